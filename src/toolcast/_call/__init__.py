@@ -1,0 +1,1 @@
+"""One call, from sent arguments to a result."""

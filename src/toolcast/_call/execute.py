@@ -1,0 +1,168 @@
+"""Runs the function itself: on the loop, in a thread or in an executor, within its timeout and its slots."""
+
+from __future__ import annotations
+
+import contextvars
+import inspect
+import os
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from types import CoroutineType
+from typing import Any, TypeAlias
+
+from toolcast._call import wording
+from toolcast._call.call import Call
+from toolcast._call.loop import current_loop, in_thread, run_blocking
+from toolcast._call.render import MAX_RESULT_BYTES, Collector, NoJsonForm, TooLarge, render
+from toolcast._call.result import Result
+from toolcast._call.threads import submit
+from toolcast._pickling import portable
+
+Passthrough: TypeAlias = tuple[type[BaseException], ...]
+
+_GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the answer goes out.
+_FINAL = frozenset({str, dict, list, int, float, bool, type(None)})
+
+
+class _Attempt:
+    """How far a call under a timeout or a concurrency limit has got."""
+
+    started = False
+    thread: Future[Any] | None = None
+
+
+class _Job:
+    """A sync function and its arguments, to be run in another thread or process."""
+
+    def __init__(
+        self, fn: Callable[..., Any], args: Any, keywords: dict[str, Any], unique: bytes = b""
+    ) -> None:
+        self._call = fn, args, keywords
+        self._variables = contextvars.copy_context()
+        self._collector: Collector | None = None
+        self._abandoned = False
+
+    def __call__(self) -> Any:
+        return self._variables.run(self.run)
+
+    def run(self) -> Any:
+        fn, args, keywords = self._call
+        value = fn(*args, **keywords)
+        if type(value) in _FINAL or not isinstance(value, Iterator):
+            return value
+        self._collector = Collector()
+        self._collector.abandoned = self._abandoned
+        return self._collector.collect(value)
+
+    def abandon(self) -> None:
+        self._abandoned = True
+        if self._collector:
+            self._collector.abandoned = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Dask runs equal tasks only once. Two equal refunds are still two refunds.
+        return _Job, (portable(self._call[0]), *self._call[1:], os.urandom(16))
+
+
+async def execute(call: Call, passthrough: Passthrough, attempt: _Attempt | None, inline: bool) -> Result:
+    tool = call._tool
+    plan = tool._plan
+    try:
+        args, keywords = ((), call._keywords) if plan.arrange is None else plan.arrange(call._keywords)
+        if plan.is_async:
+            value = tool.fn(*args, **keywords)
+            if type(value) is CoroutineType:
+                value = await value
+        elif inline:
+            value = _Job(tool.fn, args, keywords).run()
+        else:
+            value = await _in_worker(_Job(tool.fn, args, keywords), tool.executor, attempt)
+        if type(value) not in _FINAL and _is_unfinished(value):
+            value = run_blocking(_finish(value)) if inline else await _finish(value)
+        return render(value)
+    except passthrough:
+        raise
+    except TooLarge:
+        return wording.too_large(tool.name, MAX_RESULT_BYTES)
+    except NoJsonForm as error:
+        return wording.unreadable(tool.name, error.__cause__ or error)
+    except (Exception, SystemExit) as error:
+        return wording.failed(tool.name, error, started=True)
+
+
+def _is_unfinished(value: Any) -> bool:
+    cls = type(value)
+    return hasattr(cls, "__await__") or hasattr(cls, "__anext__") or hasattr(cls, "__next__")
+
+
+async def _finish(value: Any) -> Any:
+    """Await what a sync wrapper handed back, and collect a generator."""
+    while inspect.isawaitable(value):
+        value = await value
+    if isinstance(value, AsyncIterator):
+        return await Collector().collect_async(value)
+    return await in_thread(Collector().collect, value) if isinstance(value, Iterator) else value
+
+
+async def _in_worker(job: _Job, executor: Any, attempt: _Attempt | None) -> Any:
+    future = submit(job) if executor is None else executor.submit(job)
+    if attempt:
+        attempt.thread = future
+    try:
+        await current_loop().wait(future)
+    except BaseException:
+        job.abandon()
+        # Another library's future may report a cancellation while the work goes on.
+        if executor is None or any(
+            c.__module__.endswith(("futures.thread", "futures.process")) for c in type(executor).__mro__
+        ):
+            future.cancel()
+        raise
+    if future.cancelled():
+        raise BrokenExecutor("the executor cancelled the call")
+    try:
+        return future.result()
+    except StopIteration as error:
+        raise RuntimeError("the tool raised StopIteration") from error
+
+
+async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
+    """`execute`, for a tool with a timeout or a concurrency limit."""
+    tool, attempt = call._tool, _Attempt()
+    if tool.timeout is None:
+        return await _in_slot(call, passthrough, attempt)
+    # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.
+    loop, done = current_loop(), Future[Result]()
+    cancel = loop.start(_in_slot(call, passthrough, attempt), done)
+    try:
+        if await loop.wait(done, tool.timeout):
+            if done.cancelled():
+                return wording.failed(tool.name, RuntimeError("the tool's task was cancelled"), started=True)
+            return done.result()
+    finally:
+        cancel()
+    await loop.wait(done, _GRACE_SECONDS)
+    thread = attempt.thread
+    started = attempt.started and not (thread and thread.cancelled())
+    return wording.timed_out(
+        tool.name, tool.timeout, started=started, stopped=done.cancelled() and not thread
+    )
+
+
+async def _in_slot(call: Call, passthrough: Passthrough, attempt: _Attempt) -> Result:
+    slots = call._tool._slots
+    if slots and (ticket := slots.request()):
+        try:
+            await current_loop().wait(ticket)
+        except BaseException:
+            if not ticket.cancel():
+                slots.release()
+            raise
+    attempt.started = True
+    try:
+        return await execute(call, passthrough, attempt, False)
+    finally:
+        if slots and attempt.thread:  # An abandoned thread keeps its slot until it ends.
+            attempt.thread.add_done_callback(lambda _: slots.release())
+        elif slots:
+            slots.release()

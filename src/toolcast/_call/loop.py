@@ -1,0 +1,149 @@
+"""Waiting for threads and detached tasks, on asyncio and on trio alike."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from toolcast._call.threads import submit
+
+T = TypeVar("T")
+
+
+class AsyncioLoop:
+    def __init__(self, loop: Any) -> None:
+        self._loop = loop
+
+    def call_soon(self, callback: Callable[[], object]) -> None:
+        """Run a callback on the loop, from any thread."""
+        with contextlib.suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
+            self._loop.call_soon_threadsafe(callback)
+
+    async def checkpoint(self) -> None:
+        await sys.modules["asyncio"].sleep(0)
+
+    async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
+        """Wait until a future is done, or the timeout has passed. Says which."""
+        waiter = self._loop.create_future()
+
+        def wake() -> None:
+            if not waiter.done():
+                waiter.set_result(None)
+
+        future.add_done_callback(lambda _: self.call_soon(wake))
+        timer = None if timeout is None else self._loop.call_later(timeout, wake)
+        try:
+            await waiter
+        finally:
+            if timer:
+                timer.cancel()
+        return future.done()
+
+    def start(self, work: Coroutine[Any, Any, T], done: Future[T]) -> Callable[[], object]:
+        """Run a coroutine as a task of its own, which reports to `done`. Returns a way to cancel it."""
+        task = self._loop.create_task(work)
+        _TASKS.add(task)
+
+        def finish(task: Any) -> None:
+            _TASKS.discard(task)
+            if task.cancelled():
+                done.cancel()
+            elif error := task.exception():
+                done.set_exception(error)
+            else:
+                done.set_result(task.result())
+
+        task.add_done_callback(finish)
+        return lambda: task.cancel()
+
+
+_TASKS: set[Any] = set()  # asyncio holds its tasks only weakly.
+
+
+class TrioLoop:
+    def __init__(self, trio: Any) -> None:
+        self._trio = trio
+        self._token = trio.lowlevel.current_trio_token()
+
+    def call_soon(self, callback: Callable[[], object]) -> None:
+        with contextlib.suppress(self._trio.RunFinishedError):
+            self._token.run_sync_soon(callback)
+
+    async def checkpoint(self) -> None:
+        await self._trio.lowlevel.checkpoint()
+
+    async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
+        event = self._trio.Event()
+        future.add_done_callback(lambda _: self.call_soon(event.set))
+        with self._trio.move_on_after(float("inf") if timeout is None else timeout):
+            await event.wait()
+        return future.done()
+
+    def start(self, work: Coroutine[Any, Any, T], done: Future[T]) -> Callable[[], object]:
+        scope = self._trio.CancelScope()
+
+        async def task() -> None:
+            try:
+                with scope:
+                    done.set_result(await work)
+            except BaseException as error:  # Nothing may escape a system task.
+                done.set_exception(error)
+            done.cancel()
+
+        self._trio.lowlevel.spawn_system_task(task, context=contextvars.copy_context())
+        return lambda: scope.cancel()
+
+
+Loop = AsyncioLoop | TrioLoop
+
+
+def running_loop() -> Loop | None:
+    """The event loop that this thread is running. Neither library is imported just to ask."""
+    if (asyncio := sys.modules.get("asyncio")) is not None:
+        with contextlib.suppress(RuntimeError):
+            return AsyncioLoop(asyncio.get_running_loop())
+    if (trio := sys.modules.get("trio")) is not None:
+        with contextlib.suppress(RuntimeError):
+            return TrioLoop(trio)
+    return None
+
+
+def current_loop() -> Loop:
+    if (loop := running_loop()) is None:
+        raise RuntimeError(
+            "toolcast needs a running asyncio or trio loop here; from sync code, use invoke_sync"
+        )
+    return loop
+
+
+async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """Call a function in a worker thread, with the caller's context variables."""
+    future = submit(contextvars.copy_context().run, function, *arguments)
+    await current_loop().wait(future)
+    result: T = future.result()
+    return result
+
+
+def run_blocking(work: Awaitable[T]) -> T:
+    """Wait for an awaitable from sync code, even where a loop is running, as in a notebook."""
+    import asyncio
+
+    async def main() -> T:
+        return await work
+
+    def run() -> T:
+        runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        try:
+            return runner.run(main())
+        finally:
+            # A timed-out task may be slow to end, and the answer must not wait for it.
+            submit(runner.close) if asyncio.all_tasks(runner.get_loop()) else runner.close()
+
+    if running_loop() is None:
+        return run()
+    result: T = submit(contextvars.copy_context().run, run).result()
+    return result

@@ -1,0 +1,151 @@
+"""The one path of every call, in two halves.
+
+`prepare`: decode the dialect, validate, fill the context. `run`: approval, middleware, the function.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any
+
+from toolcast._call import wording
+from toolcast._call.call import Approve, Call
+from toolcast._call.execute import Passthrough, execute, execute_limited
+from toolcast._call.loop import in_thread, run_blocking
+from toolcast._call.progress import Relay
+from toolcast._call.result import Result
+from toolcast._context import Context, PerCall
+from toolcast._introspect.callables import is_async
+from toolcast._schema.parse import Refused
+
+if TYPE_CHECKING:
+    from toolcast._tool import Tool
+
+
+def prepare(
+    tool: Tool[..., Any], arguments: Any, context: Context[Any] | None, rounded: bool
+) -> Call | Result:
+    plan = tool._plan
+    try:
+        if context is not None or plan.needs_context:
+            context = _own(context, tool.name)
+            if tool.enabled is not None and not tool.enabled(context.deps):
+                return wording.disabled(tool.name)
+        keywords = values = plan.read(arguments, rounded)
+        if plan.hidden:
+            keywords = values.copy()
+            for hidden in plan.hidden:
+                keywords[hidden.name] = hidden.value(context)  # type: ignore[arg-type]
+    except Refused as refusal:
+        return wording.refused(tool.name, refusal)
+    except Exception as error:
+        return wording.failed(tool.name, error, started=False)
+    return Call(tool, values, context, keywords)
+
+
+def check(tool: Tool[..., Any], arguments: Any, rounded: bool) -> Result | None:
+    read = tool._plan.read
+    try:
+        read(arguments, rounded)
+    except Refused as refusal:
+        return wording.refused(tool.name, refusal)
+    except Exception as error:
+        return wording.failed(tool.name, error, started=False)
+    return None
+
+
+def _own(context: Context[Any] | None, name: str) -> Context[Any]:
+    """This call's context, with its deps worked out. The caller's own is never changed."""
+    if context is None:
+        return Context(None, None, name)
+    deps = context.deps
+    if type(deps) is PerCall:
+        deps = deps.fn(context.native)
+    elif context.tool_name == name and not context._listeners:
+        return context
+    own = Context(deps, context.call_id, name, context.native)
+    own._listeners = context._listeners
+    return own
+
+
+def run(
+    call: Call, approve: Approve | None, approved: bool, passthrough: Passthrough, inline: bool = False
+) -> Coroutine[Any, Any, Result]:
+    # Not a coroutine itself, so that a tool with no options pays for no layer that it does not use.
+    if call._tool._plan.plain and (call._context is None or not call._context._listeners):
+        return execute(call, passthrough, None, inline)
+    return _run_layers(call, approve, approved, passthrough, inline)
+
+
+def run_sync(call: Call, approve: Approve | None, approved: bool, passthrough: Passthrough) -> Result:
+    plan = call._tool._plan
+    if plan.is_async or not plan.plain:
+        return run_blocking(run(call, approve, approved, passthrough))
+    # Nothing here waits, so the function runs in the caller's thread, without an event loop.
+    try:
+        run(call, approve, approved, passthrough, True).send(None)
+    except StopIteration as finished:
+        result: Result = finished.value
+        return result
+    raise AssertionError("an inline call was suspended")
+
+
+async def _run_layers(
+    call: Call, approve: Approve | None, approved: bool, passthrough: Passthrough, inline: bool
+) -> Result:
+    tool = call._tool
+    if tool.approval and approved is not True and (refusal := await _gate(call, approve, passthrough)):
+        return refusal
+    context = call._context
+    if context is None or not (listeners := context._listeners):
+        return await _proceed(call, 0, passthrough, inline)
+    relay = Relay(listeners, inline)
+    context._listeners = (relay,)
+    try:
+        result = await _proceed(call, 0, passthrough, inline)
+        await relay.flush()
+        return result
+    finally:
+        relay.close()
+
+
+async def _gate(call: Call, approve: Approve | None, passthrough: Passthrough) -> Result | None:
+    """The refusal, or None if the call may run. Every failure here refuses."""
+    name = call._tool.name
+    try:
+        if not await call.needs_approval():
+            return None
+        if approve is None:
+            return wording.not_approved(name, asked=False)
+        # A sync callback may wait for a person, so it gets a thread.
+        verdict = approve(call._fresh()) if is_async(approve) else await in_thread(approve, call._fresh())
+        if inspect.isawaitable(verdict):
+            verdict = await verdict
+    except passthrough:
+        raise
+    except Exception as error:
+        return wording.failed(name, error, started=False)
+    return None if verdict is True else wording.not_approved(name, asked=True)
+
+
+def _proceed(call: Call, depth: int, passthrough: Passthrough, inline: bool) -> Coroutine[Any, Any, Result]:
+    tool = call._tool
+    if depth < len(tool._middleware):
+        return _through(call, depth, passthrough)
+    if tool.timeout is None and tool.max_concurrency is None:
+        return execute(call, passthrough, None, inline)
+    return execute_limited(call, passthrough)
+
+
+async def _through(call: Call, depth: int, passthrough: Passthrough) -> Result:
+    middleware = call._tool._middleware[depth]
+    try:
+        result = await middleware(call, lambda: _proceed(call, depth + 1, passthrough, False))
+        if not isinstance(result, Result):
+            raise TypeError(f"middleware {middleware!r} returned {type(result).__name__}, not a Result")
+    except passthrough:
+        raise
+    except Exception as error:
+        return wording.failed(call._tool.name, error, started=True)
+    return result

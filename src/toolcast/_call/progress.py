@@ -1,0 +1,76 @@
+"""Carries a tool's progress reports to sync and async listeners."""
+
+import inspect
+from collections import deque
+from collections.abc import Awaitable
+from concurrent.futures import Future
+from typing import Any
+
+from toolcast._call.loop import current_loop, run_blocking
+from toolcast._call.wording import logger
+from toolcast._context import OnProgress
+
+_BACKLOG = 1000  # A slow async listener misses the oldest reports beyond this many.
+_FLUSH_SECONDS = 5
+
+
+class Relay:
+    """Calls sync listeners at once, and awaits async ones in order on the caller's loop.
+
+    A listener that fails is logged; it never fails the tool.
+    """
+
+    def __init__(self, listeners: tuple[OnProgress, ...], inline: bool) -> None:
+        self._listeners = listeners
+        self._loop = None if inline else current_loop()
+        self._backlog: deque[Awaitable[Any]] = deque()
+        self._delivery: Future[None] | None = None
+
+    def __call__(self, done: float, total: float | None, message: str | None) -> None:
+        for listener in self._listeners:
+            try:
+                if inspect.isawaitable(pending := listener(done, total, message)):
+                    self._queue(pending)
+            except Exception:
+                logger().exception("A progress listener failed")
+
+    def _queue(self, pending: Awaitable[Any]) -> None:
+        if self._loop is None:
+            run_blocking(pending)
+            return
+        self._backlog.append(pending)
+        if len(self._backlog) > _BACKLOG:
+            _discard(self._backlog.popleft())
+        elif self._delivery is None or self._delivery.done() or len(self._backlog) == 1:
+            self._loop.call_soon(self._start)
+
+    def _start(self) -> None:
+        if self._loop and self._backlog and (self._delivery is None or self._delivery.done()):
+            self._delivery = Future()
+            self._delivery.add_done_callback(lambda _: self._start())
+            self._loop.start(self._deliver(), self._delivery)
+
+    async def _deliver(self) -> None:
+        while self._backlog:
+            try:
+                await self._backlog.popleft()
+            except Exception:
+                logger().exception("A progress listener failed")
+
+    async def flush(self) -> None:
+        """Let the reports made so far arrive before the result does."""
+        self._listeners = ()
+        self._start()
+        if self._loop and self._delivery and not self._delivery.done():
+            await self._loop.wait(self._delivery, _FLUSH_SECONDS)
+
+    def close(self) -> None:
+        """Drop whatever an abandoned tool still reports."""
+        self._listeners = ()
+        while self._backlog:
+            _discard(self._backlog.popleft())
+
+
+def _discard(pending: Awaitable[Any]) -> None:
+    if inspect.iscoroutine(pending):
+        pending.close()

@@ -1,0 +1,71 @@
+"""Looks through partials, wrappers, methods and callable objects to the function that was written."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from types import FunctionType
+from typing import Any, NamedTuple
+
+
+class Source(NamedTuple):
+    """Where a callable's name, docstring and hints come from."""
+
+    function: Any
+    name: str
+    doc: str | None
+    fixed: frozenset[str]  # Keywords that a partial has bound.
+    owner: type | None
+
+
+def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
+    """Follow a callable down to its definition. `owner` is the class that holds an unbound method."""
+    fixed: set[str] = set()
+    name = doc = None
+    current: Any = fn
+    while True:
+        if isinstance(current, functools.partial):
+            fixed.update(current.keywords)
+            name, doc = name or vars(current).get("__name__"), doc or vars(current).get("__doc__")
+            current = current.func
+            continue
+        name = name or getattr(current, "__name__", None)
+        if inspect.ismethod(current):
+            receiver = current.__self__
+            owner = receiver if isinstance(receiver, type) else type(receiver)
+            current = current.__func__
+        elif hasattr(current, "__wrapped__"):
+            doc = doc or current.__doc__
+            current = current.__wrapped__
+        elif inspect.isroutine(current) or isinstance(current, type):
+            break
+        else:
+            owner = type(current)
+            name = name or owner.__name__
+            current = owner.__call__
+            doc = doc or (isinstance(current, FunctionType) and current.__doc__) or owner.__doc__
+    doc = doc or current.__doc__ or _inherited_doc(owner, current.__name__)
+    if isinstance(current, type):
+        current = inspect.getattr_static(current, "__init__")
+    return Source(current, name or "", doc, frozenset(fixed), owner)
+
+
+def _inherited_doc(owner: type | None, name: str) -> str | None:
+    bases = owner.__mro__[:-1] if owner else ()
+    docs = (getattr(base, name).__doc__ for base in bases if name in vars(base))
+    return next(filter(None, docs), None)
+
+
+def is_async(fn: Callable[..., Any]) -> bool:
+    """Whether calling `fn` only makes a coroutine or an async generator, and so cannot block."""
+    while isinstance(fn, functools.partial):
+        fn = fn.func
+    target = fn if hasattr(fn, "__code__") or inspect.isroutine(fn) else type(fn).__call__
+    return inspect.iscoroutinefunction(target) or inspect.isasyncgenfunction(target)
+
+
+def is_unbound_method(fn: Callable[..., Any], parameters: Iterable[str]) -> bool:
+    """Whether `fn` was written in a class body and still waits for its `self` or `cls`."""
+    if inspect.ismethod(fn):
+        return False
+    scope = getattr(fn, "__qualname__", "").rpartition(".")[0]
+    return bool(scope) and not scope.endswith("<locals>") and next(iter(parameters), None) in ("self", "cls")

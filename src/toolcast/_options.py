@@ -1,0 +1,75 @@
+"""A tool's options, and what each of them may be."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Executor
+from typing import Any, TypedDict
+
+from toolcast._call.call import Call
+from toolcast._schema.problems import nearest
+
+# What every provider and framework takes as a tool's name.
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+class Behaviour(TypedDict, total=False):
+    """The options that are neither a tool's name nor its description. `tool` documents them."""
+
+    read_only: bool | None
+    destructive: bool | None
+    idempotent: bool | None
+    open_world: bool | None
+    approval: bool | Callable[[Call], bool | Awaitable[bool]]
+    enabled: Callable[[Any], bool] | None
+    deferred: bool
+    timeout: float | None
+    max_concurrency: int | None
+    executor: Executor | None
+
+
+class Options(Behaviour, total=False):
+    name: str | None
+    description: str | None
+
+
+def _is_hint(value: Any) -> bool:
+    return value is None or isinstance(value, bool)
+
+
+_RULES: dict[str, tuple[Callable[[Any], object], str]] = {
+    "name": (
+        lambda v: isinstance(v, str) and _NAME.fullmatch(v),
+        "1 to 64 ASCII letters, digits, _ or -, starting with a letter or _, or some target will refuse it",
+    ),
+    "description": (lambda v: v is None or isinstance(v, str), "a string"),
+    **dict.fromkeys(
+        ("read_only", "destructive", "idempotent", "open_world"), (_is_hint, "True, False or None")
+    ),
+    "approval": (lambda v: isinstance(v, bool) or callable(v), "True, False or a predicate over the call"),
+    "enabled": (
+        lambda v: v is None or (callable(v) and not inspect.iscoroutinefunction(v)),
+        "a sync predicate over deps",
+    ),
+    "deferred": (lambda v: isinstance(v, bool), "True or False"),
+    "timeout": (
+        lambda v: v is None or (type(v) in (int, float) and 0 < v < 1e9),
+        "a positive number of seconds",
+    ),
+    "max_concurrency": (lambda v: v is None or (type(v) is int and v > 0), "a positive integer"),
+    "executor": (lambda v: v is None or isinstance(v, Executor), "a concurrent.futures.Executor"),
+}
+
+
+def option_faults(options: Mapping[str, Any], *, is_async: bool) -> list[str]:
+    faults = []
+    for name, value in options.items():
+        if name not in _RULES:
+            faults.append(f"there is no option {name!r}. {nearest(name, _RULES)}")
+        elif not _RULES[name][0](value):
+            faults.append(f"{name} is {value!r}. Pass {name}= as {_RULES[name][1]}.")
+    if is_async and options.get("executor"):
+        faults.append("an executor cannot run an async function. Drop executor=, or make the function sync.")
+    return faults

@@ -1,0 +1,109 @@
+"""Takes arguments in as JSON text, within the limits, and tracks which numbers can be trusted."""
+
+import json
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple, TypeAlias
+
+from pydantic_core import from_json, to_json
+
+from toolcast._schema.walk import Path
+
+Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
+
+MAX_ARGUMENT_BYTES = 16 << 20
+_SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
+_EXACT_INTEGERS = 2**53
+
+
+class Problem(NamedTuple):
+    path: Path
+    text: str
+
+
+class Refused(Exception):
+    """Arguments that cannot be used. `total` counts the problems that `problems` has no room for, too."""
+
+    def __init__(self, problems: list[Problem], total: int = 0) -> None:
+        self.problems = problems
+        self.total = max(total, len(problems))
+
+
+def refusal(text: str, path: Path = ()) -> Refused:
+    return Refused([Problem(path, text)])
+
+
+class Rounded(float):
+    """A number that lost digits on its way here. It may serve as a float, but as nothing exact."""
+
+
+def is_exact(number: float, digits: int = 16) -> bool:
+    """Whether a float is surely the number that was written, and not a neighbour of it."""
+    if type(number) is Rounded or not math.isfinite(number) or abs(number) >= _EXACT_INTEGERS:
+        return False
+    return len(Decimal(repr(number)).normalize().as_tuple().digits) <= digits
+
+
+def as_text(arguments: Any) -> str | bytes:
+    """Arguments as JSON text. Raises Refused if they are too large or have no JSON form."""
+    text: str | bytes
+    if type(arguments) is str or type(arguments) is bytes:
+        text = arguments
+    elif isinstance(arguments, (str, bytes, bytearray)):
+        text = str(arguments) if isinstance(arguments, str) else bytes(arguments)
+    else:
+        try:
+            text = to_json(arguments, fallback=_as_dict)
+        except ValueError:
+            raise refusal("they have no JSON form, or are nested too deeply") from None
+    if len(text) > _SAFE_LENGTH:
+        short = isinstance(text, bytes) or text.isascii() or len(text) > MAX_ARGUMENT_BYTES
+        size = len(text) if short or isinstance(text, bytes) else len(text.encode(errors="replace"))
+        if size > MAX_ARGUMENT_BYTES:
+            raise refusal(f"they are over the limit of {MAX_ARGUMENT_BYTES >> 20} MiB; send less at a time")
+    return text
+
+
+def _as_dict(value: object) -> dict[Any, Any]:
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(type(value).__name__)
+
+
+def _read_float(literal: str) -> float:
+    number = float(literal)
+    if len(literal) < 16 and 1e-300 < abs(number) < 1e300:
+        return number
+    exact = len(literal) < 64 and "e" not in literal.lower() and Decimal(literal) == Decimal(repr(number))
+    return number if exact or literal == repr(number) else Rounded(number)
+
+
+def _read_rounded_int(literal: str) -> int | float:
+    number = int(literal)
+    return number if abs(number) < _EXACT_INTEGERS else Rounded(literal)
+
+
+_EXACT = json.JSONDecoder(parse_float=_read_float)
+_AFTER_ROUNDING = json.JSONDecoder(parse_float=_read_float, parse_int=_read_rounded_int)
+
+
+def parse(text: str | bytes, *, rounded: bool = False) -> Any:
+    """Parse JSON, marking each number that a float cannot hold. Raises ValueError for anything else.
+
+    Args:
+        text: The JSON.
+        rounded: Whether the host has already put every number through a float.
+    """
+    text = (text.decode() if isinstance(text, bytes) else text).removeprefix("\ufeff")
+    from_json(text.encode())  # Has the depth limit and the clearer messages.
+    return (_AFTER_ROUNDING if rounded else _EXACT).decode(text)
+
+
+def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
+    """Like `parse`, for a whole call. Nothing at all means no arguments."""
+    try:
+        parsed = parse(text, rounded=rounded) if text.strip() else None
+    except ValueError as error:
+        raise refusal(f"they are not valid JSON ({error}); send one complete JSON object") from None
+    return {} if parsed is None else parsed

@@ -1,0 +1,258 @@
+"""The one JSON Schema walker, and the questions that the rest of the package asks of a schema.
+
+Inside the package a schema carries marks: what JSON Schema cannot say, but repair, error wording and the
+dialects need. `publish` takes them off.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import unquote
+
+Schema: TypeAlias = dict[str, Any]
+Path: TypeAlias = tuple[str | int, ...]
+
+STRICT = "$toolcast:strict"  # The user asked for strict validation: repair nothing here.
+DECIMAL = "$toolcast:decimal"  # A number that travels as a string.
+SECRET = "$toolcast:secret"  # Never echoed.
+KEY = "$toolcast:key"  # The schema of a mapping's keys, as values.
+NAMES = "$toolcast:names"  # A named tuple's fields.
+TAGGED = "$toolcast:tagged"  # A union whose errors name the tag. Its value is the tag's property, if any.
+CHOICE = "$toolcast:choice"  # On a union's member: a `Choice`.
+_MARKS = (STRICT, DECIMAL, SECRET, KEY, NAMES, TAGGED, CHOICE)
+
+_ONE = {
+    "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else",
+    "contentSchema", "additionalItems", "unevaluatedItems", "unevaluatedProperties", KEY,
+}  # fmt: skip
+_LIST = {"anyOf", "oneOf", "allOf", "prefixItems", "items"}
+_MAP = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+_NESTING = _ONE | _LIST | _MAP
+
+KINDS = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
+_KIND_OF = {
+    type(None): "null", bool: "boolean", int: "integer", str: "string", list: "array", dict: "object",
+}  # fmt: skip
+
+
+class Choice(NamedTuple):
+    """Which member of a Python union a subschema stands for."""
+
+    position: int
+    label: str
+    plain: bool  # Its Python value is just its JSON value.
+
+
+class Chosen:
+    """A JSON value, with the position of the union member that must receive it."""
+
+    __slots__ = ("position", "value")
+
+    def __init__(self, position: int, value: Any) -> None:
+        self.position = position
+        self.value = value
+
+
+def unchoose(value: Any) -> Any:
+    """Plain JSON, without any `Chosen`."""
+    if type(value) is Chosen:
+        return unchoose(value.value)
+    if type(value) is list:
+        return [unchoose(item) for item in value]
+    if type(value) is dict:
+        return {key: unchoose(item) for key, item in value.items()}
+    return value
+
+
+def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
+    """A copy of `schema` with `change` applied to each direct subschema."""
+    copy = dict(schema)
+    for keyword in _NESTING.intersection(schema):
+        held = schema[keyword]
+        if keyword in _LIST and isinstance(held, list):
+            copy[keyword] = [change(item) if isinstance(item, dict) else item for item in held]
+        elif keyword in _MAP and isinstance(held, dict):
+            copy[keyword] = {
+                key: change(item) if isinstance(item, dict) else item for key, item in held.items()
+            }
+        elif isinstance(held, dict):
+            copy[keyword] = change(held)
+    return copy
+
+
+def descend(schema: Schema) -> Iterator[Schema]:
+    """A schema and every subschema in it. References are not followed."""
+    todo = [schema]
+
+    def collect(child: Schema) -> Schema:
+        todo.append(child)
+        return child
+
+    while todo:
+        yield (current := todo.pop())
+        if not _NESTING.isdisjoint(current):
+            map_children(current, collect)
+
+
+def publish(schema: Schema) -> Schema:
+    """The schema as the model sees it: no marks, and no `default: null`, which says nothing."""
+    public = map_children({key: value for key, value in schema.items() if key not in _MARKS}, publish)
+    if public.get("default", 0) is None:
+        del public["default"]
+    if "anyOf" in public:
+        flat = [part for m in public["anyOf"] for part in (m["anyOf"] if _only(m, "anyOf") else [m])]
+        public["anyOf"] = list({repr(member): member for member in flat}.values())
+    return public
+
+
+def _only(schema: Any, keyword: str) -> bool:
+    return isinstance(schema, dict) and len(schema) == 1 and keyword in schema
+
+
+def kind_of(value: Any) -> str:
+    """The JSON type of a parsed value."""
+    return _KIND_OF.get(type(value), "number")
+
+
+def same_json(left: Any, right: Any) -> bool:
+    """Equality as JSON has it, where `true` is not 1."""
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+def members(schema: Schema) -> list[Schema]:
+    """The alternatives of a union, or nothing."""
+    return [as_schema(member) for member in schema.get("anyOf") or schema.get("oneOf") or ()]
+
+
+def options(schema: Schema) -> list[Any] | None:
+    """The only values allowed, if the schema lists them."""
+    return [schema["const"]] if "const" in schema else schema.get("enum")
+
+
+def as_schema(schema: Any) -> Schema:
+    """`true` and `false` are schemas too. Both read as the empty one; the validator tells them apart."""
+    return schema if isinstance(schema, dict) else {}
+
+
+def item_schema(schema: Schema, index: int) -> Schema:
+    items = schema.get("items")
+    prefix = items if isinstance(items, list) else schema.get("prefixItems", ())
+    return as_schema(prefix[index] if index < len(prefix) else items)
+
+
+def property_schema(schema: Schema, key: str) -> Schema:
+    return as_schema(schema.get("properties", {}).get(key, schema.get("additionalProperties")))
+
+
+class Document:
+    """A root schema, in which references can be followed. It is `foreign` if someone else wrote it."""
+
+    def __init__(self, root: Schema, *, foreign: bool = False) -> None:
+        self.root = root
+        self.foreign = foreign
+        self._kinds: dict[int, tuple[Schema, frozenset[str]]] = {}
+        self._resolved: dict[int, tuple[Schema, Schema]] = {}
+
+    def target(self, ref: str) -> Schema:
+        """What a reference points to. One that is no local pointer reads as "anything"."""
+        found: Any = self.root if ref == "#" or ref.startswith("#/") else {}
+        try:
+            for step in unquote(ref).split("/")[1:]:
+                found = found[
+                    int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")
+                ]
+        except (LookupError, TypeError, ValueError):
+            return {}
+        return as_schema(found)
+
+    def resolve(self, schema: Schema) -> Schema:
+        """The schema with its own `$ref` and `allOf` folded in."""
+        if "$ref" not in schema and "allOf" not in schema:
+            return schema
+        if id(schema) not in self._resolved:
+            merged = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+            self._resolved[id(schema)] = schema, merged  # Stored first, so that a cycle ends.
+            parts = [self.target(schema["$ref"])] if "$ref" in schema else []
+            for part in [*parts, *map(as_schema, schema.get("allOf", ()))]:
+                merged = merge(self.resolve(part), merged)
+            self._resolved[id(schema)] = schema, merged
+        return self._resolved[id(schema)][1]
+
+    def kinds(self, schema: Schema) -> frozenset[str]:
+        """The JSON types that a schema can accept."""
+        if not schema:
+            return KINDS
+        if id(schema) not in self._kinds:
+            self._kinds[id(schema)] = schema, frozenset()
+            self._kinds[id(schema)] = schema, self._find_kinds(self.resolve(schema))
+        return self._kinds[id(schema)][1]
+
+    def _find_kinds(self, schema: Schema) -> frozenset[str]:
+        if declared := schema.get("type"):
+            kinds = frozenset([declared] if isinstance(declared, str) else declared)
+        elif (listed := options(schema)) is not None:
+            kinds = frozenset(map(kind_of, listed))
+        elif alternatives := members(schema):
+            kinds = frozenset().union(*map(self.kinds, alternatives))
+        else:
+            kinds = KINDS
+        if schema.get("nullable") is True:
+            kinds |= {"null"}
+        return kinds | {"integer"} if "number" in kinds else kinds
+
+    def member_at(self, union: Schema, position: int) -> Schema:
+        """The subschema for a position in a Python union, which may itself sit inside an optional."""
+        alternatives = members(self.resolve(union))
+        for member in alternatives:
+            if CHOICE in member and member[CHOICE].position == position:
+                return member
+        inner = (self.member_at(member, position) for member in alternatives if CHOICE not in member)
+        return next(filter(None, inner), {})
+
+    def resembles(self, value: Any, schema: Schema) -> bool:
+        """A shallow test, for choosing a union's member: the type, the keys and any tag fit."""
+        if kind_of(value) not in self.kinds(schema):
+            return False
+        schema = self.resolve(schema)
+        if value is None:
+            return True
+        if (listed := options(schema)) is not None:
+            return any(same_json(value, option) for option in listed)
+        if alternatives := members(schema):
+            return any(self.resembles(value, member) for member in alternatives)
+        if type(value) is not dict or "properties" not in schema:
+            return True
+        properties = schema["properties"]
+        if schema.get("additionalProperties") is False and not value.keys() <= properties.keys():
+            return False
+        return all(key in value for key in schema.get("required", ())) and self.tags_fit(value, schema)
+
+    def tags_fit(self, value: dict[str, Any], schema: Schema) -> bool:
+        """Whether each property with listed values, if it was sent, has one of them."""
+        for key, field in self.resolve(schema).get("properties", {}).items():
+            listed = options(self.resolve(as_schema(field)))
+            if listed is not None and value.get(key) is not None and value[key] not in listed:
+                return False
+        return True
+
+
+def merge(base: Schema, over: Schema) -> Schema:
+    """Two schemas as one. `over` wins, but properties, required names and descriptions add up."""
+    merged = {**base, **over}
+    if "properties" in base and "properties" in over:
+        merged["properties"] = dict(base["properties"])
+        for key, field in over["properties"].items():
+            merged["properties"][key] = merge(as_schema(base["properties"].get(key)), as_schema(field))
+    if "required" in base and "required" in over:
+        merged["required"] = list(dict.fromkeys([*base["required"], *over["required"]]))
+    if base.get("description") and base["description"] not in merged["description"]:
+        merged["description"] = f"{merged['description']}\n\n{base['description']}"
+    return merged
+
+
+def show_path(path: Path) -> str:
+    """`lines[0].sku`."""
+    return (
+        "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+        .removeprefix(".")
+        .replace(".[key]", " (the key)")
+    )

@@ -1,0 +1,376 @@
+"""The neutral tool."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Executor
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, NoReturn, Self, Unpack, overload
+
+from pydantic_core import from_json
+from typing_extensions import ParamSpec, TypeVar
+
+from toolcast._call import pipeline
+from toolcast._call.call import Approve, Call, Middleware
+from toolcast._call.execute import Passthrough
+from toolcast._call.result import Result
+from toolcast._call.threads import Slots
+from toolcast._context import Context, OnProgress
+from toolcast._definition import Definition, Pending, define_function, define_schema
+from toolcast._errors import DefinitionError, definition_error
+from toolcast._introspect.callables import find_source, is_async
+from toolcast._introspect.parameters import read_signature
+from toolcast._options import Behaviour, Options, option_faults
+from toolcast._pickling import TWIN, make_twin, portable, published
+from toolcast._schema.parse import Arguments
+from toolcast._schema.reader import Reader
+from toolcast._schema.walk import unchoose
+
+if TYPE_CHECKING:
+    from toolcast.dialects import Dialect
+
+P = ParamSpec("P", default=...)
+R = TypeVar("R", default=Any, covariant=True)
+Q = ParamSpec("Q")
+S = TypeVar("S")
+T = TypeVar("T")
+
+# What makes a tool look like its function to `inspect`, `typing` and other decorators.
+_OF_FUNCTION = frozenset(
+    {
+        "__name__",
+        "__qualname__",
+        "__annotations__",
+        "__code__",
+        "__defaults__",
+        "__kwdefaults__",
+        "__globals__",
+    }
+)
+
+
+class Plan:
+    """What each call of one tool needs, worked out once."""
+
+    __slots__ = ("arrange", "hidden", "is_async", "needs_context", "plain", "read")
+
+    def __init__(self, tool: Tool[..., Any]) -> None:
+        self.read = tool._reader.read
+        self.hidden, self.arrange = tool._definition.hidden, tool._definition.arrange
+        self.is_async = is_async(tool.fn)
+        self.needs_context = bool(self.hidden or tool.enabled)
+        self.plain = not (tool.approval or tool._middleware or tool.timeout or tool._slots or tool.executor)
+
+
+class Tool(Generic[P, R]):
+    """A function, with all that a model and a framework need to call it. Make one with `tool`.
+
+    A tool is immutable. It can still be called as the function, and binds like a method in a class. Each of
+    `tool`'s options is an attribute of the same name.
+
+    Attributes:
+        name: The name that the model calls.
+        description: The docstring without its parameter sections.
+        fn: The bare function.
+        dialect: The dialect that `in_dialect` gave this tool, if any.
+    """
+
+    name: str
+    description: str
+    fn: Callable[P, R]
+    dialect: Dialect | None = None
+    read_only: bool | None = None
+    destructive: bool | None = None
+    idempotent: bool | None = None
+    open_world: bool | None = None
+    approval: bool | Callable[[Call], bool | Awaitable[bool]] = False
+    enabled: Callable[[Any], bool] | None = None
+    deferred: bool = False
+    timeout: float | None = None
+    max_concurrency: int | None = None
+    executor: Executor | None = None
+
+    _definition: Definition  # These three are found by `__getattr__` if they were not ready at first.
+    _reader: Reader
+    _plan: Plan
+    _pending: Pending | None = None
+    _middleware: tuple[Middleware, ...] = ()
+    _slots: Slots | None = None
+    _binds: str | None = None  # "instance" or "class", for a method that waits for its first argument.
+    _recipe: tuple[Any, ...]  # A function, its arguments and options, which make this tool again.
+
+    def __init__(self, fn: Callable[P, R], /, **options: Unpack[Options]) -> None:
+        self._define(fn, options, None)
+
+    def _define(self, fn: Any, options: Mapping[str, Any], owner: type | None) -> None:
+        kind = type(fn)
+        function = fn.__func__ if kind is classmethod or kind is staticmethod else fn
+        if not callable(function):
+            raise DefinitionError(f"A tool is made from a callable, not from {fn!r}. For a name, use name=.")
+        source = find_source(function, owner)
+        settings = {**options, "name": source.name if options.get("name") is None else options["name"]}
+        faults = option_faults(settings, is_async=bool(options) and is_async(function))
+        definition, description, unbound = define_function(function, source, owner, faults)
+        if settings.get("description") is None:
+            settings["description"] = description
+        if unbound:
+            settings["_binds"] = "class" if kind is classmethod else "instance"
+        self._set(function, definition, settings, faults, (None, fn, options))
+
+    def _set(
+        self, fn: Any, definition: Any, settings: dict[str, Any], faults: list[str], recipe: Any
+    ) -> None:
+        if faults:
+            raise definition_error(settings["name"], faults)
+        state = vars(self)
+        state.clear()
+        state.update(
+            settings, fn=fn, _recipe=recipe, __doc__=fn.__doc__, __module__=getattr(fn, "__module__", None)
+        )
+        if self.max_concurrency:
+            state["_slots"] = Slots(self.max_concurrency)
+        state["_pending" if isinstance(definition, Pending) else "_definition"] = definition
+
+    @classmethod
+    def from_schema(
+        cls,
+        handler: Callable[..., Any],
+        *,
+        name: str,
+        description: str = "",
+        input_schema: Mapping[str, Any],
+        output_schema: Mapping[str, Any] | None = None,
+        **options: Unpack[Behaviour],
+    ) -> Tool[..., Any]:
+        """Make a tool from a JSON Schema. A remote `$ref` in it is an error, and is never fetched.
+
+        Args:
+            handler: Sync or async. It takes the arguments as one dict, then any context parameters.
+            name: The tool's name.
+            description: What the model is told.
+            input_schema: The schema of the arguments, an object.
+            output_schema: The schema of the result, if it is known.
+            options: As for `tool`.
+        """
+        settings = {**options, "name": name, "description": description or ""}
+        faults = option_faults(settings, is_async=is_async(handler))
+        definition = define_schema(handler, input_schema, output_schema, faults)
+        made: Tool[..., Any] = object.__new__(Tool)
+        given = {**settings, "input_schema": input_schema, "output_schema": output_schema}
+        made._set(handler, definition, settings, faults, (Tool.from_schema, handler, given))
+        return made
+
+    @property
+    def input_schema(self) -> dict[str, Any]:
+        """The JSON Schema of the arguments. Each reading gives a new copy."""
+        schema: dict[str, Any] = from_json(self._reader.schema_json())
+        return schema
+
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        """The JSON Schema of the result, or None for text, media and unknown types."""
+        return self._definition.output_schema()
+
+    @property
+    def context_parameters(self) -> tuple[str, ...]:
+        """The names of the parameters that are hidden from the model."""
+        return tuple(hidden.name.lstrip("\0") for hidden in self._definition.hidden)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the tool's dialect rewrote, as `path: what` lines."""
+        return list(self._reader.notes)
+
+    @property
+    def strict(self) -> bool:
+        """Whether the schema may go out with the provider's `strict` flag."""
+        return self.dialect is not None and self.dialect.strict
+
+    def in_dialect(self, dialect: Dialect) -> Self:
+        """This tool with a schema that obeys one provider, and an `invoke` that reads that schema."""
+        return self._in_dialect(dialect)
+
+    def _in_dialect(self, dialect: Dialect, note: str | None = None) -> Self:
+        from toolcast.dialects._reader import translate
+
+        reader, spoken = translate(self._definition.reader, dialect, [note] if note else [])
+        recipe = Tool._in_dialect, self, {"dialect": dialect, "note": note}
+        return self._derive(recipe, _reader=reader, dialect=spoken)
+
+    def encode(self, /, **values: Any) -> dict[str, Any]:
+        """The JSON arguments that deliver these Python values, in this tool's dialect."""
+        arguments: dict[str, Any] = unchoose(self._reader.dump(values))
+        return arguments
+
+    async def invoke(
+        self,
+        arguments: Arguments = None,
+        *,
+        deps: Any = None,
+        approve: Approve | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Result:
+        """Validate and run one call. What goes wrong in it comes back as an error result.
+
+        Args:
+            arguments: JSON text, bytes or a mapping.
+            deps: The application's object, for context parameters.
+            approve: Decides about a call that needs approval.
+            on_progress: Hears the tool's progress reports.
+        """
+        bare = deps is None and on_progress is None
+        call = pipeline.prepare(
+            self, arguments, None if bare else Context(deps, None, self.name, None, on_progress), False
+        )
+        return call if type(call) is Result else await pipeline.run(call, approve, False, ())  # type: ignore[arg-type]
+
+    def invoke_sync(
+        self,
+        arguments: Arguments = None,
+        *,
+        deps: Any = None,
+        approve: Approve | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Result:
+        """`invoke`, from sync code."""
+        call = pipeline.prepare(self, arguments, Context(deps, None, self.name, None, on_progress), False)
+        return call if isinstance(call, Result) else pipeline.run_sync(call, approve, False, ())
+
+    def prepare(
+        self, arguments: Arguments, context: Context[Any] | None = None, *, rounded: bool = False
+    ) -> Call | Result:
+        """The first half of `invoke`: a valid call, or the error result. Nothing runs.
+
+        Args:
+            arguments: JSON text, bytes or a mapping.
+            context: The call's deps, id and native context.
+            rounded: Whether the host has put every number through a float, as JavaScript does.
+        """
+        return pipeline.prepare(self, arguments, context, rounded)
+
+    def check(self, arguments: Arguments, *, rounded: bool = False) -> Result | None:
+        """The error result if these arguments are invalid. For a host that asks before it has a context."""
+        return pipeline.check(self, arguments, rounded)
+
+    async def run(
+        self,
+        call: Call,
+        *,
+        approve: Approve | None = None,
+        approved: bool = False,
+        passthrough: Passthrough = (),
+    ) -> Result:
+        """The second half of `invoke`: approval, middleware and the function.
+
+        Args:
+            call: What `prepare` gave.
+            approve: Decides about a call that needs approval.
+            approved: Whether the host already has approval for exactly this call.
+            passthrough: The host's own control-flow exceptions, which are raised and not turned into results.
+        """
+        return await pipeline.run(call, approve, approved, passthrough)
+
+    def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        if self.approval:
+            raise DefinitionError(
+                f"The tool {self.name!r} needs approval, so it cannot be called directly. Give it to a framework "
+                "through toolcast_adapters, use .invoke(..., approve=...), or call .fn to skip the gate."
+            )
+        return self.fn(*args, **kwargs)
+
+    @overload
+    def __get__(self, instance: None, owner: type | None = None, /) -> Self: ...
+    @overload
+    def __get__(
+        self: Tool[Concatenate[S, Q], T], instance: S, owner: type | None = None, /
+    ) -> Tool[Q, T]: ...
+    @overload
+    def __get__(self, instance: object, owner: type | None = None, /) -> Self: ...
+    def __get__(self, instance: Any, owner: type | None = None, /) -> Any:
+        if self._binds == "class":
+            return self._bound(instance=owner or type(instance))
+        return self if instance is None or self._binds is None else self._bound(instance=instance)
+
+    def _bound(self, instance: Any) -> Self:
+        recipe = Tool._bound, self, {"instance": instance}
+        return self._derive(recipe, fn=MethodType(self.fn, instance), _binds=None)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        # Only now is the class known: it may hold the docstring to inherit, or types that the hints name.
+        maker, fn, options = self._recipe
+        written_here = getattr(self.fn, "__qualname__", "").startswith(f"{owner.__qualname__}.")
+        wanting = self._binds is None or self._pending or not self.fn.__doc__
+        if maker is None and written_here and wanting and not isinstance(fn, staticmethod):
+            self._define(fn, options, owner)
+
+    def _with(self, /, **options: Any) -> Self:
+        """A copy with other options or middleware."""
+        changes = {k: v for k, v in options.items() if v is not None or k not in ("name", "description")}
+        public = {key: value for key, value in changes.items() if key != "_middleware"}
+        if faults := option_faults(public, is_async=is_async(self.fn)):
+            raise definition_error(changes.get("name", self.name), faults)
+        if "max_concurrency" in changes:
+            changes["_slots"] = changes["max_concurrency"] and Slots(changes["max_concurrency"])
+        return self._derive((Tool._with, self, options), **changes)
+
+    def _derive(self, recipe: tuple[Any, ...], **changes: Any) -> Self:
+        derived = object.__new__(type(self))
+        vars(derived).update(vars(self), _recipe=recipe, **changes)
+        vars(derived).pop("_plan", None)
+        return derived
+
+    if not TYPE_CHECKING:  # Hidden, so that type checkers still catch a misspelt attribute.
+
+        def __getattr__(self, name):
+            if name == "_plan":
+                if self._binds:
+                    raise unbound_error(self)
+                value = Plan(self)
+            elif name == "_reader":
+                value = self._definition.reader
+            elif name == "_definition" and self._pending:
+                value = self._pending.resolve()
+            elif name == TWIN and inspect.isfunction(self.fn):
+                value = make_twin(self.fn)
+            elif name == "__signature__":
+                return read_signature(self.fn)
+            elif name == "__wrapped__" and not self.approval:  # Unwrapping must not lead around the gate.
+                return self.fn
+            elif name in _OF_FUNCTION:
+                return getattr(self.fn, name)
+            else:
+                raise AttributeError(f"'Tool' object has no attribute {name!r}")
+            return vars(self).setdefault(name, value)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"A Tool is immutable. For a copy with other options, use tool(t, {name}=...).")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("A Tool is immutable.")
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self
+
+    __copy__ = __deepcopy__
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        if published(self) is self and "__file__" in getattr(self, "__globals__", ()):
+            return str(self.__qualname__)
+        maker, subject, options = self._recipe
+        # An executor belongs to the process that made it.
+        options = {key: value for key, value in options.items() if key != "executor"}
+        if maker is None:
+            maker, subject, options = Tool, self.fn, {**options, "name": self.name}
+        return _remake, (maker, subject if isinstance(subject, Tool) else portable(subject), options)
+
+    def __repr__(self) -> str:
+        return f"<Tool {self.name}>"
+
+
+def _remake(maker: Callable[..., Tool[..., Any]], subject: Any, options: dict[str, Any]) -> Tool[..., Any]:
+    return maker(subject, **options)
+
+
+def unbound_error(tool: Tool[..., Any]) -> DefinitionError:
+    return definition_error(tool.name, ["it is a method, and has no object. Take it from an instance."])

@@ -1,0 +1,75 @@
+"""A reader for a rewritten schema: decode, then hand over to the tool's own reader."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from toolcast._schema import walk
+from toolcast._schema.parse import Problem, Refused
+from toolcast._schema.reader import Reader, Values, never_quick
+from toolcast._schema.repair import repair
+from toolcast._schema.walk import Schema
+from toolcast.dialects._codecs import decode_at, encode, locate
+from toolcast.dialects._constraints import as_openapi
+from toolcast.dialects._limits import excess, measure
+from toolcast.dialects._rewrite import Rewriter
+from toolcast.dialects._rules import Dialect
+
+
+class DialectReader(Reader):
+    def __init__(self, inner: Reader, dialect: Dialect, notes: Sequence[str]) -> None:
+        self._inner = inner
+        self._codec, self._chooses, self.notes = None, False, notes
+        self.quick = inner.quick
+        if dialect.keywords is None and _fits_as_it_is(inner.document.root, dialect):
+            self.document, self._json = inner.document, inner.schema_json()
+            return
+        rewriter = Rewriter(inner.document, dialect)
+        self.document, self.notes = rewriter.wire, [*notes, *rewriter.notes]
+        self._codec, self._chooses = rewriter.codec, rewriter.chooses
+        public = walk.publish(rewriter.wire.root)
+        self._json = to_json(as_openapi(public) if dialect.openapi else public)
+        if self._codec is not None:
+            self.quick = never_quick if self._chooses or inner.quick is never_quick else self._quick
+
+    def marked_schema(self) -> Schema:
+        return self.document.root
+
+    def schema_json(self) -> bytes:
+        return self._json
+
+    def _quick(self, text: str | bytes) -> Values:
+        try:
+            return self._inner.quick(to_json(self._codec.decode(from_json(text))))  # type: ignore[union-attr]
+        except (Refused, TypeError, RecursionError):
+            raise ValueError from None
+
+    def settle(self, arguments: Any) -> Values:
+        if self._codec is None:
+            return self._inner.settle(arguments)
+        sent = repair(arguments, self.document)
+        decoded = decode_at(self._codec, sent)
+        try:
+            return self._inner.settle_chosen(decoded) if self._chooses else self._inner.settle(decoded)
+        except Refused as refused:
+            problems = [Problem(locate(self._codec, sent, path), text) for path, text in refused.problems]
+            raise Refused(problems, refused.total) from None
+
+    def dump(self, values: Values) -> Any:
+        return encode(self._codec, self._inner.dump(values))
+
+
+def _fits_as_it_is(schema: Schema, dialect: Dialect) -> bool:
+    names = (name for node in walk.descend(schema) for name in node.get("properties", ()))
+    return schema.keys().isdisjoint(("anyOf", "oneOf", "allOf", "$ref")) and all(
+        map(dialect.allows_name, names)
+    )
+
+
+def translate(inner: Reader, dialect: Dialect, notes: Sequence[str] = ()) -> tuple[Reader, Dialect]:
+    """A reader in a dialect, or in its fallback if the schema is over a limit; and the dialect used."""
+    reader = DialectReader(inner, dialect, notes)
+    if dialect.fallback and (note := excess(measure(from_json(reader.schema_json())), dialect)):
+        return translate(inner, dialect.fallback, [*notes, note])
+    return reader, dialect

@@ -1,0 +1,72 @@
+"""The columns of a dialect's table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Dialect:
+    """What one provider accepts. The defaults describe plain JSON Schema.
+
+    Attributes:
+        name: A short name.
+        strict: Whether a schema in it goes out with the provider's `strict` flag.
+        keywords: The constraint keywords that may stay, or None for all. The rest move to the description.
+        formats: The values of `format` that may stay.
+        refused_in_pattern: A regular expression that finds what a `pattern` may not hold.
+        refused_in_enum: Characters that an enum's values may not hold.
+        most_min_items: The highest `minItems` that may stay.
+        property_name: A regular expression for a property's name. Other names are mapped to ones that fit.
+        all_required: Whether every property must be required, so that null has to stand for "omitted".
+        open_objects: Whether an object may have undeclared keys. If not, a mapping travels as pairs.
+        prefix_items: Whether `prefixItems` works. If not, a fixed tuple travels as an object.
+        untyped: Whether `{}` works. If not, such a value travels as JSON text.
+        recursion: Where a type may hold itself. Elsewhere, the inner value travels as JSON text.
+        ref_siblings: Whether a description may stand beside `$ref`.
+        openapi: OpenAPI 3.0's subset: `nullable`, string enums, and no `$ref` or `additionalProperties`.
+        limits: The most of each thing that `_limits` counts.
+        limits_span_request: Whether the limits are on all the tools of a request together.
+        fallback: The dialect for a tool that is over a limit.
+    """
+
+    name: str
+    strict: bool = False
+    keywords: frozenset[str] | None = None
+    formats: frozenset[str] = frozenset()
+    refused_in_pattern: str | None = None
+    refused_in_enum: str = ""
+    most_min_items: int | None = None
+    property_name: str | None = None
+    all_required: bool = False
+    open_objects: bool = True
+    prefix_items: bool = True
+    untyped: bool = True
+    recursion: Literal["anywhere", "optional", "never"] = "anywhere"
+    ref_siblings: bool = True
+    openapi: bool = False
+    limits: Mapping[str, int] = field(default_factory=dict, hash=False)
+    limits_span_request: bool = False
+    fallback: Dialect | None = None
+
+    def keeps(self, keyword: str, value: Any) -> bool:
+        """Whether a constraint may stay in the schema."""
+        if self.keywords is None:
+            return True
+        if keyword not in self.keywords:
+            return False
+        if keyword == "format":
+            return value in self.formats
+        if keyword == "pattern":
+            return not (self.refused_in_pattern and re.search(self.refused_in_pattern, value))
+        return keyword != "minItems" or self.most_min_items is None or bool(value <= self.most_min_items)
+
+    def allows_name(self, name: str) -> bool:
+        """Whether a property may have this name."""
+        return self.property_name is None or bool(re.fullmatch(self.property_name, name))
+
+    def __repr__(self) -> str:
+        return f"<Dialect {self.name}>"
