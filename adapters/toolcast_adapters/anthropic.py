@@ -1,0 +1,60 @@
+"""Anthropic's Messages API. All the results of a turn go back in one user message."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolcast import Media, Result, Tool, Tools, Toolset
+from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
+from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF
+from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
+
+
+def export(tools: Tools, *, strict: bool = False) -> Api:
+    """`.definitions` is for `tools=`, with a tool search if any is deferred; `.run` takes the message.
+
+    With `strict`, a tool that would take the request over one of Anthropic's limits goes out non-strict.
+    """
+    return Api(
+        Toolset.of(tools).in_dialect(ANTHROPIC_STRICT if strict else PORTABLE), Wire(_define, _read, _write)
+    )
+
+
+def _define(tools: list[Tool]) -> list[Json]:
+    definitions = [
+        {**described(item), "input_schema": item.input_schema}
+        | ({"strict": True} if item.strict else {})
+        | ({"defer_loading": True} if item.deferred else {})
+        for item in tools
+    ]
+    search = {"type": "tool_search_tool_regex_20251119", "name": "tool_search_tool_regex"}
+    return [*definitions, search] if any(item.deferred for item in tools) else definitions
+
+
+def _read(response: Any) -> Iterator[Request]:
+    blocks = get(response, "content") or []
+    unfinished = get(response, "stop_reason") in ("max_tokens", "model_context_window_exceeded", "refusal")
+    for block in blocks:
+        if get(block, "type") == "tool_use":
+            cut = unfinished and block is blocks[-1]
+            yield Request(get(block, "id"), get(block, "name"), CUT_OFF if cut else get(block, "input"))
+
+
+def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
+    return [{"role": "user", "content": [_result(request, result) for request, result in answers]}]
+
+
+def _result(request: Request, result: Result) -> Json:
+    answer = {"type": "tool_result", "tool_use_id": request.id}
+    if result.is_error:  # An error may hold only text.
+        return {**answer, "content": result.text_only(), "is_error": True}
+    return {
+        **answer,
+        "content": [*map(_block, result.content_for(IMAGES_AND_PDF))] if result.has_media else result.text,
+    }
+
+
+def _block(block: str | Media) -> Json:
+    if isinstance(block, str):
+        return {"type": "text", "text": block}
+    source = {"type": "base64", "media_type": block.media_type, "data": block.base64}
+    return {"type": "image" if block.media_type in IMAGES else "document", "source": source}

@@ -1,0 +1,184 @@
+"""The Claude Agent SDK.
+
+The tools are served by an in-process MCP server of our own, because `create_sdk_mcp_server` validates before
+we can repair, has no call id, and cannot keep tools out of tool search. The SDK has no per-run deps, so give
+them to `export`. Its CLI rounds integers above 2^53, so those are refused.
+"""
+
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+from typing import Any, Unpack, cast
+
+from typing_extensions import TypedDict
+
+from toolcast import Approve, Call, DefinitionError, Host, OnProgress, Result, Tool, Tools, Toolset, tool
+from toolcast.dialects import PORTABLE
+from toolcast_adapters._extras import needs
+from toolcast_adapters._mcp_wire import annotations_of, hints_of, read_blocks, write_block
+from toolcast_adapters._media_types import IMAGES
+
+with needs("claude"):
+    from claude_agent_sdk import ClaudeAgentOptions, McpSdkServerConfig, SdkMcpTool, ToolAnnotations
+
+    from toolcast_adapters._claude_permissions import Permissions
+
+_BUFFER_BYTES = 256 << 20  # The CLI echoes each result on one line, and the default 1 MiB ends the run.
+_INLINE_CHARACTERS = 500_000  # The most that the CLI allows. By default it moves 50,000 to a file.
+_DESCRIPTION_CHARACTERS = 4096  # The CLI cuts a tool's description here, but nothing in its schema.
+
+
+def export(
+    tools: Tools,
+    *,
+    options: ClaudeAgentOptions | None = None,
+    deps: Any = None,
+    approve: Approve | None = None,
+    on_progress: OnProgress | None = None,
+) -> ClaudeAgentOptions:
+    """Options for `query` or `ClaudeSDKClient` that offer these tools as `mcp__<toolset name>__<tool>`.
+
+    Args:
+        tools: A toolset, or a list of tools and functions.
+        options: Your own options. They are copied, and their servers and settings are kept. The tools are
+            added to `allowed_tools`, unless there is a `can_use_tool` callback, which that would bypass.
+        deps: The tools' deps, or `per_call(fn)`.
+        approve: Decides about approval, in place of `can_use_tool`.
+        on_progress: Hears the tools' progress.
+    """
+    toolset = Toolset.of(tools).in_dialect(PORTABLE)
+    options = options or ClaudeAgentOptions()
+    host = Host(deps=deps, approve=approve, on_progress=on_progress)
+    servers = _servers(options.mcp_servers)
+    if toolset.name in servers:
+        raise DefinitionError(
+            f"The options already have a server named {toolset.name!r}. Rename the toolset."
+        )
+    callback, permissions, allowed = options.can_use_tool, None, list(options.allowed_tools)
+    if callback is None:
+        allowed = list(dict.fromkeys([*allowed, *(f"mcp__{toolset.name}__{name}" for name in toolset)]))
+    elif approve is None and any(item.approval for item in toolset.values()):
+        permissions = Permissions(toolset, host, callback)
+        callback = permissions.can_use_tool
+    return dataclasses.replace(
+        options,
+        mcp_servers={**servers, toolset.name: _server(toolset, host, permissions)},
+        allowed_tools=allowed,
+        can_use_tool=callback,
+        max_buffer_size=options.max_buffer_size or _BUFFER_BYTES,
+    )
+
+
+def server(
+    tools: Tools, *, deps: Any = None, approve: Approve | None = None, on_progress: OnProgress | None = None
+) -> McpSdkServerConfig:
+    """An entry for your own `mcp_servers`. Set `allowed_tools` and `max_buffer_size` yourself."""
+    host = Host(deps=deps, approve=approve, on_progress=on_progress)
+    return _server(Toolset.of(tools).in_dialect(PORTABLE), host, None)
+
+
+def sdk_tool(
+    item: Any, *, deps: Any = None, approve: Approve | None = None, on_progress: OnProgress | None = None
+) -> SdkMcpTool[Any]:
+    """One tool for your own `create_sdk_mcp_server`, which checks the schema before we can repair anything."""
+    spoken = tool(item).in_dialect(PORTABLE)
+    host = Host(deps=deps, approve=approve, on_progress=on_progress)
+
+    async def handler(arguments: dict[str, Any]) -> dict[str, Any]:
+        result = await host.run(spoken.prepare(arguments, host.context(spoken.name), rounded=True))
+        return {"content": _content(result), "is_error": result.is_error}
+
+    annotations = ToolAnnotations.model_validate(
+        {**annotations_of(spoken), "maxResultSizeChars": _INLINE_CHARACTERS}
+    )
+    return SdkMcpTool(spoken.name, *_described(spoken), handler, annotations)
+
+
+def adopt(native: SdkMcpTool[Any]) -> Tool:
+    """An `SdkMcpTool`, whose schema is a dict of types, a TypedDict or a JSON Schema."""
+
+    async def handler(arguments: dict[str, Any]) -> Result:
+        answer = await native.handler(arguments)
+        failed = answer.get("is_error") or answer.get("isError")
+        return Result(read_blocks(answer.get("content", ())), bool(failed), answer)
+
+    return Tool.from_schema(
+        handler,
+        name=native.name,
+        description=native.description,
+        input_schema=_json_schema(native),
+        **hints_of(native.annotations),
+    )
+
+
+def _json_schema(native: SdkMcpTool[Any]) -> dict[str, Any]:
+    declared: Any = native.input_schema
+    if isinstance(declared, dict) and isinstance(declared.get("type"), str):
+        return declared
+
+    # The SDK's own translation turns any type that it does not know into a string, so read the hints.
+    def shape(**fields: Any) -> None: ...
+
+    if isinstance(declared, dict):
+        declared = cast(Any, TypedDict)("Arguments", declared)
+    elif hasattr(declared, "model_json_schema"):
+        return dict(declared.model_json_schema())
+    keys = inspect.Parameter("fields", inspect.Parameter.VAR_KEYWORD, annotation=Unpack[declared])
+    shape.__signature__ = inspect.Signature([keys])  # type: ignore[attr-defined]
+    return tool(shape, name=native.name).input_schema
+
+
+def _servers(given: Any) -> dict[str, Any]:
+    """`mcp_servers` as a dict. The SDK also takes JSON text, or the path of a JSON file."""
+    if not isinstance(given, (str, Path)):
+        return dict(given or {})
+    text = given if isinstance(given, str) and given.lstrip().startswith("{") else Path(given).read_bytes()
+    return dict(json.loads(text).get("mcpServers", {}))
+
+
+def _described(item: Tool) -> tuple[str, dict[str, Any]]:
+    text, schema = item.description, item.input_schema
+    if len(text) > _DESCRIPTION_CHARACTERS:
+        cut = text.rfind(" ", 0, _DESCRIPTION_CHARACTERS - 60) + 1 or _DESCRIPTION_CHARACTERS - 60
+        schema["description"] = f"{text[cut:]}\n\n{schema.get('description', '')}".strip()
+        text = f"{text[:cut]}(continued in the description of the input schema)"
+    return text, schema
+
+
+def _content(result: Result) -> list[dict[str, Any]]:
+    # With an image in it, the CLI would send an error without its flag.
+    return [write_block(block) for block in result.content_for(() if result.is_error else IMAGES)]
+
+
+def _server(toolset: Toolset, host: Host, permissions: Permissions | None) -> McpSdkServerConfig:
+    with needs("claude"):  # mcp 1.x, which agency-swarm pins, has no such server. `sdk_tool` works there.
+        from mcp import types
+        from mcp.server import Server, ServerRequestContext
+
+    def definition(item: Tool) -> types.Tool:
+        description, schema = _described(item)
+        meta = {"anthropic/maxResultSizeChars": _INLINE_CHARACTERS, "anthropic/alwaysLoad": not item.deferred}
+        wire = {"name": item.name, "description": description, "inputSchema": schema, "_meta": meta}
+        return types.Tool.model_validate({**wire, "annotations": annotations_of(item) or None})
+
+    listed = [(item, definition(item)) for item in toolset.values()]
+
+    async def list_tools(ctx: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[wire for item, wire in listed if host.offers(item, ctx)])
+
+    async def call_tool(
+        ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        call_id: Any = ctx.meta.get("claudecode/toolUseId") if ctx.meta else None
+        context = host.context(params.name, call_id, ctx)
+        call = toolset.prepare(params.name, params.arguments, context, rounded=True)
+        if permissions and isinstance(call, Call):
+            result = await permissions.run(call, params.arguments or {})
+        else:
+            result = await host.run(call)
+        # No structured content: the CLI would show it to the model in place of the text.
+        return types.CallToolResult.model_validate({"content": _content(result), "isError": result.is_error})
+
+    instance = Server(toolset.name, on_list_tools=list_tools, on_call_tool=call_tool)
+    return McpSdkServerConfig(type="sdk", name=toolset.name, instance=instance)

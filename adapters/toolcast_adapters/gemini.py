@@ -1,0 +1,56 @@
+"""Gemini's generateContent API.
+
+Append the model's own content unchanged before the results: it carries the thought signature. A result is
+sent as text, because Gemini would read a `$ref` key in an object as a reference to media. Its numbers are
+floats, so an integer above 2^53 is refused.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from toolcast import Media, Result, Tool, Tools, Toolset
+from toolcast.dialects import GEMINI, Dialect
+from toolcast_adapters._provider import Api, Json, Request, Wire, described, get
+
+_CARRIED = {"image/png", "image/jpeg", "image/webp", "application/pdf"}
+
+
+def export(tools: Tools, *, dialect: Dialect = GEMINI) -> Api:
+    """`.definitions` is for the config's `tools`; `.run` takes the response, or its content.
+
+    Pass `GEMINI_OPENAPI` for an API that has only the `parameters` field, such as Live.
+    """
+    return Api(Toolset.of(tools).in_dialect(dialect), Wire(_define, _read, _write, rounds_numbers=True))
+
+
+def _define(tools: list[Tool]) -> list[Json]:
+    return [{"functionDeclarations": [*map(_declaration, tools)]}] if tools else []
+
+
+def _declaration(item: Tool) -> Json:
+    schema = item.input_schema
+    if not (item.dialect and item.dialect.openapi):
+        return {**described(item), "parametersJsonSchema": schema}
+    return {**described(item), "parameters": schema} if schema["properties"] else described(item)
+
+
+def _read(response: Any) -> Iterator[Request]:
+    candidate = (get(response, "candidates") or [response])[0]
+    for part in get(get(candidate, "content") or candidate, "parts") or ():
+        if call := get(part, "function_call", "functionCall"):
+            yield Request(get(call, "id"), get(call, "name"), get(call, "args"))
+
+
+def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
+    return [{"role": "user", "parts": [{"functionResponse": _response(*answer)} for answer in answers]}]
+
+
+def _response(request: Request, result: Result) -> Json:
+    blocks = result.content_for(_CARRIED)
+    text = "\n".join(block if isinstance(block, str) else f"[{block}]" for block in blocks)
+    response: Json = {"name": request.name, "response": {"error" if result.is_error else "output": text}}
+    if media := [block for block in blocks if isinstance(block, Media)]:
+        response["parts"] = [
+            {"inlineData": {"mimeType": block.media_type, "data": block.base64}} for block in media
+        ]
+    return {"id": request.id, **response} if request.id else response
