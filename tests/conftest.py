@@ -1,0 +1,55 @@
+import importlib.util
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# No framework may trace, phone home or read a .env file while it is tested.
+os.environ.update(
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    LITELLM_LOCAL_MODEL_COST_MAP="True",
+    PYTHON_DOTENV_DISABLED="1",
+    LANGSMITH_TRACING="false",
+    LANGCHAIN_TRACING_V2="false",
+    FASTMCP_CHECK_FOR_UPDATES="off",
+    AWS_EC2_METADATA_DISABLED="true",
+    PYRIGHT_PYTHON_IGNORE_WARNINGS="1",
+)
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+FRAMEWORKS = (
+    "claude_agent_sdk",
+    "mcp",
+    "agents",
+    "pydantic_ai",
+    "langchain",
+    "agency_swarm",
+    "pydantic_deep",
+)
+
+
+def missing(modules):
+    return [name for name in modules if importlib.util.find_spec(name) is None]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require", default="", help="modules, with commas between, whose absence is a failure")
+
+
+def pytest_configure(config):
+    if absent := missing(filter(None, config.getoption("--require").split(","))):
+        raise pytest.UsageError(f"required but not installed: {', '.join(absent)}")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if absent := missing(FRAMEWORKS):
+        terminalreporter.write_line(f"Not tested in this environment: {', '.join(absent)}")
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
