@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from agents import (
     FunctionTool,
@@ -67,7 +67,7 @@ def _is_approved(ctx: ToolContext[Any], name: str, call_id: str) -> bool:
     about: dict[str, Any] = {"tool_namespace": ctx.tool_namespace}
     if _BINDS_APPROVALS and ctx.agent is not None and ctx.tool_call is not None:
         about["current_invocation"] = ToolApprovalItem(
-            agent=ctx.agent, raw_item=ctx.tool_call, tool_name=name, **about
+            agent=cast(Any, ctx.agent), raw_item=ctx.tool_call, tool_name=name, **about
         )
     return ctx.get_approval_status(name, call_id, **about) is True
 
