@@ -1,0 +1,56 @@
+"""Measure toolcast beside its peers, and say whether each target is met."""
+
+import argparse
+import asyncio
+import importlib
+import logging
+import time
+from collections import Counter
+
+from benchmarks import report
+from benchmarks.rows import Row
+
+SECTIONS = ("headline", "calls", "adapters", "providers", "adopted", "commands", "scale")
+
+
+async def measure(section: str, only: str) -> list[Row]:
+    rows, start = [], time.monotonic()
+    print(f"\n== {section} ==")
+    for name, run in importlib.import_module(f"benchmarks.{section}").plan():
+        if only.lower() in name.lower():
+            rows.append(await run(name))
+            print(report.lines(rows[-1]), flush=True)
+    print(f"({time.monotonic() - start:.0f} s)")
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "sections", nargs="*", metavar="section", help=f"any of {', '.join(SECTIONS)}; all by default"
+    )
+    parser.add_argument(
+        "-k", dest="only", default="", metavar="TEXT", help="only the rows whose name holds this"
+    )
+    parser.add_argument(
+        "--write", action="store_true", help="put these sections' figures in docs/performance.md"
+    )
+    options = parser.parse_args()
+    if unknown := [name for name in options.sections if name not in SECTIONS]:
+        parser.error(f"there is no section {unknown[0]!r}; choose from {', '.join(SECTIONS)}")
+    if options.write and options.only:
+        parser.error("--write replaces whole tables, so it cannot be used with -k")
+    logging.disable()  # Some sides log each bad call, and the terminal's speed is not theirs.
+    results = {name: asyncio.run(measure(name, options.only)) for name in options.sections or SECTIONS}
+    if not any(results.values()):
+        parser.error(f"no row's name holds {options.only!r}")
+    outcomes = Counter(v.outcome.lower() for rows in results.values() for row in rows for v in row.verdicts())
+    print(f"\nTargets: {outcomes['met']} met, {outcomes['level']} level, {outcomes['missed']} missed.")
+    if options.write:
+        from benchmarks import page
+
+        page.write(results)
+
+
+if __name__ == "__main__":
+    main()
