@@ -8,6 +8,7 @@ import inspect
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from toolcast import Approve, Context, DefinitionError, Host, OnProgress, Tool, ToolError, Tools
 from toolcast_adapters._extras import needs
@@ -15,9 +16,10 @@ from toolcast_adapters._extras import needs
 with needs("agency-swarm"):
     from agency_swarm import BaseTool
     from agency_swarm.context import MasterContext
-    from agents import FunctionTool, RunContextWrapper
+    from agents import FunctionTool
 
-    from toolcast_adapters._function_tools import from_function_tool, read_output, to_function_tools
+    from toolcast_adapters._function_tools import to_function_tools
+    from toolcast_adapters._function_tools_adopt import from_function_tool, read_output, tool_context
 
 
 def export(
@@ -43,28 +45,30 @@ def export(
     )
 
 
-def adopt(native: Any) -> Tool:
-    """A `BaseTool` subclass or a `FunctionTool`. Its `user_context` is the deps, which must be a dict."""
+def adopt(native: Any, *, name: str | None = None) -> Tool:
+    """A `BaseTool` subclass or a `FunctionTool`. Its `user_context` is the deps, which must be a dict.
+
+    Args:
+        native: The class, or the tool.
+        name: In place of its own name.
+    """
     if isinstance(native, FunctionTool):
-        return from_function_tool(native, context_of=_master)
+        return from_function_tool(native, name, context_of=_master)
     if not (isinstance(native, type) and issubclass(native, BaseTool)) or inspect.isabstract(native):
         raise DefinitionError(
             f"adopt takes a FunctionTool or a BaseTool subclass with `run`, not {native!r}."
         )
+    return _from_base_tool(native, name or native.__name__)
 
-    return _from_base_tool(native)
 
-
-def _from_base_tool(native: Any) -> Tool:
+def _from_base_tool(native: Any, name: str) -> Tool:
     def build(arguments: dict[str, Any], ctx: Context) -> Any:
         try:
             # Not `model_validate`: that returns what a validator returns, and many forget `return self`.
             instance = native(**arguments)
         except ValidationError as error:
-            raise ToolError.invalid(native.__name__, error) from error
-        master = _master(ctx)
-        at_home = getattr(ctx.native, "context", None) is master
-        instance._context = ctx.native if at_home else RunContextWrapper(master)
+            raise ToolError.invalid(name, error) from error
+        instance._context = tool_context(ctx, _master(ctx), name, to_json(arguments).decode())
         return instance
 
     async def run_async(arguments: dict[str, Any], ctx: Context) -> Any:
@@ -78,7 +82,7 @@ def _from_base_tool(native: Any) -> Tool:
     }
     return Tool.from_schema(
         run_async if inspect.iscoroutinefunction(native.run) else run,
-        name=native.__name__,
+        name=name,
         description=inspect.cleandoc(native.__doc__ or ""),
         input_schema={"additionalProperties": False, **schema},
         max_concurrency=1 if getattr(native.ToolConfig, "one_call_at_a_time", False) else None,

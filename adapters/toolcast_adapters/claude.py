@@ -27,6 +27,7 @@ with needs("claude"):
 _BUFFER_BYTES = 256 << 20  # The CLI echoes each result on one line, and the default 1 MiB ends the run.
 _INLINE_CHARACTERS = 500_000  # The most that the CLI allows. By default it moves 50,000 to a file.
 _DESCRIPTION_CHARACTERS = 4096  # The CLI cuts a tool's description here, but nothing in its schema.
+_CONTINUED = "(continued in the description of the input schema)"
 
 
 def export(
@@ -95,27 +96,36 @@ def sdk_tool(
     return SdkMcpTool(spoken.name, *_described(spoken), handler, annotations)
 
 
-def adopt(native: SdkMcpTool[Any]) -> Tool:
-    """An `SdkMcpTool`, whose schema is a dict of types, a TypedDict or a JSON Schema."""
+def adopt(native: SdkMcpTool[Any], *, name: str | None = None) -> Tool:
+    """An `SdkMcpTool`, whose schema is a dict of types, a TypedDict or a JSON Schema.
+
+    Args:
+        native: The tool.
+        name: In place of its own name.
+    """
+    if not isinstance(native, SdkMcpTool):
+        raise DefinitionError(f"adopt takes an SdkMcpTool, not {native!r}. For a function, use tool().")
+    name = name or native.name
 
     async def handler(arguments: dict[str, Any]) -> Result:
         answer = await native.handler(arguments)
         failed = answer.get("is_error") or answer.get("isError")
-        return Result(read_blocks(answer.get("content", ())), bool(failed), answer)
+        return Result(read_blocks(answer.get("content") or ()), bool(failed), answer)
 
     return Tool.from_schema(
         handler,
-        name=native.name,
+        name=name,
         description=native.description,
-        input_schema=_json_schema(native),
+        input_schema=_json_schema(native.input_schema, name),
         **hints_of(native.annotations),
     )
 
 
-def _json_schema(native: SdkMcpTool[Any]) -> dict[str, Any]:
-    declared: Any = native.input_schema
+def _json_schema(declared: Any, name: str) -> dict[str, Any]:
     if isinstance(declared, dict) and isinstance(declared.get("type"), str):
         return declared
+    if isinstance(declared, dict) and all(isinstance(value, dict) for value in declared.values()):
+        return {"properties": declared, "required": list(declared), "additionalProperties": False}
 
     # The SDK's own translation turns any type that it does not know into a string, so read the hints.
     def shape(**fields: Any) -> None: ...
@@ -126,7 +136,7 @@ def _json_schema(native: SdkMcpTool[Any]) -> dict[str, Any]:
         return dict(declared.model_json_schema())
     keys = inspect.Parameter("fields", inspect.Parameter.VAR_KEYWORD, annotation=Unpack[declared])
     shape.__signature__ = inspect.Signature([keys])  # type: ignore[attr-defined]
-    return tool(shape, name=native.name).input_schema
+    return tool(shape, name=name).input_schema
 
 
 def _servers(given: Any) -> dict[str, Any]:
@@ -139,10 +149,13 @@ def _servers(given: Any) -> dict[str, Any]:
 
 def _described(item: Tool) -> tuple[str, dict[str, Any]]:
     text, schema = item.description, item.input_schema
-    if len(text) > _DESCRIPTION_CHARACTERS:
-        cut = text.rfind(" ", 0, _DESCRIPTION_CHARACTERS - 60) + 1 or _DESCRIPTION_CHARACTERS - 60
+    # JavaScript counts a character beyond the BMP, such as an emoji, as two.
+    room = _DESCRIPTION_CHARACTERS - sum(c > "\uffff" for c in text[:_DESCRIPTION_CHARACTERS])
+    if len(text) > room:
+        room = max(room, _DESCRIPTION_CHARACTERS // 2) - len(_CONTINUED)
+        cut = text.rfind(" ", 0, room) + 1 or room
         schema["description"] = f"{text[cut:]}\n\n{schema.get('description', '')}".strip()
-        text = f"{text[:cut]}(continued in the description of the input schema)"
+        text = text[:cut] + _CONTINUED
     return text, schema
 
 

@@ -5,23 +5,30 @@ Deps are the runtime's `context`. Approval is an `interrupt`, which needs a chec
 """
 
 import contextvars
-import inspect
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import Field
 from pydantic_core import to_jsonable_python
 
-from toolcast import Approve, Call, Context, Host, Media, OnProgress, Result, Tool, ToolError, Tools, Toolset
+from toolcast import Approve, Call, Host, Media, OnProgress, Result, ToolError, Tools, Toolset
+from toolcast.dialects import Dialect
 from toolcast_adapters._extras import needs
 from toolcast_adapters._media_types import IMAGES_AND_PDF
 
 with needs("langchain"):
+    from langchain.agents.middleware import AgentMiddleware, ModelRequest
     from langchain_core.messages import ToolMessage
     from langchain_core.tools import BaseTool
-    from langchain_core.tools.base import get_all_basemodel_annotations
+    from langgraph.config import get_config
+    from langgraph.constants import CONFIG_KEY_CHECKPOINTER
     from langgraph.errors import GraphBubbleUp
     from langgraph.prebuilt import ToolRuntime
+    from langgraph.runtime import get_runtime
     from langgraph.types import Command, interrupt
+
+    from toolcast_adapters._langchain_adopt import adopt
+
+__all__ = ["HideDisabled", "adopt", "export"]
 
 _RUNTIME = "toolcast_runtime_"
 # LangChain hands `_run` nothing but the model's arguments, so the call's id and runtime travel beside it.
@@ -29,17 +36,24 @@ _CURRENT: contextvars.ContextVar[tuple[str | None, Any]] = contextvars.ContextVa
 
 
 def export(
-    tools: Tools, *, deps: Any = None, approve: Approve | None = None, on_progress: OnProgress | None = None
+    tools: Tools,
+    *,
+    dialect: Dialect | None = None,
+    deps: Any = None,
+    approve: Approve | None = None,
+    on_progress: OnProgress | None = None,
 ) -> list[BaseTool]:
     """Tools for `create_agent`, `ToolNode` or `bind_tools`, sync and async.
 
     Args:
         tools: A toolset, or a list of tools and functions.
+        dialect: A dialect for the model's provider. By default the schemas are neutral.
         deps: In place of the runtime's `context`.
         approve: Decides about approval, in place of an interrupt.
         on_progress: Hears progress, as the stream writer also does.
     """
     host = Host(deps=deps, approve=approve, on_progress=on_progress, passthrough=(GraphBubbleUp,))
+    group = Toolset.of(tools)
     return [
         _Exported(
             name=name,
@@ -48,12 +62,32 @@ def export(
             extras={"defer_loading": True} if item.deferred else None,
             source=(item, host),
         )
-        for name, item in Toolset.of(tools).items()
+        for name, item in (group.in_dialect(dialect) if dialect else group).items()
     ]
 
 
+class HideDisabled(AgentMiddleware[Any, Any]):
+    """For `create_agent(middleware=...)`: keeps the tools that are not `enabled` out of each model request."""
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Any) -> Any:
+        return handler(self._narrowed(request))
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: Any) -> Any:
+        return await handler(self._narrowed(request))
+
+    @staticmethod
+    def _narrowed(request: ModelRequest[Any]) -> ModelRequest[Any]:
+        def offered(native: Any) -> bool:
+            if not isinstance(native, _Exported):
+                return True
+            item, host = native.source
+            return bool(host.offers(item, request.runtime, request.runtime.context))
+
+        return request.override(tools=[*filter(offered, request.tools)])
+
+
 class _Exported(BaseTool):
-    source: Any
+    source: Any = Field(exclude=True, repr=False)
 
     @staticmethod
     def func(toolcast_runtime_: ToolRuntime) -> None:
@@ -83,7 +117,7 @@ class _Exported(BaseTool):
 
     def _prepare(self, arguments: dict[str, Any]) -> tuple[Call | Result, Approve | None]:
         (item, host), (call_id, runtime) = self.source, _CURRENT.get()
-        if runtime is None:
+        if (runtime := runtime or _graph_runtime(call_id)) is None:
             return item.prepare(arguments, host.context(item.name, call_id)), None
 
         def write(done: float, total: float | None, message: str | None) -> None:
@@ -93,11 +127,10 @@ class _Exported(BaseTool):
         context = host.context(
             item.name, call_id, runtime, runtime.context, write if item.context_parameters else None
         )
-        resumable = runtime.config.get("configurable", {}).get("thread_id") is not None
-        return item.prepare(arguments, context), _interrupt if resumable else None
+        return item.prepare(arguments, context), _interrupt if item.approval and _can_pause(runtime) else None
 
     def _message(self, result: Result) -> Any:
-        if isinstance(result.value, Command):
+        if isinstance(result.value, (Command, ToolMessage)):
             return result.value
         content: Any = [*map(_block, result.content_for(IMAGES_AND_PDF))] if result.has_media else result.text
         if (call_id := _CURRENT.get()[0]) is None:
@@ -115,34 +148,55 @@ def _enter(tool_input: Any, options: dict[str, Any]) -> tuple[Any, contextvars.T
     return tool_input, _CURRENT.set((options.get("tool_call_id"), runtime))
 
 
+def _graph_runtime(call_id: str | None) -> ToolRuntime[Any, Any] | None:
+    """The runtime for a tool that a user's own node invokes, which has no state and no `tools`."""
+    try:
+        graph = get_runtime()
+    except (RuntimeError, KeyError):
+        return None
+    if graph is None:
+        return None
+    return ToolRuntime({}, graph.context, get_config(), graph.stream_writer, call_id, graph.store)
+
+
+def _has_own_task(runtime: Any) -> bool:
+    """Whether a `Send` or a `@task` started this work, as `create_agent` does for each call."""
+    return "__pregel_push" in runtime.config.get("metadata", {}).get("langgraph_triggers", ())
+
+
+def _can_pause(runtime: Any) -> bool:
+    # A user's own node would run again from its start, with whatever else it has called by then.
+    saved = runtime.config.get("configurable", {}).get(CONFIG_KEY_CHECKPOINTER)
+    return saved not in (None, False) and (bool(runtime.tools) or _has_own_task(runtime))
+
+
 async def _interrupt(call: Call) -> bool:
-    if not _has_own_turn(call.context.native, call.context.call_id):
+    name, context = call.tool.name, call.context
+    if not (_has_own_task(context.native) or _runs_alone(context.native, context.call_id)):
         raise ToolError(
-            f"{call.tool.name} did not run: only one call at a time can be approved. Call it on its own."
+            f"{name} did not run: it needs approval, which cannot be asked for beside other calls. "
+            "Call it again on its own."
         )
     arguments = to_jsonable_python(dict(call.arguments), serialize_unknown=True)
-    return (
-        interrupt({"tool": call.tool.name, "call_id": call.context.call_id, "arguments": arguments}) is True
-    )
+    return interrupt({"tool": name, "call_id": context.call_id, "arguments": arguments}) is True
 
 
-def _has_own_turn(runtime: Any, call_id: str | None) -> bool:
-    """Whether this is the only call of its graph task that may interrupt.
+def _runs_alone(runtime: Any, call_id: str | None) -> bool:
+    """Whether no other call of a plain `ToolNode`'s batch can run or interrupt.
 
-    A plain `ToolNode` runs a message's calls in one task. Its answers go to the interrupts in whichever order
-    they come, and each resume runs the approved calls again. `create_agent` gives each call its own task.
+    The batch is one task. A resume runs all of it again, and answers go to interrupts in whichever order those
+    come. So only the first call may ask, and only if each of the others will be refused here.
     """
-    if "__pregel_push" in runtime.config.get("metadata", {}).get("langgraph_triggers", ()):
-        return True
+    sources = (native.source for native in runtime.tools if isinstance(native, _Exported))
+    held_back = {item.name for item, host in sources if item.approval is True and host.approve is None}
     state = runtime.state
-    lists = (
+    values = (
         [state] if isinstance(state, list) else (state if isinstance(state, dict) else vars(state)).values()
     )
-    gated = {tool.name for tool in runtime.tools if isinstance(tool, _Exported) and tool.source[0].approval}
-    for message in (m for held in lists if isinstance(held, list) for m in reversed(held)):
-        ids = [call["id"] for call in getattr(message, "tool_calls", ()) if call["name"] in gated]
-        if call_id in ids:
-            return bool(ids[0] == call_id)
+    for message in (m for held in values if isinstance(held, list) for m in reversed(held)):
+        calls = getattr(message, "tool_calls", ())
+        if any(call["id"] == call_id for call in calls):
+            return calls[0]["id"] == call_id and all(call["name"] in held_back for call in calls[1:])
     return True
 
 
@@ -152,76 +206,3 @@ def _block(block: str | Media) -> dict[str, Any]:
     kind = "image" if block.media_type.startswith("image/") else "file"
     named = {"filename": block.name or "file.pdf"} if kind == "file" else {}
     return {"type": kind, "base64": block.base64, "mime_type": block.media_type, **named}
-
-
-def adopt(native: BaseTool) -> Tool:
-    """A LangChain tool. Its `ToolRuntime` carries the deps, and each `InjectedToolArg` is a field of them."""
-    visible: Any = native.tool_call_schema
-    if not isinstance(visible, dict):
-        visible = {"additionalProperties": False, **visible.model_json_schema()}
-    schema = {key: value for key, value in visible.items() if key not in ("title", "description")}
-    declared = native.args_schema
-    hints = (
-        get_all_basemodel_annotations(declared)
-        if isinstance(declared, type) and issubclass(declared, BaseModel)
-        else {}
-    )
-    shown = getattr(native.tool_call_schema, "model_fields", hints)
-    hidden = {name: hint for name, hint in hints.items() if name not in shown}
-
-    async def handler(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
-        ctx = toolcast_context_
-        for name in runtimes:
-            injected[name] = (
-                ctx.native
-                if getattr(ctx.native, "context", ...) is ctx.deps and isinstance(ctx.native, ToolRuntime)
-                else _runtime(ctx)
-            )
-        request = {
-            "type": "tool_call",
-            "name": native.name,
-            "id": ctx.call_id or "call",
-            "args": arguments | injected,
-        }
-        try:
-            answer = await native.ainvoke(request)
-        except ValidationError as error:
-            if error.title != getattr(declared, "__name__", None):
-                raise  # From the tool's body, so it is a crash.
-            raise ToolError.invalid(native.name, error) from error
-        if not isinstance(answer, ToolMessage):
-            return answer
-        blocks = (
-            [answer.content] if isinstance(answer.content, str) else map(_read_block, answer.content_blocks)
-        )
-        return Result(list(blocks), answer.status == "error", answer.artifact)
-
-    # The other injected parameters join the handler's signature, so that toolcast fills them as its own.
-    runtimes = [name for name, hint in hidden.items() if getattr(hint, "__origin__", hint) is ToolRuntime]
-    own = list(inspect.signature(handler).parameters.values())[:2]
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    more = [
-        inspect.Parameter(name, keyword, annotation=hint)
-        for name, hint in hidden.items()
-        if name not in runtimes
-    ]
-    handler.__signature__ = inspect.Signature([*own, *more])  # type: ignore[attr-defined]
-    deferred = (native.extras or {}).get("defer_loading") is True
-    return Tool.from_schema(
-        handler, name=native.name, description=native.description, input_schema=schema, deferred=deferred
-    )
-
-
-def _runtime(ctx: Context[Any]) -> ToolRuntime[Any, Any]:
-    def write(chunk: Any) -> None:
-        ctx.progress(0, None, str(chunk))
-
-    return ToolRuntime(
-        state={}, context=ctx.deps, config={}, stream_writer=write, tool_call_id=ctx.call_id, store=None
-    )
-
-
-def _read_block(block: Any) -> str | Media:
-    if data := block.get("base64") or (str(block.get("url")).startswith("data:") and block["url"]):
-        return Media.of(data, block.get("mime_type"), block.get("filename"))
-    return str(block.get("text") or block.get("url") or to_jsonable_python(block))

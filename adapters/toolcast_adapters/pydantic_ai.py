@@ -4,26 +4,12 @@ Deps are the run's `deps`. Errors are `ToolFailed`, which uses none of the retry
 with `ApprovalRequired`. Progress is a `ToolProgress` event.
 """
 
-import inspect
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
-from toolcast import (
-    Approve,
-    Context,
-    DefinitionError,
-    Host,
-    Media,
-    OnProgress,
-    Result,
-    Tool,
-    ToolError,
-    Tools,
-    Toolset,
-)
+from toolcast import Approve, Call, Host, Media, OnProgress, Tool, ToolError, Tools, Toolset
 from toolcast.dialects import Dialect
 from toolcast_adapters._extras import needs
 from toolcast_adapters._media_types import IMAGES_AND_PDF
@@ -31,25 +17,24 @@ from toolcast_adapters._media_types import IMAGES_AND_PDF
 with needs("pydantic-ai"):
     import pydantic_ai as ai
     from pydantic_ai import exceptions
-    from pydantic_ai.messages import CustomEvent, FileUrl
+    from pydantic_ai.messages import CustomEvent
     from pydantic_ai.tools import ToolAnnotations
 
-_HINTS = ("read_only", "destructive", "idempotent", "open_world")
+    from toolcast_adapters._pydantic_ai_adopt import HINTS, adopt
+
+__all__ = ["ToolProgress", "adopt", "export", "toolset"]
+
 _CARRIED = IMAGES_AND_PDF | {"audio/wav", "audio/mpeg", "audio/ogg", "audio/flac", "audio/aac", "audio/aiff"}
-_CONTROL_FLOW = tuple(
-    getattr(exceptions, name)
-    for name in (
-        "ModelRetry",
-        "ToolFailed",
-        "CallDeferred",
-        "ApprovalRequired",
-        "SkipToolExecution",
-        "RunCancelled",
-    )
-    if hasattr(exceptions, name)
+_CONTROL_FLOW = (
+    exceptions.ModelRetry,
+    exceptions.ToolFailed,
+    exceptions.CallDeferred,
+    exceptions.ApprovalRequired,
+    exceptions.SkipToolExecution,
+    exceptions.RunCancelled,
 )
-# pydantic-deep takes a third equal result, such as "ok", for a stuck loop, after the tool has already run.
-_METADATA = {"stuck_loop_detection": {"noop": False}}
+# pydantic-deep looks for loops after a tool has run, and then replaces the result with an error.
+_METADATA = {"stuck_loop_detection": False}
 _UNPARSED = "\0unparsed"
 
 
@@ -115,9 +100,15 @@ def _export(item: Tool, host: Host) -> ai.Tool[Any]:
         call = item.prepare(
             arguments.get(_UNPARSED, arguments) if len(arguments) == 1 else arguments, context
         )
-        if item.approval and not ctx.tool_call_approved and await host.must_ask(call) and _can_defer(ctx):
-            raise ai.ApprovalRequired
-        result = await host.run(call, approved=ctx.tool_call_approved)
+        ask = None
+        if item.approval and not ctx.tool_call_approved and await host.must_ask(call):
+            if _can_defer(ctx):
+                raise ai.ApprovalRequired
+            verdict = await _ask_hooks(ctx, name, arguments)
+            if isinstance(verdict, ai.ToolApproved) and verdict.override_args is not None:
+                call = item.prepare(verdict.override_args, context)
+            ask = None if verdict is None else _answering(verdict)
+        result = await host.run(call, approved=ctx.tool_call_approved, ask=ask)
         if result.is_error:
             raise exceptions.ToolFailed(result.text_only())
         return [*map(_content, result.content_for(_CARRIED))] if result.has_media else result.text
@@ -132,85 +123,38 @@ def _export(item: Tool, host: Host) -> ai.Tool[Any]:
     native.strict = item.strict if item.dialect and (item.strict or item.notes) else None
     native.defer_loading = item.deferred
     native.metadata = dict(_METADATA)
-    if hints := {hint: value for hint in _HINTS if (value := getattr(item, hint)) is not None}:
+    if hints := {hint: value for hint in HINTS if (value := getattr(item, hint)) is not None}:
         native.annotations = ToolAnnotations(**hints)
     return native
 
 
 def _can_defer(ctx: ai.RunContext[Any]) -> bool:
-    """Whether anyone can answer a deferred call. If not, pydantic-ai would end the run on it."""
+    """Whether someone is sure to answer a deferred call. If nobody does, pydantic-ai ends the run."""
+    if any(isinstance(c, ai.capabilities.HandleDeferredToolCalls) for c in ctx.capabilities.values()):
+        return True
     # No public attribute shows a run's own `output_type`. If this one moves, we defer, and pydantic-ai judges.
     submitter: Any = getattr(ctx, "_output_submitter", None)
     graph = next((ref() for key, ref in getattr(submitter, "__dict__", {}).items() if "deps" in key), None)
-    if getattr(getattr(graph, "output_schema", None), "allows_deferred_tools", True):
-        return True
-    base = ai.capabilities.AbstractCapability.handle_deferred_tool_calls
-    return any(
-        type(capability).handle_deferred_tool_calls is not base for capability in ctx.capabilities.values()
-    )
+    return bool(getattr(getattr(graph, "output_schema", None), "allows_deferred_tools", True))
+
+
+async def _ask_hooks(ctx: ai.RunContext[Any], name: str, arguments: dict[str, Any]) -> Any:
+    """The verdict of a hook or another capability, if one cares to give it."""
+    if ctx.tool_manager is None or ctx.tool_call_id is None:
+        return None
+    requests = ai.DeferredToolRequests(approvals=[ai.ToolCallPart(name, arguments, ctx.tool_call_id)])
+    results = await ctx.tool_manager.resolve_deferred_tool_calls(requests)
+    return None if results is None else results.approvals.get(ctx.tool_call_id)
+
+
+def _answering(verdict: Any) -> Approve:
+    async def answer(call: Call) -> bool:
+        if isinstance(verdict, ai.ToolDenied):
+            raise ToolError(verdict.message)
+        return verdict is True or isinstance(verdict, ai.ToolApproved)
+
+    return answer
 
 
 def _content(block: str | Media) -> Any:
     return block if isinstance(block, str) else ai.BinaryContent(block.data, media_type=block.media_type)
-
-
-def adopt(native: ai.Tool[Any]) -> Tool:
-    """A pydantic-ai `Tool`, with its approval, validators and timeout. One with a `prepare` hook is refused."""
-    if native.prepare is not None:
-        raise DefinitionError(
-            f"Cannot adopt {native.name!r}: its prepare hook needs a pydantic-ai run, and would be lost. "
-            "Take it off, and use tool(adopt(...), enabled=...)."
-        )
-    schema, check = native.function_schema, native.args_validator
-
-    async def handler(arguments: dict[str, Any], ctx: Context) -> Any:
-        run: Any = _run_context(ctx, native) if native.takes_ctx or check else None
-        try:
-            values = schema.validator.validate_json(to_json(arguments))
-        except ValidationError as error:
-            raise ToolError.invalid(native.name, error) from error
-        if check and inspect.isawaitable(checking := check(run, **values)):
-            await checking
-        return _read_output(await schema.call(values, run))
-
-    return Tool.from_schema(
-        handler,
-        name=native.name,
-        description=native.description or "",
-        input_schema=schema.json_schema,
-        approval=native.requires_approval,
-        timeout=native.timeout,
-        deferred=native.defer_loading,
-        max_concurrency=1 if native.sequential else None,
-        **{hint: getattr(native.annotations, hint, None) for hint in _HINTS},
-    )
-
-
-def _run_context(ctx: Context[Any], native: ai.Tool[Any]) -> ai.RunContext[Any]:
-    if isinstance(ctx.native, ai.RunContext) and ctx.native.deps is ctx.deps:
-        return ctx.native
-    return ai.RunContext(
-        deps=ctx.deps,
-        model=None,  # type: ignore[arg-type]
-        usage=ai.RunUsage(),
-        tool_call_id=ctx.call_id,
-        tool_name=native.name,
-        tool_call_approved=native.requires_approval,
-    )
-
-
-def _read_output(output: Any) -> Any:
-    if isinstance(output, ai.ToolReturn):
-        extra = [output.content] if isinstance(output.content, str) else output.content
-        output = [output.return_value, *extra] if extra else output.return_value
-        if extra and all(isinstance(part, str) for part in output):
-            return Result(output)
-    parts = output if isinstance(output, (list, tuple)) else [output]
-    if not any(isinstance(part, (ai.BinaryContent, FileUrl)) for part in parts):
-        return output
-    return [
-        Media.of(part.data, part.media_type)
-        if isinstance(part, ai.BinaryContent)
-        else getattr(part, "url", part)
-        for part in parts
-    ]

@@ -87,7 +87,8 @@ async def aplay(
         approve: Given to `export`.
         on_progress: Given to `export`.
         user: Answers the framework's own request for approval. It gets the tool's name.
-        settings: Further keywords for the target's `export`.
+        settings: Further keywords for the target's `export`. For `claude`, `via="server"` or
+            `via="sdk_tool"` offers the tools through that function.
     """
     if (found := _TARGETS.get(target.replace("-", "_"))) is None:
         raise ValueError(f"There is no target {target!r}. Choose from: {', '.join(TARGETS)}.")

@@ -13,7 +13,13 @@ from typing import Any
 
 from toolcast_adapters import claude  # isort: skip  (First, because it names the extra.)
 
-from claude_agent_sdk import ClaudeAgentOptions, PermissionResultAllow, PermissionResultDeny, query
+from claude_agent_sdk import (
+    ClaudeAgentOptions,
+    PermissionResultAllow,
+    PermissionResultDeny,
+    create_sdk_mcp_server,
+    query,
+)
 
 from toolcast_adapters._mcp_wire import read_blocks
 from toolcast_adapters.testing._script import Script
@@ -29,17 +35,32 @@ _REMINDER = re.compile(r"\s*<system-reminder>.*?</system-reminder>\s*", re.S)  #
 
 
 async def drive(script: Script) -> None:
+    toolset, prefix = script.toolset, f"mcp__{script.toolset.name}__"
     options = script.settings.pop("options", None) or ClaudeAgentOptions(tools=[])
+    via, settings = script.settings.pop("via", "export"), {"deps": script.deps, **script.settings}
     if user := script.user:
+        gated = {prefix + name for name, item in toolset.items() if item.approval}
 
         async def can_use_tool(name: str, arguments: Any, context: Any) -> Any:
-            short = name.removeprefix(f"mcp__{script.toolset.name}__")
-            allowed = not script.toolset[short].approval or user(short)
-            return PermissionResultAllow() if allowed else PermissionResultDeny(message="The user said no.")
+            if name not in gated or user(name.removeprefix(prefix)):
+                return PermissionResultAllow()
+            return PermissionResultDeny(message="The user said no.")
 
         options = dataclasses.replace(options, can_use_tool=can_use_tool)
+    if via == "export":
+        await converse(script, claude.export(toolset, options=options, **settings))
+        return
+    if via == "server":
+        server = claude.server(toolset, **settings)
+    elif via == "sdk_tool":
+        server = create_sdk_mcp_server(
+            toolset.name, tools=[claude.sdk_tool(t, **settings) for t in toolset.values()]
+        )
+    else:
+        raise ValueError(f"via is export, server or sdk_tool, not {via!r}.")
+    allowed = [*options.allowed_tools, f"{prefix}*"]
     await converse(
-        script, claude.export(script.toolset, options=options, deps=script.deps, **script.settings)
+        script, dataclasses.replace(options, mcp_servers={toolset.name: server}, allowed_tools=allowed)
     )
 
 
@@ -91,7 +112,11 @@ def _messages_api(script: Script) -> Iterator[str]:
 
 def _reply(script: Script, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     prefix = f"mcp__{script.toolset.name}__"
-    offered = (item for item in request.get("tools", ()) if item["name"].startswith(prefix))
+    offered = (
+        item
+        for item in request.get("tools", ())
+        if item["name"].startswith(prefix) and not item.get("defer_loading")
+    )
     script.offer(
         (item["name"].removeprefix(prefix), item.get("description"), item["input_schema"]) for item in offered
     )

@@ -49,6 +49,7 @@ class ScriptedModel(BaseChatModel):
 
 
 async def drive(script: Script, *, node: bool = False, sync: bool = False) -> None:
+    script.require_objects("LangChain")
     tools, model = langchain.export(script.toolset, **script.settings), ScriptedModel(script=script)
     saver = InMemorySaver() if script.user else None
     graph: Any
@@ -62,7 +63,7 @@ async def drive(script: Script, *, node: bool = False, sync: bool = False) -> No
         )
         graph = builder.compile(checkpointer=saver)
     else:
-        graph = create_agent(model, tools, checkpointer=saver)
+        graph = create_agent(model, tools, middleware=[langchain.HideDisabled()], checkpointer=saver)
     config = {
         "recursion_limit": 2 * len(script.turns) + 5,
         "configurable": {"thread_id": "1"} if saver else {},
@@ -76,7 +77,9 @@ async def drive(script: Script, *, node: bool = False, sync: bool = False) -> No
             else:
                 chunks = [chunk async for chunk in graph.astream(request, config, **settings)]
             script.progress += [
-                (c["done"], c["total"], c["message"]) for mode, c in chunks if mode == "custom"
+                (c["done"], c["total"], c["message"])
+                for mode, c in chunks
+                if mode == "custom" and isinstance(c, dict) and c.keys() >= {"done", "total", "message"}
             ]
             asked = [item for mode, c in chunks if mode == "updates" for item in c.get("__interrupt__", ())]
             answers = {item.id: script.user(item.value["tool"]) for item in asked if script.user}

@@ -33,6 +33,7 @@ while data := link.recv(65536):
 
 
 async def drive(script: Script, *, legacy: bool = False, stdio: bool = False) -> None:
+    script.require_objects("MCP")
     server = mcp.export(script.toolset, deps=script.deps, **script.settings)
 
     async def elicit(context: Any, params: Any) -> types.ElicitResult:
@@ -43,8 +44,6 @@ async def drive(script: Script, *, legacy: bool = False, stdio: bool = False) ->
         script.progress.append((progress, total, message))
 
     async def call(client: Client, send: Send) -> None:
-        if not isinstance(send.parsed, dict):
-            raise ValueError(f"MCP can carry only an object as arguments, not {send.text!r}.")
         answer = await client.call_tool(send.name, send.parsed, progress_callback=progress)
         blocks = read_blocks(block.model_dump(by_alias=True, exclude_none=True) for block in answer.content)
         script.show(send.id, blocks, answer.is_error)

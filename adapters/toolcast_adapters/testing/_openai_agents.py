@@ -44,7 +44,7 @@ class ScriptedModel(Model):
 
 
 async def drive(script: Script, *, swarm: bool = False) -> None:
-    config = RunConfig(tracing_disabled=True, tool_not_found_behavior="return_error_to_model")
+    config = openai_agents.run_config(RunConfig(tracing_disabled=True))
     turns = len(script.turns) + 2
     if swarm:
         result = await _ask_agency(script, config, turns)
@@ -57,9 +57,10 @@ async def drive(script: Script, *, swarm: bool = False) -> None:
     while result.interruptions:
         state = result.to_state()
         for request in result.interruptions:
-            state.approve(request) if script.user and script.user(request.name or "") else state.reject(
-                request
-            )
+            if script.user and script.user(request.name or ""):
+                state.approve(request)
+            else:
+                state.reject(request)
         result = await Runner.run(result.last_agent, state, run_config=config, max_turns=turns)
 
 

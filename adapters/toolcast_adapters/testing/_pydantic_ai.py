@@ -69,5 +69,6 @@ _OFFLINE: dict[str, Any] = {
     "web_search": False,
     "web_fetch": False,
     "include_subagents": False,
+    "include_skills": False,
     "cost_tracking": False,
 }

@@ -66,6 +66,13 @@ class Send(NamedTuple):
             return self.text
 
 
+def _calls(step: Any) -> list[tuple[str, Any]]:
+    calls = step if isinstance(step, list) else [step]
+    if not calls or not all(isinstance(c, tuple) and len(c) == 2 and isinstance(c[0], str) for c in calls):
+        raise TypeError(f"A step is a (name, arguments) tuple, or a list of such tuples, not {step!r}.")
+    return calls
+
+
 class Script:
     """A driver reads `turns`, and records with `offer`, `show` and `progress`."""
 
@@ -83,7 +90,7 @@ class Script:
         self.turns = [
             [
                 Send(f"call_{turn}_{at}", name, self._text(name, arguments))
-                for at, (name, arguments) in enumerate(step if isinstance(step, list) else [step])
+                for at, (name, arguments) in enumerate(_calls(step))
             ]
             for turn, step in enumerate(steps)
         ]
@@ -93,9 +100,16 @@ class Script:
 
     def _text(self, name: str, arguments: Any) -> str:
         if isinstance(arguments, Values):
+            if name not in self.toolset:
+                raise ValueError(f"Values cannot be encoded for {name!r}, which is not in the toolset.")
             spoken = self.toolset.in_dialect(self._dialect) if self._dialect else self.toolset
             arguments = spoken[name].encode(**arguments)
         return arguments if isinstance(arguments, str) else to_json(arguments).decode()
+
+    def require_objects(self, target: str) -> None:
+        for send in (send for turn in self.turns for send in turn):
+            if not isinstance(send.parsed, dict):
+                raise ValueError(f"{target} can carry only a JSON object as arguments, not {send.text!r}.")
 
     def next_turn(self) -> list[Send]:
         """The first turn that has a call with no result yet. Empty when the script is over."""

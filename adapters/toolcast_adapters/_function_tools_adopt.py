@@ -1,0 +1,110 @@
+"""The OpenAI Agents SDK's `FunctionTool`, which Agency Swarm uses too, as a neutral tool."""
+
+import inspect
+import mimetypes
+from collections.abc import Callable
+from typing import Any
+
+from agents import FunctionTool, RunContextWrapper, ToolOutputFileContent, ToolOutputImage, ToolOutputText
+from agents.tool_context import ToolContext
+from pydantic_core import to_json
+
+from toolcast import Call, Context, DefinitionError, Media, Result, Tool
+
+_OUTPUTS = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
+# The keys of the same outputs written as dicts.
+_KEYS = {
+    "text": {"text"},
+    "image": {"image_url", "file_id", "detail"},
+    "file": {"file_data", "file_url", "file_id", "filename"},
+}
+
+
+def from_function_tool(
+    native: FunctionTool, name: str | None, *, context_of: Callable[[Context[Any]], Any]
+) -> Tool:
+    if not isinstance(native, FunctionTool):
+        raise DefinitionError(
+            f"adopt takes a FunctionTool, not {native!r}. A hosted tool runs only at OpenAI."
+        )
+    rule: Any = native.needs_approval
+    switch: Any = native.is_enabled
+    if native.tool_input_guardrails or native.tool_output_guardrails or inspect.iscoroutinefunction(switch):
+        raise DefinitionError(
+            f"Cannot adopt {native.name!r}: its guardrails or async is_enabled need an OpenAI agent, and would "
+            "be lost. Take them off, and write them as toolset middleware, approval= or enabled=."
+        )
+
+    async def handler(arguments: dict[str, Any], ctx: Context) -> Any:
+        text = to_json(arguments).decode()
+        return read_output(
+            await native.on_invoke_tool(tool_context(ctx, context_of(ctx), native.name, text), text)
+        )
+
+    def approval(call: Call) -> Any:
+        arguments = dict(call.arguments)
+        text = to_json(arguments).decode()
+        # As in newer SDKs: the rule is not trusted with arguments that defaults or validators will change.
+        prepare = getattr(native.on_invoke_tool, "prepare_arguments", None)
+        if prepare and (prepared := prepare(text, native.name)) is not None and not prepared.unchanged:
+            return True
+        context = tool_context(call.context, context_of(call.context), native.name, text)
+        return rule(context, arguments, context.tool_call_id)
+
+    def enabled(deps: Any) -> bool:
+        verdict = switch(RunContextWrapper(context_of(Context(deps))), None) if callable(switch) else switch
+        return bool(verdict) and not inspect.isawaitable(verdict)
+
+    return Tool.from_schema(
+        handler,
+        name=name or native.name,
+        description=native.description,
+        input_schema=native.params_json_schema,
+        approval=approval if callable(rule) else rule,
+        enabled=None if switch is True else enabled,
+        timeout=native.timeout_seconds,
+        deferred=native.defer_loading,
+        max_concurrency=1 if getattr(native, "one_call_at_a_time", False) else None,
+    )
+
+
+def tool_context(ctx: Context[Any], context: Any, name: str, arguments: str) -> ToolContext[Any]:
+    """The run's own `ToolContext` if it holds `context`, and otherwise a new one."""
+    if isinstance(ctx.native, ToolContext) and ctx.native.context is context:
+        return ctx.native
+    return ToolContext(context, tool_name=name, tool_call_id=ctx.call_id or "call", tool_arguments=arguments)
+
+
+def read_output(output: Any) -> Any:
+    """What a native tool returned, with the SDK's rich outputs as text and media."""
+    if type(output) is str:
+        return output
+    parts = output if isinstance(output, (list, tuple)) else [output]
+    if any(map(_fields, parts)):
+        return Result([*map(_read_part, parts)], value=output)
+    # The SDK shows any other object through `str`, so a tool may count on its own `__str__`.
+    unknown: list[Any] = []
+    if type(output).__str__ is not object.__str__ and not isinstance(output, Media):
+        to_json(output, fallback=unknown.append, bytes_mode="base64")
+    return str(output) if unknown and unknown[0] is output else output
+
+
+def _fields(part: Any) -> dict[str, Any] | None:
+    if isinstance(part, _OUTPUTS):
+        return part.model_dump()
+    if isinstance(part, dict) and isinstance(kind := part.get("type"), str) and kind in _KEYS:
+        return part if len(part) > 1 and part.keys() - {"type"} <= _KEYS[kind] else None
+    return None
+
+
+def _read_part(part: Any) -> str | Media:
+    if (fields := _fields(part)) is None:
+        return part if isinstance(part, (str, Media)) else to_json(part, fallback=str).decode()
+    if str(fields.get("image_url")).startswith("data:"):
+        return Media.of(fields["image_url"], None)
+    if data := fields.get("file_data"):
+        name = fields.get("filename")
+        return Media.of(data, mimetypes.guess_type(name or "")[0], name)
+    return next(
+        (str(fields[key]) for key in ("text", "image_url", "file_url", "file_id") if fields.get(key)), ""
+    )

@@ -1,0 +1,112 @@
+"""A LangChain tool as a neutral one."""
+
+import dataclasses
+import inspect
+from typing import Any, get_origin
+
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool
+from langchain_core.tools.base import get_all_basemodel_annotations
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.prebuilt import ToolRuntime
+from pydantic import BaseModel, ValidationError
+from pydantic_core import to_json
+
+from toolcast import Context, DefinitionError, Media, Result, Tool, ToolError
+from toolcast_adapters._mcp_wire import hints_of
+
+
+def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
+    """A LangChain tool. Its `ToolRuntime` carries the deps, and each `InjectedToolArg` is a field of them.
+
+    Args:
+        native: Any `BaseTool`.
+        name: In place of its own name.
+    """
+    if not isinstance(native, BaseTool):
+        raise DefinitionError(
+            f"adopt takes a LangChain BaseTool, not {native!r}. For a function, use tool()."
+        )
+    name = name or native.name
+    declared, hidden = _hidden_parameters(native)
+    runtimes = [key for key, hint in hidden.items() if (get_origin(hint) or hint) is ToolRuntime]
+
+    async def handler(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
+        ctx = toolcast_context_
+        arguments = arguments | injected | {key: _runtime(ctx) for key in runtimes}
+        request = {"type": "tool_call", "name": native.name, "id": ctx.call_id or "call", "args": arguments}
+        try:
+            answer = await native.ainvoke(request)
+        except ValidationError as error:
+            if error.title != declared:
+                raise  # From the tool's body, so it is a crash.
+            raise ToolError.invalid(name, error) from error
+        return _read_message(answer) if isinstance(answer, ToolMessage) else answer
+
+    # The other injected parameters join the handler's signature, so that toolcast fills them as its own.
+    parameters = list(inspect.signature(handler).parameters.values())[:2]
+    fields = getattr(native.args_schema, "model_fields", {})
+    for key in (key for key in hidden if key not in runtimes):
+        parameter = inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, annotation=hidden[key])
+        if key in fields and not fields[key].is_required():
+            parameter = parameter.replace(default=fields[key].get_default(call_default_factory=True))
+        parameters.append(parameter)
+    handler.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return Tool.from_schema(
+        handler,
+        name=name,
+        description=native.description,
+        input_schema=_visible_schema(native),
+        deferred=(native.extras or {}).get("defer_loading") is True,
+        **hints_of(native.metadata),  # Where LangChain's MCP adapters put them.
+    )
+
+
+def _hidden_parameters(native: BaseTool) -> tuple[str | None, dict[str, Any]]:
+    """The title of the tool's own validation errors, and the hints of its injected parameters."""
+    if isinstance(native.args_schema, dict):
+        return None, {}
+    model = native.get_input_schema()
+    shown = get_all_basemodel_annotations(native.tool_call_schema)  # type: ignore[arg-type]
+    hidden = {key: hint for key, hint in get_all_basemodel_annotations(model).items() if key not in shown}
+    return getattr(model, "model_config", {}).get("title") or model.__name__, hidden
+
+
+def _visible_schema(native: BaseTool) -> dict[str, Any]:
+    visible: Any = native.tool_call_schema
+    if not isinstance(visible, dict):
+        if native.args_schema is not None and issubclass(visible, BaseModel):
+            visible = visible.model_json_schema()
+        else:  # A single-input tool, a subclass with only `_run`, or a pydantic 1 model.
+            visible = convert_to_openai_tool(native)["function"]["parameters"]
+        visible = {"additionalProperties": False, **visible}
+    return {key: value for key, value in visible.items() if key not in ("title", "description")}
+
+
+def _runtime(ctx: Context[Any]) -> ToolRuntime[Any, Any]:
+    if isinstance(ctx.native, ToolRuntime):
+        return dataclasses.replace(ctx.native, context=ctx.deps)
+
+    def write(chunk: Any) -> None:
+        ctx.progress(0, None, str(chunk))
+
+    return ToolRuntime(
+        state={}, context=ctx.deps, config={}, stream_writer=write, tool_call_id=ctx.call_id, store=None
+    )
+
+
+def _read_message(message: ToolMessage) -> Result:
+    content = message.content
+    blocks = content if isinstance(content, str) else [*map(_read_block, message.content_blocks)]
+    return Result(
+        blocks, message.status == "error", content if message.artifact is None else message.artifact
+    )
+
+
+def _read_block(block: Any) -> str | Media:
+    if data := block.get("base64") or (str(block.get("url")).startswith("data:") and block["url"]):
+        name = block.get("filename") or block.get("extras", {}).get("filename")
+        return Media.of(data, block.get("mime_type"), name)
+    if "text" in block or "url" in block:
+        return str(block.get("text", block.get("url")))
+    return to_json(block.get("value", block), fallback=str).decode()
