@@ -1,0 +1,74 @@
+"""How a user hears of a mistake: a message and their own frames, never ours."""
+
+import logging
+import sysconfig
+import traceback
+from pathlib import Path
+
+import click
+
+import toolcast
+from toolcast._introspect.context import MissingDeps
+from toolcast.cli._streams import say, visible
+
+
+class Mistake(click.ClickException):
+    """Wrong usage, or something that does not load. The user sees the message, and the status is 2."""
+
+    exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__(visible(message))
+
+
+def is_library(file: str | Path) -> bool:
+    """Whether a file belongs to Python, toolcast or an installed package, and so not to the user."""
+    path = Path(file)
+    homes = (Path(sysconfig.get_path("stdlib")), Path(toolcast.__file__).parent)
+    return any(map(path.is_relative_to, homes)) or not {"site-packages", "dist-packages"}.isdisjoint(
+        path.parts
+    )
+
+
+def shown_path(file: str | Path) -> str:
+    """A path, from the current folder if it is inside that."""
+    path = Path(file)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def explain(error: BaseException) -> str:
+    """An exception, with the lines of the user's code that led to it, and its cause."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if not (frame.filename.startswith("<") or is_library(frame.filename))]
+    places = [(frame.filename, frame.lineno, frame.line) for frame in own[-8:]]
+    text = str(error)
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno or 1, (error.text or "").strip()))
+        text = error.msg
+    if not isinstance(error, toolcast.DefinitionError):
+        text = f"{type(error).__name__}: {text}".removesuffix(": ")
+    lines = [
+        text,
+        *(f"  at {shown_path(file)}:{line}: {code}".removesuffix(": ") for file, line, code in places),
+    ]
+    if isinstance(error, BaseExceptionGroup):
+        lines += map(explain, error.exceptions)
+    elif error.__cause__ and error.__cause__ is not error and not error.__cause__.__cause__:
+        lines.append(f"Caused by {explain(error.__cause__)}")
+    return "\n".join(lines)
+
+
+class _Reporter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        error = record.exc_info[1] if record.exc_info else None
+        if isinstance(error, MissingDeps):
+            say(f"{record.getMessage()}\n{str(error).removesuffix(': pass deps=')}. Use --deps module:name.")
+        else:
+            say(f"{record.getMessage()}\n{explain(error)}" if error else record.getMessage())
+
+
+def report_failures() -> None:
+    """Show on standard error what the pipeline logs about a failed call."""
+    logger = logging.getLogger("toolcast")
+    logger.addHandler(_Reporter())
+    logger.propagate = False

@@ -1,0 +1,147 @@
+"""What one function's source leaves unsaid. The core's own readers judge its docstring and its context."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Union, cast
+
+import griffe
+from griffe import Expr, ExprCall, ExprSubscript, Function, Object, ParameterKind
+
+import toolcast
+from toolcast._context import FromDeps
+from toolcast._introspect.context import EMPTY, find_context
+from toolcast._introspect.docstring import read_docstring
+from toolcast._introspect.typing_only import placeholder
+from toolcast._schema.problems import nearest
+from toolcast.cli._declared import Declared
+from toolcast.cli._sources import Sources, keywords, last_name
+
+_KNOWN: dict[str, Any] = {
+    "toolcast.Context": toolcast.Context,
+    "toolcast.Injected": Annotated[Any, FromDeps],
+    **{kind.__name__: kind for kind in (str, int, float, bool)},
+}
+_VARIADIC = (ParameterKind.var_positional, ParameterKind.var_keyword)
+_DEEPEST = 12  # Aliases may be recursive.
+
+
+class Finding(NamedTuple):
+    file: Path
+    line: int
+    message: str
+
+
+class _Hint(NamedTuple):
+    """An annotation, read far enough to tell a context parameter and to see a description in it."""
+
+    sketch: Any
+    described: bool = False
+
+
+def findings(sources: Sources, declared: Declared) -> Iterator[Finding]:
+    function = declared.function
+    scope, node = function.parent or function, sources.node(function)
+    lines = {arg.arg: arg.lineno for arg in ast.walk(node.args) if isinstance(arg, ast.arg)}
+
+    def finding(message: str, parameter: str = "") -> Finding:
+        return Finding(
+            Path(str(function.filepath)), lines.get(parameter, node.lineno), f"{function.name}: {message}"
+        )
+
+    parameters = [*function.parameters]
+    names, open_ended = _names(sources, function)
+    doc = read_docstring(_docstring(sources, function), names)
+    if not (doc.description or declared.described):
+        yield finding("missing description; give it a docstring")
+    receiver = scope.is_class and "staticmethod" not in function.labels
+    for parameter in parameters[receiver + declared.skipped :]:
+        name, variadic = parameter.name, parameter.kind in _VARIADIC
+        hint = _Hint(EMPTY) if parameter.annotation is None else _hint(sources, parameter.annotation, scope)
+        if name in declared.fixed or (
+            hint.sketch is EMPTY if variadic else find_context(name, hint.sketch, EMPTY)
+        ):
+            continue
+        if hint.sketch is EMPTY:
+            yield finding(f"missing type hint for parameter {name!r}", name)
+        described = doc.parameters.get(name) or hint.described or "description" in keywords(parameter.default)
+        if not described and parameter.kind is not ParameterKind.var_keyword:
+            yield finding(f"undocumented parameter {name!r}", name)
+    unsaid = [name for name in names if name not in doc.parameters]
+    for name in () if open_ended else doc.parameters:
+        if name.partition(".")[0] not in names:
+            guess = nearest(name, unsaid)
+            advice = f". {guess}" if guess.startswith("Did you mean") else ""
+            yield finding(f"stale parameter {name!r} is in the docstring, but not in the signature{advice}")
+
+
+def _names(sources: Sources, function: Function) -> tuple[list[str], bool]:
+    """The names that a docstring may describe, and whether `**kwargs` may take others."""
+    names, open_ended = [parameter.name for parameter in function.parameters], False
+    for parameter in function.parameters:
+        if parameter.kind is ParameterKind.var_keyword and (hint := parameter.annotation) is not None:
+            unpacked = isinstance(hint, ExprSubscript) and hint.canonical_name == "Unpack"
+            keys = (
+                sources.find(getattr(hint, "slice", None), function.parent or function) if unpacked else None
+            )
+            if isinstance(keys, griffe.Class):
+                names += [name for cls in sources.lineage(keys) for name in getattr(cls, "members", ())]
+            else:
+                open_ended = True
+    return names, open_ended
+
+
+def _docstring(sources: Sources, function: Function) -> str | None:
+    """Its own, or that of the method that it overrides."""
+    holders = sources.lineage(function.parent) if function.parent and function.parent.is_class else []
+    versions = [function, *(cls.members.get(function.name) for cls in holders if isinstance(cls, Object))]
+    docs = (ast.get_docstring(sources.node(f), clean=False) for f in versions if isinstance(f, Function))
+    return next(filter(None, docs), None)
+
+
+def _hint(sources: Sources, hint: Expr | str | None, scope: Object, depth: int = 0) -> _Hint:
+    def read(part: Expr | str | None, place: Object = scope) -> _Hint:
+        return _hint(sources, part, place, depth + 1)
+
+    def union(parts: list[_Hint]) -> _Hint:
+        return _Hint(Union[tuple(p.sketch for p in parts)], any(p.described for p in parts))  # noqa: UP007
+
+    if hint == "None":
+        return _Hint(None)
+    if depth > _DEEPEST or not isinstance(hint, Expr):
+        return _Hint(object)
+    if isinstance(hint, griffe.ExprBinOp):
+        return union([read(hint.left), read(hint.right)])
+    if isinstance(hint, ExprCall):  # A marker or a `Field` in `Annotated`.
+        maker = last_name(sources.find(hint.function, scope))
+        return _Hint(read(hint.function).sketch, maker == "Doc" or "description" in keywords(hint))
+    if isinstance(hint, ExprSubscript):
+        form = last_name(sources.find(hint.left, scope))
+        inner = list(getattr(hint.slice, "elements", [hint.slice]))
+        if form == "Literal":
+            return _Hint(Literal[0])
+        if form in ("Optional", "Union") and inner:
+            return union([*map(read, inner), *[_Hint(None)] * (form == "Optional")])
+        if form == "Annotated" and len(inner) > 1:
+            parts = [*map(read, inner)]
+            text = any(isinstance(part, str) and part[0] in "'\"" for part in inner[1:])
+            sketch = cast(Any, Annotated)[tuple(part.sketch for part in parts)]
+            return _Hint(sketch, text or any(part.described for part in parts))
+        return read(hint.left)
+    found = sources.find(hint, scope)
+    if isinstance(found, (griffe.Attribute, griffe.TypeAlias)):
+        value = found.value
+        return (
+            _Hint(object, True)
+            if isinstance(value, str) and " " in value
+            else read(value, found.parent or scope)
+        )
+    if isinstance(found, griffe.Class):
+        bases = [_outside(base) for base in sources.lineage(found) if isinstance(base, str)]
+        context = (base for base in bases if find_context("", base, EMPTY))
+        return _Hint(next(context, object), bool(found.docstring))
+    return _Hint(_outside(found) if isinstance(found, str) else object)
+
+
+def _outside(path: str) -> Any:
+    return _KNOWN.get(path) or placeholder(path)

@@ -1,0 +1,26 @@
+"""`toolcast export`."""
+
+import click
+
+from toolcast.cli._loading import load_tools
+from toolcast.cli._streams import claim_output, emit
+from toolcast.cli._targets import as_json, sender, target_options
+
+
+@click.command("export")
+@click.argument("target")
+@target_options("Print this target's definitions, as a list.")
+def command(target: str, to: str | None, strict: bool | None) -> None:
+    """Print a target's JSON definitions, or a snapshot.
+
+    The snapshot has the same bytes on every run. Commit it, and give it to `toolcast diff`.
+    """
+    send = sender(to, strict)
+    results = claim_output()
+    tools = load_tools(target)
+    if to:
+        emit(results, as_json(send(tools).definitions))
+    else:
+        from toolcast.cli._snapshot import take
+
+        emit(results, as_json(take(tools).model_dump()))
