@@ -1,27 +1,25 @@
 """The headline targets: define, start, call, call inside a framework, and schema tokens."""
 
-import json
-import time
-from collections.abc import Mapping
-from contextlib import AsyncExitStack, ExitStack
 from functools import partial
 from typing import Any
 
 import agents
 import fastmcp
+from mcp import types
+from mcp.server import Server
 from mcp.server.mcpserver import MCPServer
 
 from benchmarks import hosts
-from benchmarks.catalogue import Kind, catalogue
-from benchmarks.libraries import LIBRARIES
+from benchmarks.contests import define, direct, hosted
 from benchmarks.processes import race_processes
 from benchmarks.rows import FLOOR, OURS, Row, Target
-from benchmarks.timing import Check, Plan, race, turns, verify
+from benchmarks.timing import Plan
 from benchmarks.tokens import count_tokens
-from benchmarks.workloads import FOUND, LOADED, ROWS, SEARCH, load, search
+from benchmarks.workloads import RICH, SMALL, Case, rows, search
 from toolcast import tool
 from toolcast_adapters import claude, mcp, openai_agents
 
+_IDLE = "a server that does nothing"
 _SCRIPT = '''{imports}
 
 def search(query: str, limit: int = 10, tags: list[str] | None = None) -> str:
@@ -54,40 +52,14 @@ def plan() -> Plan:
     yield "Define: 1,000 tools that share types", partial(define, kind="shared types", lead=5)
     yield "Define: 1,000 tools, each with its own model", partial(define, kind="own model", lead=2)
     yield "Start: import, define, schema", _start
-    yield (
-        "Small async call",
-        partial(direct, fn=search, arguments=SEARCH, expected=FOUND, target=Target("lead", 2)),
-    )
-    within = Target("within", 1.2, FLOOR)
-    yield "1,000 nested rows", partial(direct, fn=load, arguments=ROWS, expected=LOADED, target=within)
+    yield "Small async call", partial(direct, case=SMALL, target=Target("lead", 2))
+    yield "1,000 nested rows", partial(direct, case=rows(1000), target=Target("within", 1.2, FLOOR))
     yield "Through FunctionTool.on_invoke_tool", _openai_agents
-    yield "Through Claude's in-process server", _claude
+    yield "Through Claude's in-process server: 3 parameters", partial(_claude, case=SMALL)
+    yield "Through Claude's in-process server: 9 parameters", partial(_claude, case=RICH)
     yield "Through an MCP client", _mcp
     yield "Schema tokens: shared types", partial(count_tokens, kind="shared types")
     yield "Schema tokens: own models", partial(count_tokens, kind="own model")
-
-
-async def define(name: str, kind: Kind, lead: float, size: int = 1000, postponed: bool = False) -> Row:
-    """Define a tool, read its schema and make its first call, so that no side gains by putting work off."""
-    rounds = 20
-    step = size // rounds
-    samples: dict[str, list[float]] = {side: [] for side in LIBRARIES}
-    with catalogue(1, "own model") as [entry]:  # Imports on first use belong to the start-up row.
-        for library in LIBRARIES.values():
-            await (await library(entry.fn)).call(entry.arguments)
-    with ExitStack() as stack:
-        own = {side: stack.enter_context(catalogue(size, kind, postponed=postponed)) for side in LIBRARIES}
-        for number, side, library in turns(LIBRARIES, rounds):
-            entries, made = own[side][number * step :][:step], []
-            start = time.process_time()
-            for fn, arguments in entries:
-                defined = await library(fn)
-                made.append((defined, await defined.call(arguments)))
-            samples[side].append((time.process_time() - start) / step)
-            for (fn, arguments), (defined, answer) in zip(entries, made, strict=True):
-                verify(name, side, answer, fn.__name__)
-                verify(name, side, set(defined.schema["properties"]), set(json.loads(arguments)).__eq__)
-    return Row(name, samples, [Target("lead", lead)], summed=True)
 
 
 async def _start(name: str) -> Row:
@@ -105,30 +77,24 @@ async def _start(name: str) -> Row:
     )
 
 
-async def direct(name: str, fn: Any, arguments: Any, expected: Check | str, target: Target) -> Row:
-    sides = {side: partial((await library(fn)).call, arguments) for side, library in LIBRARIES.items()}
-    return await race(name, sides, expected, target)
-
-
-async def hosted(name: str, host: Any, natives: Mapping[str, Any], *targets: Target) -> Row:
-    async with AsyncExitStack() as stack:
-        calls = {
-            side: await stack.enter_async_context(host(made, "search")) for side, made in natives.items()
-        }
-        return await race(
-            name, {side: partial(call, SEARCH) for side, call in calls.items()}, FOUND, *targets
-        )
-
-
 async def _openai_agents(name: str) -> Row:
     natives = {OURS: openai_agents.export([search]), "function_tool": [agents.function_tool(search)]}
-    return await hosted(name, hosts.openai_agents, natives, Target("lead", 3))
+    return await hosted(name, SMALL, hosts.openai_agents, natives, Target("lead", 3))
 
 
-async def _claude(name: str) -> Row:
-    theirs = hosts.claude_server(search, tool(search).input_schema)
-    natives = {OURS: claude.server([search]), "create_sdk_mcp_server": theirs}
-    return await hosted(name, hosts.claude, natives, Target("lead", 10))
+async def _claude(name: str, case: Case) -> Row:
+    schema = tool(case.fn).input_schema
+
+    async def call_tool(ctx: Any, params: Any) -> types.CallToolResult:
+        return types.CallToolResult(content=[types.TextContent(text=str(case.expected))])
+
+    natives = {
+        OURS: claude.server([case.fn]),
+        "create_sdk_mcp_server": hosts.claude_server(case.fn, schema),
+        _IDLE: {"instance": Server("bench", on_call_tool=call_tool)},
+    }
+    targets = Target("lead", 10, "create_sdk_mcp_server"), Target("within", None, _IDLE)
+    return await hosted(name, case, hosts.claude, natives, *targets)
 
 
 async def _mcp(name: str) -> Row:
@@ -147,4 +113,4 @@ async def _mcp(name: str) -> Row:
         Target("lead", 1.3, "MCPServer"),
         Target("lead", 1, "MCPServer, text only"),
     )
-    return await hosted(name, hosts.mcp_client, natives, *targets)
+    return await hosted(name, SMALL, hosts.mcp_client, natives, *targets)

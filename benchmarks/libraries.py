@@ -83,8 +83,8 @@ async def _openai_agents(fn: Function, **options: Any) -> Defined:
     return Defined(item.description, item.params_json_schema, call)
 
 
-async def _pydantic_ai(fn: Function) -> Defined:
-    toolset = pydantic_ai.FunctionToolset([fn], max_retries=1)
+async def _pydantic_ai(fn: Function, **options: Any) -> Defined:
+    toolset = pydantic_ai.FunctionToolset([fn], max_retries=1, **options)
     [(name, item)] = (await toolset.get_tools(RUN_CONTEXT)).items()
     validator = item.args_validator
 
@@ -94,9 +94,9 @@ async def _pydantic_ai(fn: Function) -> Defined:
             value = await toolset.call_tool(name, validate(arguments), RUN_CONTEXT, item)
         except pydantic.ValidationError as error:
             details = error.errors(include_url=False, include_context=False)
-            return pydantic_ai.RetryPromptPart(details, tool_name=name, tool_call_id="1").model_response()
+            return pydantic_ai.ToolReturnPart(name, details, "1", outcome="retried").model_response_str()
         except Exception as error:
-            return pydantic_ai.RetryPromptPart(str(error), tool_name=name, tool_call_id="1").model_response()
+            return pydantic_ai.ToolReturnPart(name, str(error), "1", outcome="failed").model_response_str()
         return pydantic_ai.ToolReturnPart(name, value, "1").model_response_str()
 
     return Defined(item.tool_def.description, item.tool_def.parameters_json_schema, call)
@@ -129,7 +129,7 @@ async def _fastmcp(fn: Function) -> Defined:
 
 
 async def _langchain(fn: Function) -> Defined:
-    item: Any = langchain_core.tools.tool(fn, parse_docstring=True)
+    item: Any = langchain_core.tools.tool(fn, parse_docstring=True, error_on_invalid_docstring=False)
 
     async def call(arguments: Any) -> str:
         request = {"type": "tool_call", "name": item.name, "id": "1", "args": _parsed(arguments, json.loads)}
