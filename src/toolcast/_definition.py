@@ -1,20 +1,20 @@
 """Everything that is read from a function, or from a JSON Schema, to make a tool of it."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from pydantic_core import from_json, to_json
+from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from toolcast._errors import definition_error
-from toolcast._introspect.callables import Source, is_unbound_method
+from toolcast._introspect.callables import Source, find_source, is_unbound_method
 from toolcast._introspect.context import EMPTY, Hidden
 from toolcast._introspect.docstring import read_docstring
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.parameters import Parameters, read_parameters, read_signature
+from toolcast._schema.fields import compile_fields
 from toolcast._schema.output import output_schema
 from toolcast._schema.reader import Reader, SchemaReader, Values
-from toolcast._schema.signature import SignatureReader, compile_fields
+from toolcast._schema.signature import SignatureReader
 from toolcast._schema.walk import Schema
 
 Arrange = Callable[[Values], tuple[list[Any], Values]]
@@ -59,9 +59,17 @@ def define_function(
 
     def read(faults: list[str]) -> Definition | None:
         found = read_parameters(parameters, scope, faults)
-        fields = compile_fields(found.arguments, found.extra, texts, scope, faults)
+        arguments, said = found.arguments, texts
+        if any(argument.name not in signature.parameters for argument in arguments):  # Keys of an `Unpack`.
+            arguments = [argument for argument in arguments if argument.name not in source.fixed]
+            said = read_docstring(
+                source.doc, {*signature.parameters, *(a.name for a in arguments)}
+            ).parameters
+        fields = compile_fields(arguments, found.extra, said, scope, faults)
         if faults:
             return None
+        if found.waiting or fields is None:
+            raise NotYetDefined
         reader = SignatureReader(fields, _taken_names(found, source))
         returns = _Returns(signature.return_annotation, scope)
         return Definition(reader, tuple(found.hidden), _arranger(found), returns)
@@ -75,7 +83,7 @@ def define_function(
 
 def _taken_names(found: Parameters, source: Source) -> frozenset[str]:
     """The names that must not arrive through `**extra`."""
-    if found.extra is EMPTY:
+    if found.extra is None:
         return frozenset()
     code = getattr(source.function, "__code__", None)
     declared = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if code else ()
@@ -125,20 +133,54 @@ def define_schema(
             raise ValueError('its root must have "type": "object"')
         reader = SchemaReader(schema)
         output_json = to_json(output and dict(output))
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, PydanticSerializationError) as error:
         faults.append(f"its schema cannot be used: {str(error).partition(chr(10))[0]}. Correct the schema.")
-        return None
-    hidden: list[Hidden] = []
-    if inspect.isroutine(handler) and (rest := list(read_signature(handler).parameters.values())[1:]):
-        hidden = read_parameters(rest, Scope(handler), faults).hidden
-    # A name that no JSON text is likely to hold, and that `arrange` takes out again.
-    names = {f"\0{parameter.name}": parameter.name for parameter in hidden}
+        reader = None
+    hidden, arrange = _read_handler(handler, faults)
+    return reader and Definition(reader, hidden, arrange, lambda: from_json(output_json))
+
+
+def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple[Hidden, ...], Arrange]:
+    """A handler's context parameters, and how to call it. Its first other parameter takes the arguments."""
+    try:
+        parameters = list(read_signature(handler).parameters.values())
+    except TypeError:
+        faults.append(f"its handler is {handler!r}. Pass a function that takes one dict.")
+        return (), _whole
+    except ValueError:  # A builtin.
+        return (), _whole
+    source = find_source(handler)
+    scope = Scope(source.function, source.owner)
+    scope.patient = False
+    parameters = [p for p in parameters if p.name not in source.fixed and p.kind is not p.VAR_KEYWORD]
+    hidden = {found.name: found for found in read_parameters(parameters, scope, []).hidden}
+    others = [parameter for parameter in parameters if parameter.name not in hidden]
+    if not others or others[0].kind is others[0].KEYWORD_ONLY:
+        faults.append(
+            "its handler has no parameter for the arguments. Give it one, which takes a dict by position."
+        )
+        return (), _whole
+    faults += [
+        f"parameter {p.name!r}: a handler takes one dict, and nothing fills this. Give it a default or a context type."
+        for p in others[1:]
+        if p.default is EMPTY and p.kind is not p.VAR_POSITIONAL
+    ]
+    if not hidden:
+        return (), _whole
+    before = [parameter.name for parameter in parameters[: parameters.index(others[0])]]
+    after = [
+        p.name for p in parameters[len(before) + 1 :] if p.kind is p.POSITIONAL_ONLY and p.name in hidden
+    ]
+    # Context travels among the arguments, under names that no model would send.
+    keys = {f"\0{name}": name for name in hidden}
 
     def arrange(values: Values) -> tuple[list[Any], Values]:
-        if not names:
-            return [values], {}
         arguments = dict(values)
-        return [arguments], {name: arguments.pop(key) for key, name in names.items()}
+        context = {name: arguments.pop(key) for key, name in keys.items()}
+        return [*map(context.pop, before), arguments, *map(context.pop, after)], context
 
-    filled = tuple(parameter._replace(name=key) for key, parameter in zip(names, hidden, strict=True))
-    return Definition(reader, filled, arrange, lambda: from_json(output_json))
+    return tuple(hidden[name]._replace(name=key) for key, name in keys.items()), arrange
+
+
+def _whole(values: Values) -> tuple[list[Any], Values]:
+    return [values], {}

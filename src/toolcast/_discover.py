@@ -1,16 +1,18 @@
 """Finds the tools of an object, a module or a folder."""
 
-import hashlib
+import functools
 import importlib
-import importlib.util
 import inspect
 import os
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from toolcast._decorator import tool
 from toolcast._errors import DefinitionError
+from toolcast._introspect.files import is_library, load_file
 from toolcast._tool import Tool
 from toolcast._toolset import Toolset
 
@@ -19,26 +21,48 @@ def object_tools(obj: object) -> list[Any]:
     if isinstance(obj, type):
         raise DefinitionError(f"Toolset.from_object takes an instance. Pass {obj.__name__}(), not the class.")
     members: dict[str, Any] = {}
-    inherited: set[str] = set()
+    hooks = _validators(obj)
     for cls in reversed(type(obj).__mro__):
         members.update(vars(cls))
         if _is_library_base(cls, type(obj)):
-            inherited.update(
-                vars(cls)
-            )  # An override of a library's hook, such as model_post_init, is no tool.
+            # An override of a library's hook, such as model_post_init, is no tool either.
+            hooks.update(vars(cls).keys() - getattr(cls, "__abstractmethods__", ()))
     members.update(
         {name: value for name, value in getattr(obj, "__dict__", {}).items() if isinstance(value, Tool)}
     )
-    functions = {name: getattr(member, "__func__", member) for name, member in members.items()}
-    names = [name for name, function in functions.items() if isinstance(function, Tool)] or [
-        name
-        for name, function in functions.items()
-        if callable(function) and inspect.isroutine(function) and not name.startswith("_")
-        if name not in inherited and name not in _validators(obj)
-    ]
-    if not names:
+    marked: dict[int, str] = {}  # A tool that has two names in its class is still one tool.
+    public: list[str] = []
+    for name, member in members.items():
+        function = member.__func__ if isinstance(member, (classmethod, staticmethod)) else member
+        if isinstance(function, Tool):
+            marked.setdefault(id(function), name)
+        elif _is_method(function) and not name.startswith("_") and name not in hooks:
+            public.append(name)
+    if marked:
+        return [getattr(obj, name) for name in marked.values()]
+    if not public:
         raise DefinitionError(f"{type(obj).__name__} has no @tool method and no public method of its own.")
-    return [getattr(obj, name) for name in names]
+    # By the attribute's name: a decorator without `wraps` leaves every method named `wrapper`.
+    return _each(functools.partial(tool, getattr(obj, name), name=name) for name in public)
+
+
+def _is_method(member: Any) -> bool:
+    return (callable(member) and inspect.isroutine(member)) or isinstance(member, functools.partialmethod)
+
+
+def _each(steps: Iterable[Callable[[], Any]]) -> list[Any]:
+    """What each step gives. If some fail, one error tells of them all."""
+    results, errors = [], []
+    for step in steps:
+        try:
+            results.append(step())
+        except DefinitionError as error:
+            errors.append(error)
+    if len(errors) > 1:
+        raise DefinitionError("\n".join(map(str, errors))) from errors[0]
+    if errors:
+        raise errors[0]
+    return results
 
 
 def _validators(obj: object) -> set[str]:
@@ -48,26 +72,19 @@ def _validators(obj: object) -> set[str]:
 
 
 def _is_library_base(base: type, cls: type) -> bool:
-    package = base.__module__.partition(".")[0]
-    if package == cls.__module__.partition(".")[0]:
-        return False
-    parts = Path(getattr(sys.modules.get(package), "__file__", None) or "").parts
-    return package in sys.stdlib_module_names or "site-packages" in parts or "dist-packages" in parts
+    return base.__module__.partition(".")[0] != cls.__module__.partition(".")[0] and is_library(
+        base.__module__
+    )
 
 
 def module_tools(module: ModuleType, *, required: bool) -> list[Any]:
-    public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
-    toolsets = _distinct(value for value in public.values() if isinstance(value, Toolset))
-    # A toolset that another one holds whole is only a part of that one.
-    for part in list(toolsets):
-        if any(other is not part and _sources(part) <= _sources(other) for other in toolsets):
-            toolsets = [other for other in toolsets if other is not part]
+    """A module's own tools. If it is `required` to have some, those that it only imports will do."""
     listed = [getattr(module, name, None) for name in getattr(module, "__all__", ())]
-    found = (
-        toolsets
-        or _distinct(value for value in public.values() if isinstance(value, Tool))
-        or [value for value in listed if callable(value) and not isinstance(value, type)]
-    )
+    public = [value for name, value in vars(module).items() if not name.startswith("_")]
+    made = _distinct(value for value in public + listed if isinstance(value, (Tool, Toolset)))
+    own = [item for item in made if any(item is named for named in listed) or not _is_imported(item, module)]
+    functions = [value for value in listed if callable(value) and not isinstance(value, type)]
+    found = _choose(own) or _distinct(functions) or (_choose(made) if required else [])
     if required and not found:
         raise DefinitionError(
             f"{getattr(module, '__file__', None) or module.__name__} has no tools. Give it a Toolset, "
@@ -76,11 +93,34 @@ def module_tools(module: ModuleType, *, required: bool) -> list[Any]:
     return found
 
 
+def _is_imported(item: Tool[..., Any] | Toolset, module: ModuleType) -> bool:
+    """Whether another module made this. A package's own submodules do not count as others."""
+    homes = {part.__module__ for part in (item.values() if isinstance(item, Toolset) else [item])}
+    return any(
+        value is item
+        for home in homes
+        if not f"{home}.".startswith(f"{module.__name__}.")
+        for value in list(getattr(sys.modules.get(home), "__dict__", {}).values())
+    )
+
+
+def _choose(items: list[Any]) -> list[Any]:
+    return _outermost([item for item in items if isinstance(item, Toolset)]) or items
+
+
+def _outermost(toolsets: list[Toolset]) -> list[Toolset]:
+    """A toolset that another one holds whole is only a part of that one. Of two alike, the later stands."""
+    for part in list(toolsets):
+        if any(other is not part and _sources(part) <= _sources(other) for other in toolsets):
+            toolsets = [other for other in toolsets if other is not part]
+    return toolsets
+
+
 def _sources(toolset: Toolset) -> set[int]:
     return {id(item.fn) for item in toolset.values()}
 
 
-def _distinct(values: Any) -> list[Any]:
+def _distinct(values: Iterable[Any]) -> list[Any]:
     return list({id(value): value for value in values}.values())
 
 
@@ -88,58 +128,45 @@ def folder_tools(path: str | os.PathLike[str]) -> list[Any]:
     folder = Path(path)
     if not folder.is_dir():
         raise DefinitionError(f"{folder} is not a folder.")
-    files = sorted(file for file in folder.glob("*.py") if not file.name.startswith(("_", ".")))
-    found = _distinct(item for file in files for item in module_tools(load_module(file), required=False))
+    files = sorted(
+        file for file in folder.glob("*.py") if not file.name.startswith(("_", ".")) and not file.is_dir()
+    )
+    by_file = _each(functools.partial(_file_tools, file) for file in files)
+    found = _distinct(item for items in by_file for item in items)
     if not found:
         raise DefinitionError(f"No file in {folder} has a Toolset, a @tool or functions in __all__.")
-    # One file may import another's tools, to call them or to put them in its toolset.
-    grouped = {source for item in found if isinstance(item, Toolset) for source in _sources(item)}
+    # One file may put another's tools in its toolset.
+    toolsets = _outermost([item for item in found if isinstance(item, Toolset)])
+    grouped = {source for toolset in toolsets for source in _sources(toolset)}
     return [
-        item for item in found if isinstance(item, Toolset) or id(getattr(item, "fn", item)) not in grouped
+        item
+        for item in found
+        if any(item is toolset for toolset in toolsets)
+        or not (isinstance(item, Toolset) or id(getattr(item, "fn", item)) in grouped)
     ]
+
+
+def _file_tools(file: Path) -> list[Any]:
+    found = module_tools(load_module(file), required=False)
+    try:
+        for item in Toolset(found).values():
+            item.context_parameters  # noqa: B018  # Finishes a definition that waited for a later name.
+    except DefinitionError as error:
+        raise DefinitionError(f"In {file}: {error}") from None
+    return found
 
 
 def load_module(module: ModuleType | str | os.PathLike[str]) -> ModuleType:
     """A module, from itself, its dotted name or its path. A failed import is an error that names it."""
     if isinstance(module, ModuleType):
         return module
+    if not isinstance(module, (str, os.PathLike)):
+        raise DefinitionError(f"{module!r} is not a module, a dotted name or the path of a file.")
     try:
         if isinstance(module, str) and not module.endswith(".py"):
             return importlib.import_module(module)
-        return _load_file(Path(module).resolve(strict=True))
+        return load_file(Path(module).resolve(strict=True))
     except (Exception, SystemExit) as error:
         raise DefinitionError(
             f"Cannot import {os.fspath(module)}: {type(error).__name__}: {error}"
         ) from error
-
-
-def _load_file(file: Path) -> ModuleType:
-    """Import a file as a member of a package made for its folder, so that no name clashes with another's.
-
-    Its siblings can be imported both relatively and, while it loads, by their plain names.
-    """
-    folder = str(file.parent)
-    plain = sys.modules.get(file.stem)
-    if getattr(plain, "__file__", None) == str(file) and plain is not None:
-        return plain
-    package = f"_toolcast_{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}"
-    if package not in sys.modules:
-        sys.modules[package] = ModuleType(package)
-        sys.modules[package].__path__ = [folder]
-    name = f"{package}.{file.stem.replace('.', '_')}"
-    if name in sys.modules:
-        return sys.modules[name]
-    importlib.invalidate_caches()
-    spec = importlib.util.spec_from_file_location(name, file)
-    if spec is None or spec.loader is None:
-        raise ImportError("it is not a Python file")
-    loaded = sys.modules[name] = importlib.util.module_from_spec(spec)
-    sys.path.append(folder)
-    try:
-        spec.loader.exec_module(loaded)
-    except BaseException:
-        del sys.modules[name]
-        raise
-    finally:
-        sys.path.remove(folder)
-    return loaded

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from types import FunctionType
 from typing import Any, NamedTuple
 
+_DEEPEST = 100  # An object that has every attribute would be unwrapped for ever.
+
 
 class Source(NamedTuple):
     """Where a callable's name, docstring and hints come from."""
@@ -22,7 +24,10 @@ def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
     fixed: set[str] = set()
     name = doc = None
     current: Any = fn
-    while True:
+    for _ in range(_DEEPEST):
+        if type(current) is FunctionType and not current.__dict__:
+            name = name or current.__name__
+            break
         if isinstance(current, functools.partial):
             fixed.update(current.keywords)
             name, doc = name or vars(current).get("__name__"), doc or vars(current).get("__doc__")
@@ -42,16 +47,30 @@ def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
             owner = type(current)
             name = name or owner.__name__
             current = owner.__call__
-            doc = doc or (isinstance(current, FunctionType) and current.__doc__) or owner.__doc__
-    doc = doc or current.__doc__ or _inherited_doc(owner, current.__name__)
+            doc = doc or (isinstance(current, FunctionType) and current.__doc__) or _class_doc(owner)
     if isinstance(current, type):
-        current = inspect.getattr_static(current, "__init__")
+        owner, current = current, _constructor(current)
+        docs = (doc or _class_doc(owner), current.__doc__ if isinstance(current, FunctionType) else None)
+        doc = "\n\n".join(inspect.cleandoc(text) for text in docs if text)
+    else:
+        doc = doc or current.__doc__ or _inherited_doc(owner, getattr(current, "__name__", ""))
     return Source(current, name or "", doc, frozenset(fixed), owner)
+
+
+def _constructor(cls: type) -> Any:
+    """A class's `__init__`, or the class itself if its signature comes from its fields."""
+    init = inspect.getattr_static(cls, "__init__")
+    return init if isinstance(init, FunctionType) and not hasattr(cls, "__pydantic_fields__") else cls
+
+
+def _class_doc(cls: type) -> str | None:
+    # A dataclass or named tuple with no docstring gets its own signature as one.
+    return None if (cls.__doc__ or "").startswith(f"{cls.__name__}(") else cls.__doc__
 
 
 def _inherited_doc(owner: type | None, name: str) -> str | None:
     bases = owner.__mro__[:-1] if owner else ()
-    docs = (getattr(base, name).__doc__ for base in bases if name in vars(base))
+    docs = (getattr(base, name, None).__doc__ for base in bases if name in vars(base))
     return next(filter(None, docs), None)
 
 

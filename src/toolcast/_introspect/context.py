@@ -3,17 +3,19 @@
 import inspect
 import operator
 from collections.abc import Mapping
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
-
-from typing_inspection.typing_objects import is_typealiastype
+from types import NoneType
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from toolcast._context import Context, FromDeps
 from toolcast._introspect.frameworks import Fill, framework_fill, lineage
+from toolcast._introspect.shapes import origin_of, peel
 from toolcast._introspect.typing_only import is_placeholder
 
+__all__ = ["EMPTY", "Hidden", "find_context", "is_injected", "peel", "placeholders"]
+
 EMPTY: Any = inspect.Parameter.empty
-_SCALARS = (str, int, float, bool)
+_SCALARS = (str, int, float, bool, NoneType)
+_deps = operator.attrgetter("deps")
 
 
 class MissingDeps(LookupError):
@@ -31,7 +33,9 @@ class Hidden(NamedTuple):
     def value(self, context: Context[Any]) -> Any:
         try:
             if self.needs_deps and context.deps is None:
-                raise MissingDeps(f"the parameter {self.name!r} needs deps, and none were given: pass deps=")
+                raise MissingDeps(
+                    f"the parameter {self.name.lstrip(chr(0))!r} needs deps, and none were given: pass deps="
+                )
             return self.fill(context)
         except MissingDeps:
             if self.default is EMPTY:
@@ -39,57 +43,43 @@ class Hidden(NamedTuple):
             return self.default
 
 
-def peel(hint: Any) -> tuple[list[Any], list[Any]]:
-    """A hint's union members and `Annotated` metadata, seen through aliases."""
-    members: list[Any] = []
-    metadata: list[Any] = []
-    todo, aliases = [hint], []
-    while todo:
-        hint = todo.pop()
-        origin = get_origin(hint)
-        if origin is Annotated:
-            todo.append(hint.__origin__)
-            metadata += hint.__metadata__
-        elif origin is Union or origin is UnionType:
-            todo += get_args(hint)
-        elif is_typealiastype(alias := origin or hint) and alias not in aliases:
-            aliases.append(alias)
-            todo.append(alias.__value__)
-        else:
-            members.append(NoneType if hint is None else hint)
-    return members, metadata
-
-
-def is_opaque(hint: Any) -> bool:
-    """Whether a sketched hint may still turn out to be a context type."""
+def placeholders(hint: Any) -> list[type]:
+    """The parts of a sketched hint that may still turn out to be a context type."""
     members, metadata = peel(hint)
-    return any(is_placeholder(get_origin(part) or part) for part in members + metadata)
+    return [cls for part in members + metadata if is_placeholder(cls := origin_of(part) or part)]
 
 
-def find_context(name: str, hint: Any, default: Any) -> Hidden | None:
-    """How to fill this parameter, or None if it is the model's to fill."""
+def find_context(name: str, hint: Any, default: Any, *, by_name: bool = True) -> Hidden | None:
+    """How to fill this parameter, or None if it is the model's to fill.
+
+    Without `by_name`, the name `ctx` alone does not make it the deps object.
+    """
     if hint is EMPTY:
         return Hidden(name, _itself, False, default) if name == "ctx" else None
-    if hint in _SCALARS:
-        return None
     members, metadata = peel(hint)
-    if NoneType in members and default is EMPTY:
-        default = None
     for marker in metadata:
         if fill := _marked(name, marker):
             return Hidden(name, fill, False, default)
+    if default is EMPTY and NoneType in members:
+        default = None
     for member in members:
-        cls = get_origin(member) or member
+        cls = origin_of(member) or member
         if not isinstance(cls, type) or cls.__module__ == "builtins":
             continue
-        declared = _declared_deps(member)
-        if issubclass(cls, Context):
-            return Hidden(name, _itself if cls is Context else _recast(cls), _is_required(declared), default)
-        if foreign := framework_fill(cls, declared):
-            return Hidden(name, foreign[0], foreign[1] and _is_required(declared), default)
-    if name == "ctx" and not all(m in _SCALARS or m is NoneType or get_origin(m) is Literal for m in members):
-        return Hidden(name, operator.attrgetter("deps"), True, default)
+        if Context in cls.__mro__:
+            fill = _itself if cls is Context else _recast(cls)
+            return Hidden(name, fill, _is_required(_declared_deps(member)), default)
+        if foreign := framework_fill(cls, lambda: _declared_deps(member)):  # noqa: B023
+            return Hidden(name, foreign[0], foreign[1] and _is_required(_declared_deps(member)), default)
+    if by_name and name == "ctx" and not all(map(_is_scalar, members)):
+        return Hidden(name, _deps, True, default)
     return None
+
+
+def _is_scalar(hint: Any) -> bool:
+    while hasattr(hint, "__supertype__"):
+        hint = hint.__supertype__
+    return hint in _SCALARS or origin_of(hint) is Literal
 
 
 def _itself(context: Context[Any]) -> Context[Any]:
@@ -115,17 +105,28 @@ def _declared_deps(hint: Any) -> Any:
 
 
 def _is_required(declared: Any) -> bool:
-    return not any(member in (Any, object, NoneType) for member in peel(declared)[0])
+    try:
+        members = peel(declared)[0]
+    except NameError:  # An alias of a type that is imported only for type checkers.
+        return True
+    return not any(member in (Any, object, NoneType) for member in members)
+
+
+def is_injected(marker: Any) -> bool:
+    """Whether this `Annotated` metadata is `Injected`'s, or one of LangChain's injection markers."""
+    if marker is FromDeps:
+        return True
+    cls = marker if isinstance(marker, type) else type(marker)
+    return any(
+        base.__name__.startswith("Injected") and base.__module__.startswith(("langchain", "langgraph"))
+        for base in cls.__mro__
+    )
 
 
 def _marked(name: str, marker: Any) -> Fill | None:
-    """The filler for `Injected`, or for one of LangChain's injection markers."""
-    kinds = set()
-    if marker is not FromDeps:
-        family = lineage(marker if isinstance(marker, type) else type(marker))
-        kinds = {kind for package, kind in family if package.startswith(("langchain", "langgraph"))}
-        if not any(kind.startswith("Injected") for kind in kinds):
-            return None
+    if not is_injected(marker):
+        return None
+    kinds = {kind for _, kind in lineage(marker if isinstance(marker, type) else type(marker))}
 
     def fill(context: Context[Any]) -> Any:
         if "InjectedToolCallId" in kinds:
@@ -141,8 +142,12 @@ def _marked(name: str, marker: Any) -> Fill | None:
 
 
 def _field(deps: Any, name: str) -> Any:
-    # A mapping is asked by key alone, so that `items: Injected[list]` never gets `dict.items`.
+    # `items: Injected[list]` must never get `dict.items`.
     value = deps.get(name, EMPTY) if isinstance(deps, Mapping) else getattr(deps, name, EMPTY)
+    if value is EMPTY and isinstance(deps, Mapping):
+        value = EMPTY if hasattr(dict, name) else getattr(deps, name, EMPTY)
+    elif value is EMPTY and hasattr(deps, "keys") and name in deps.keys():  # noqa: SIM118
+        value = deps[name]  # Such as a database row.
     if value is EMPTY:
         raise MissingDeps(f"the parameter {name!r} is filled from deps, which have no such attribute or key")
     return value

@@ -3,47 +3,40 @@
 Only parameter entries leave the description. Every other line stays as it was written.
 """
 
-import inspect
 import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-_PARAMETERS = (
-    r"(?:(?:keyword|other|optional|required|positional|input)\ )?(?:arg(?:ument)?s?|param(?:eter)?s)"
+from toolcast._introspect.doc_entries import Entry, read_entry
+
+_HEADER = re.compile(
+    r"""(?:\#+\ *)? [*_]{0,2} (?:
+        (?P<sure> (?:(?:keyword|other|optional|required|positional|input)\ )?
+                  (?:arg(?:ument)?s?|param(?:eter)?s) | kwargs )
+      | (?P<of_class> attributes | fields )
+      | (?P<maybe> inputs? | options | param(?:eter)? | paramètres | par[áâ]metros | argumentos | argumente
+                 | параметры | аргументы | 参数 | 參數 | 引数 | 매개변수 )
+      | returns? | yields? | raises? | (?P<example> examples? | usage ) | notes? | warnings? | see\ also
+      | references? | todo | important | tips?
+    ) [*_]{0,2} \ * (?: $ | [:：]+ [*_]{0,2} \ * (?P<rest>.*) )""",
+    re.I | re.X,
 )
-_HEADER = r"""
-    \s* (?P<hash>\#+\ *)? [*_]{0,2} (?:%s|kwargs) [*_]{0,2} \ *
-    (?: $ | (?P<colon>[:：]) [*_]{0,2} (?P<rest>.*) )
-"""
-_FUNCTION_HEADER = re.compile(_HEADER % _PARAMETERS, re.I | re.X)
-_CLASS_HEADER = re.compile(_HEADER % f"{_PARAMETERS}|attributes|fields", re.I | re.X)
-_OTHER_HEADER = re.compile(
-    r"\s*(?:#+ *\w|[*_]{0,2}(?:returns?|yields?|raises?|examples?|notes?|warnings?|see also|references?|"
-    r"usage|todo|attributes|important|tips?)[*_]{0,2} *(?:[:：]|$))",
-    re.I,
-)
-_TRAILING_HEADER = re.compile(r"(?<=[.。!?]) +(?=(?:Args|Arguments|Parameters)[:：])")
-_UNDERLINE = re.compile(r"\s*[-=]{3,}$")
-_NAME = r"[`*\\]{0,4}[^\W\d][\w.]*(?:-\w+)*[`*]{0,3}"
-_ENTRY_START = re.compile(rf"\s*(?P<bullet>(?:[-*•+]|\d+[.)]) +)?(?P<names>{_NAME}(?:, *{_NAME})*) *")
-_SEPARATOR = re.compile(r" *(?:[:：](?!//)|(?<= )(?:--?|[–—])(?= |$))")
+_TRAILING_HEADER = re.compile(r"[.。!?]( +)(?=(?:Args|Arguments|Parameters)[:：])")
+_UNDERLINE = re.compile(r"[-=]{3,}$")
 _FIELD = re.compile(
-    r"\s*[:@](?P<kind>param|parameter|arg|argument|key|keyword|ivar|var|type|vartype) +(?P<rest>.*)"
+    r"[:@](?P<kind>param|parameter|arg|argument|key|keyword|ivar|var|type|vartype) +(?P<rest>.*)"
 )
-_FIELD_NAME = re.compile(r"(?P<name>\w+)(?: \([^:]*\))? ?[:：]|^(?P<bare>\w+)")
-_ANY_FIELD = re.compile(r"\s*[:@]\w+(?: [^:]*)?:(?!`)")
-_BRACKETS = re.compile(r"[()\[\]（）]")
+_ANY_FIELD = re.compile(r"[:@]\w+(?: [^:]*)?:(?!`)|@(?:param|returns?) ")
+_WORD = re.compile(r"\w+")
+# Labels that go on with the entry above, unless a parameter has that name.
+_ASIDES = frozenset(
+    {"default", "defaults", "e.g.", "example", "examples", "format", "note", "options", "see"}
+)
 
 
 class Docstring(NamedTuple):
     description: str
     parameters: dict[str, str]
-
-
-class _Entry(NamedTuple):
-    names: list[str]
-    lines: list[str]
-    marked: bool  # It has a separator or a type, so it is more than a word on a line.
 
 
 def read_docstring(text: str | None, names: Collection[str] = (), *, of_class: bool = False) -> Docstring:
@@ -54,179 +47,204 @@ def read_docstring(text: str | None, names: Collection[str] = (), *, of_class: b
         names: The real parameter names. They settle whether a doubtful line starts an entry.
         of_class: Whether `Attributes` counts as a parameter section.
     """
-    if not text:
+    if not text or not isinstance(text, str):
         return Docstring("", {})
-    text = inspect.cleandoc(_TRAILING_HEADER.sub("\n", "\n".join(text.splitlines()), count=1))
-    lines = [line.rstrip() for line in text.split("\n")]
-    header = _CLASS_HEADER if of_class else _FUNCTION_HEADER
-    prose: list[str] = []
-    entries: list[_Entry] = []
-    at = 0
-    while at < len(lines):
-        end = at
-        if found := header.match(lines[at]):
-            end = _read_section(lines, at, found, names, entries, prose)
-        elif found := _FIELD.match(lines[at]):
-            end = _read_field(lines, at, found, entries)
-        if end == at:
-            prose.append(lines[at])
-            end += 1
-        elif end < len(lines) and not lines[end] and prose and not prose[-1]:
-            prose.pop()
-        at = end
-    parameters: dict[str, str] = {}
-    for entry in entries:
-        for name in entry.names:
-            parameters[name] = f"{parameters.get(name, '')} {_join(entry.lines)}".strip()
-    return Docstring("\n".join(prose).strip(), parameters)
+    reading = _Reading(text, names)
+    reading.read(of_class)
+    texts: dict[str, list[str]] = {}
+    for entry in reading.entries or reading.unheaded:
+        if said := entry.text():
+            for name in entry.names:
+                texts.setdefault(name, []).append(said)
+    parameters = {
+        name: said[0] if len(said) == 1 else " ".join(dict.fromkeys(said)) for name, said in texts.items()
+    }
+    return Docstring("\n".join(reading.prose).strip(), parameters)
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+class _Reading:
+    """One pass over a docstring. Each line is kept stripped, with its depth beside it."""
 
+    __slots__ = ("_last", "_unheaded_end", "depths", "entries", "lines", "names", "prose", "seen", "unheaded")
 
-def _join(lines: list[str]) -> str:
-    """Unwrap an entry's lines, keeping its paragraphs and list items apart."""
-    if len(lines) == 1:
-        return lines[0].strip()
-    text = "\n".join(line.strip() for line in lines).strip()
-    return re.sub(r"(?<!\n)\n(?!\n|[-*•] |\d+[.)] )", " ", text)
+    def __init__(self, text: str, names: Collection[str]) -> None:
+        raw = text.expandtabs().rstrip().splitlines() or [""]
+        lines = self.lines = [line.strip() for line in raw]
+        depths = [len(line) - len(line.lstrip()) for line in raw]
+        margin = min([depths[at] for at in range(1, len(lines)) if lines[at]], default=0)
+        self.depths = [0, *[depth - margin for depth in depths[1:]]]
+        if _TRAILING_HEADER.search(text):  # `Find a city. Args:` is two lines.
+            for at, line in enumerate(lines):
+                if found := _TRAILING_HEADER.search(line):
+                    lines[at : at + 1] = line[: found.start(1)], line[found.end() :]
+                    self.depths.insert(at, self.depths[at])
+                    break
+        self.names = names
+        self.prose: list[str] = []
+        self.entries: list[Entry] = []
+        self.unheaded: list[Entry] = []
+        self._unheaded_end = 0
+        self.seen: set[str] = set()
+        self._last: dict[tuple[int, str], int] | None = None
 
+    def read(self, of_class: bool) -> None:
+        lines, depths, prose = self.lines, self.depths, self.prose
+        within: int | None = None  # The depth of the `Returns` or other header that we are under.
+        example = fenced = False
+        at = 0
+        while at < len(lines):
+            line, end = lines[at], at
+            if line.startswith("```") and line.count("```") == 1:
+                fenced = not fenced
+            elif line:
+                if within is not None and depths[at] <= within:
+                    within, example = None, False
+                header = _HEADER.match(line)
+                if header and (header["sure"] or header["maybe"] or (of_class and header["of_class"])):
+                    doubtful = within is not None or fenced or bool(header["maybe"])
+                    if not example:
+                        end = self._section(at, header["rest"], doubtful)
+                elif header and within is None:
+                    within, example = depths[at], bool(header["example"])
+                elif line[0] in ":@" and not (example or fenced):
+                    end = self._field(at)
+                elif within is None and not (fenced or self.entries):
+                    self._unheaded(at)
+            if end == at:
+                prose.append(" " * depths[at] + line if line else "")
+                end += 1
+            elif end < len(lines) and not lines[end] and prose and not prose[-1]:
+                prose.pop()
+            at = end
 
-def _read_field(lines: list[str], at: int, field: re.Match[str], entries: list[_Entry]) -> int:
-    """Read one Sphinx field and return the index of the line after it."""
-    rest = field["rest"].lstrip("\\*")
-    named = next((m for m in _FIELD_NAME.finditer(rest) if m["name"]), None) or _FIELD_NAME.match(rest)
-    if named is None:
-        return at
-    end = at + 1
-    for index in range(end, len(lines)):
-        line = lines[index]
-        if not line:
-            continue
-        if _ANY_FIELD.match(line) or _FIELD.match(line):
-            break
-        if _indent(line) <= _indent(lines[at]) and (index > end or _OTHER_HEADER.match(line)):
-            break
-        end = index + 1
-    if not field["kind"].endswith("type"):
-        text = [rest[named.end() :], *lines[at + 1 : end]]
-        entries.append(_Entry([named["name"] or named["bare"]], text, True))
-    return end
-
-
-def _read_section(
-    lines: list[str],
-    at: int,
-    header: re.Match[str],
-    names: Collection[str],
-    entries: list[_Entry],
-    prose: list[str],
-) -> int:
-    """Read the section under a header and return the index after it, or `at` if it has no entry."""
-    numpy = at + 1 < len(lines) and bool(_UNDERLINE.match(lines[at + 1]))
-    margin = _indent(lines[at])
-    found: list[_Entry] = []
-    stray: list[str] = []
-    level: int | None = None
-    if rest := (header["rest"] or "").strip():
-        if first := _entry(lines, at, names, rest)[0]:
-            found.append(first)
-        elif rest.rstrip(".").lower() != "none":
-            return at
-    seen = {name for entry in found for name in entry.names}
-    end = index = at + 1 + numpy
-    while index < len(lines):
-        line, start = lines[index], index
-        index += 1
-        if not line:
-            continue
-        depth = _indent(line)
-        entry, after = _entry(lines, start, names)
-        known = entry is not None and entry.names[0] in names and entry.names[0] not in seen
-        titled = index < len(lines) and bool(_UNDERLINE.match(lines[index]))
-        outside = depth <= margin
-        if titled or _FIELD.match(line) or (outside and _ANY_FIELD.match(line)):
-            break
-        if _is_header(line) and not known and (outside or (line.endswith(":") and depth <= (level or depth))):
-            break
-        if entry and not known:
-            # `Default: 5` or a stray word goes on with the entry above; `old_name: text` is a stale entry.
-            sentence = entry.names[0][:1].isupper() and (bool(names) or not entry.marked)
-            if sentence or not (entry.marked or numpy) or (level is not None and depth > level):
-                entry = None
-        elif entry and level is not None and depth > level and _nested(lines, start, level, entry):
-            entry = None
-        if entry:
-            if numpy and not (entry.lines[0].count(" ") and _ends_entry(lines, after, depth)):
-                entry.lines[0] = ""  # What follows the colon is the type.
-            found.append(entry)
-            seen.update(entry.names)
-            level = depth if level is None else min(level, depth)
-            index = after
-        elif outside and (start > end or level is None or level > margin or numpy):
-            break
-        elif found and (start == end or level is None or depth > level):
-            found[-1].lines.extend(lines[end:index])
+    def _unheaded(self, at: int) -> None:
+        """`city: text` under no header is that parameter's text, and stays in the description too."""
+        line, above = self.lines[at], self.lines[at - 1] if at else ""
+        goes_on = self._unheaded_end == at and bool(self.unheaded)
+        entry = read_entry(line, [], 0, self.names)[0] if ":" in line or "：" in line else None
+        if entry and entry.marked and (goes_on or above[-1:] in ".:。："):
+            if entry.names[0] not in self.names or entry.names[0] not in line:
+                return
+            self.unheaded.append(entry)
+        elif goes_on:
+            self.unheaded[-1].lines.append(line)
         else:
-            stray.append(line.strip())
-        end = index
-    if not found:
-        return at
-    entries += found
-    prose += stray
-    return end
+            return
+        self._unheaded_end = at + 1
 
+    def _field(self, at: int) -> int:
+        """Read one Sphinx field, and return the index after it, or `at` if it is not about a parameter."""
+        lines = self.lines
+        if (field := _FIELD.match(lines[at])) is None:
+            return at
+        head, *tail = re.split("[:：]", field["rest"], maxsplit=1)
+        colon, text = bool(tail), "".join(tail)
+        if not (words := _WORD.findall(head)):
+            return at
+        name = words[-1]  # `:param int size:`
+        if not colon or (name not in self.names and (words[0] in self.names or head.endswith(")"))):
+            name = words[0]  # `:param size (int):`, or `@param size text`
+            text = text if colon and head.endswith(")") else field["rest"].partition(name)[2]
+        end = at + 1
+        for index in range(end, len(lines)):
+            if not (line := lines[index]):
+                continue
+            if _ANY_FIELD.match(line) or _FIELD.match(line):
+                break
+            if self.depths[index] <= self.depths[at] and (index > end or _HEADER.match(line)):
+                break
+            end = index + 1
+        if not field["kind"].endswith("type"):
+            self.entries.append(Entry([name], text.strip()))
+            self.entries[-1].lines += lines[at + 1 : end]
+        return end
 
-def _is_header(line: str) -> bool:
-    return bool(_OTHER_HEADER.match(line) or _FUNCTION_HEADER.match(line))
+    def _section(self, at: int, rest: str | None, doubtful: bool) -> int:
+        """Read the section under a header and return the index after it, or `at` if it has no entry.
 
+        A `doubtful` header counts only if a real parameter's entry comes first under it.
+        """
+        lines, depths, names, seen = self.lines, self.depths, self.names, self.seen
+        numpy, margin = self._is_title(at), depths[at]
+        end = index = at + 1 + numpy
+        found: list[Entry] = []
+        stray: list[str] = []
+        level: int | None = None  # The depth of the entries.
+        if rest and rest.rstrip(".").lower() != "none":
+            first, end = read_entry(rest, lines, index, names)
+            if first is None or ((doubtful or not first.marked) and first.names[0] not in names):
+                return at
+            found.append(first)
+            seen.update(first.names)
+            index = end
+        while index < len(lines):
+            start, line, depth = index, lines[index], depths[index]
+            index += 1
+            if not line:
+                continue
+            entry, after = read_entry(line, lines, index, names)
+            known = entry is not None and entry.names[0] in names and entry.names[0] not in seen
+            deeper = level is not None and depth > level
+            certain = (
+                entry is not None and known and entry.marked and line.lstrip("*").startswith(entry.names[0])
+            )
+            if not certain and self._ends_section(start, margin, deeper):
+                break
+            if doubtful and not (found or known):
+                return at
+            if entry and known:
+                entry = None if deeper and self._is_nested(start, level, entry) else entry
+            elif entry:
+                # `Default: 5` or a stray word goes on with the entry above; `old_name: text` is a stale entry.
+                aside = entry.names[0][0].isupper() or entry.names[0] in _ASIDES
+                left = (
+                    level is not None and depth <= margin and (level > margin or (start > end and not numpy))
+                )
+                if deeper or left or not (entry.marked or numpy) or (aside and (names or not entry.marked)):
+                    entry = None
+            if entry:
+                if numpy or (after < len(lines) and depths[after] > depth and lines[after]):
+                    entry.drop_type(numpy=numpy)
+                found.append(entry)
+                seen.update(entry.names)
+                level = depth if level is None or depth < level else level
+                index = after
+            elif depth <= margin and (start > end or level is None or level > margin or numpy):
+                break
+            elif found and (start == end or level is None or deeper):
+                found[-1].lines += lines[end:index]
+            else:
+                stray.append(line)
+            end = index
+        if not found:
+            return at
+        self.entries += found
+        self.prose += stray
+        return end
 
-def _ends_entry(lines: list[str], index: int, depth: int) -> bool:
-    return index == len(lines) or _indent(lines[index]) <= depth
+    def _is_title(self, at: int) -> bool:
+        return at + 1 < len(self.lines) and _UNDERLINE.match(self.lines[at + 1]) is not None
 
+    def _ends_section(self, at: int, margin: int, deeper: bool) -> bool:
+        line, outside = self.lines[at], self.depths[at] <= margin
+        if line[0] in ":@#" and (
+            _FIELD.match(line) or (outside and (line[0] == "#" or _ANY_FIELD.match(line)))
+        ):
+            return True
+        if deeper and not outside:
+            return False
+        if header := _HEADER.match(line):
+            # A header at the depth of the entries was indented by mistake, if nothing follows it on its line.
+            return outside or not header["rest"] or line.lower().startswith(("return", "raise", "yield"))
+        return self._is_title(at)
 
-def _nested(lines: list[str], at: int, level: int, entry: _Entry) -> bool:
-    """Whether an indented line that names a parameter is only a part of the entry above it."""
-    start = _ENTRY_START.match(lines[at])
-    if not entry.marked or (start and start["bullet"]):
-        return True
-    own_entry = re.compile(rf" {{{level}}}{re.escape(entry.names[0])}\b")
-    return any(own_entry.match(line) for line in lines[at + 1 :])
-
-
-def _entry(
-    lines: list[str], at: int, names: Collection[str], line: str | None = None
-) -> tuple[_Entry | None, int]:
-    """Read `name (type): text` at a line. Returns it, and the index after its type ends."""
-    line = line or lines[at]
-    start = _ENTRY_START.match(line)
-    if start is None:
-        return None, at
-    found = [name.strip("`*\\ ") for name in start["names"].split(",")]
-    after, position = at + 1, start.end()
-    typed = line[position : position + 1] in ("(", "[", "（")
-    if typed:
-        close = _closing(line, position)
-        while close is None and after < min(at + 8, len(lines)):
-            line, after = f"{line} {lines[after].strip()}", after + 1
-            close = _closing(line, position)
-        if close is None:  # A bracket was left open: the type ends at the first colon.
-            line, after = lines[at], at + 1
-            close = line.find(": ", position) if ": " in line[position:] else len(line)
-        position = close
-    if separator := _SEPARATOR.match(line, position):
-        return _Entry(found, [line[separator.end() :].strip()], True), after
-    rest = line[position:].strip()
-    if not rest or (typed and found[0] in names):
-        return _Entry(found, [rest.lstrip(",;.) :")], typed), after
-    return None, at
-
-
-def _closing(line: str, position: int) -> int | None:
-    depth = 0
-    for bracket in _BRACKETS.finditer(line, position):
-        depth += 1 if bracket[0] in "([（" else -1
-        if depth == 0:
-            return bracket.end()
-    return None
+    def _is_nested(self, at: int, level: int | None, entry: Entry) -> bool:
+        """Whether an indented line that names a parameter is only a part of the entry above it."""
+        if entry.bullet or not entry.marked:
+            return True
+        if self._last is None:
+            starts = enumerate(zip(self.depths, map(_WORD.match, self.lines), strict=True))
+            self._last = {(depth, word[0]): index for index, (depth, word) in starts if word}
+        return (
+            self._last.get((level or 0, entry.names[0]), 0) > at
+        )  # It has an entry of its own further down.

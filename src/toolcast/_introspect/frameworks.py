@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-import sys
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -62,7 +62,7 @@ def _mcp_context(context: Context[Any]) -> Any:
     if ("mcp", "ServerRequestContext") not in lineage(type(context.native)):
         return _mcp_stand_in(context)
     request = dataclasses.replace(context.native, lifespan_context=context.deps)
-    return sys.modules["mcp.server.mcpserver"].Context(request_context=request)
+    return importlib.import_module("mcp.server.mcpserver").Context(request_context=request)
 
 
 def _mcp_stand_in(context: Context[Any]) -> Any:
@@ -92,11 +92,21 @@ _OTHERS: dict[tuple[str, str], Fill] = {
 }
 
 
-def framework_fill(cls: type, declared: Any) -> tuple[Fill, bool] | None:
+_NAMES = frozenset(name for _, name in (*_CARRIERS, *_OTHERS))
+
+
+def is_framework_name(name: str) -> bool:
+    """Whether some framework's context class has this name."""
+    return name in _NAMES
+
+
+def framework_fill(cls: type, declared: Callable[[], Any]) -> tuple[Fill, bool] | None:
     """How to fill a parameter of a framework's type, and whether that type carries deps."""
-    for key in lineage(cls):
-        if key in _CARRIERS:
-            return _carrier(*_CARRIERS[key], declared), True
-        if key in _OTHERS:
-            return _OTHERS[key], False
+    for base in cls.__mro__:
+        if base.__name__ in _NAMES:
+            key = base.__module__.partition(".")[0], base.__name__
+            if key in _CARRIERS:
+                return _carrier(*_CARRIERS[key], declared()), True
+            if key in _OTHERS:
+                return _OTHERS[key], False
     return None

@@ -1,15 +1,17 @@
 """Resolves each type hint on its own, finding the names that a type checker would find."""
 
+import builtins
 import contextlib
 import functools
+import inspect
 import sys
-import typing
 from collections.abc import Callable
-from types import CodeType, FrameType, SimpleNamespace
-from typing import Annotated, Any, ForwardRef, Literal, TypeVar, get_args, get_origin
+from types import CodeType, FrameType
+from typing import Any, ForwardRef, TypeVar
 
-from typing_inspection.typing_objects import is_typealiastype
+from typing_extensions import TypeAliasType
 
+from toolcast._introspect.shapes import ALIASES, fill_alias, map_hint, origin_of, source_of
 from toolcast._introspect.typing_only import TypingOnly, placeholder
 
 T = TypeVar("T")
@@ -22,38 +24,44 @@ class NotYetDefined(Exception):
 class Scope:
     """The names that one function's hints can see. It holds frames, so drop it once they are read."""
 
-    __slots__ = ("_frames", "_function", "_owner", "globals", "locals", "patient")
+    __slots__ = ("_frames", "_function", "_modules", "_owner", "globals", "locals", "patient")
 
     def __init__(self, function: Any, owner: type | None = None) -> None:
         self._function = function
         self._owner = owner
-        module = sys.modules.get(getattr(function, "__module__", None) or "")
-        self.globals: dict[str, Any] = getattr(function, "__globals__", None) or getattr(
-            module, "__dict__", {}
-        )
+        self.globals: dict[str, Any] = getattr(function, "__globals__", None) or _namespace(function)
         self.locals: dict[str, Any] = {p.__name__: p for p in getattr(function, "__type_params__", ())}
         self.patient = True  # Whether a name that is defined further down is worth waiting for.
-        self._frames = self._enclosing_frames()
+        self._modules: tuple[dict[str, Any], ...] = (self.globals,)
+        self._frames: list[FrameType] | None = None
 
-    def _enclosing_frames(self) -> list[FrameType]:
-        qualname = getattr(self._function, "__qualname__", "")
-        frames = []
-        frame: FrameType | None = sys._getframe(2)
-        while frame is not None:
-            if frame.f_globals is self.globals:
-                scope = frame.f_code.co_qualname
-                if scope == "<module>" or qualname.startswith(f"{scope}."):
-                    frames.append(frame)
-            frame = frame.f_back
-        return frames
+    @property
+    def frames(self) -> list[FrameType]:
+        """The running bodies that the function was written in, the innermost first."""
+        if self._frames is None:
+            qualname = getattr(self._function, "__qualname__", "")
+            self._frames = []
+            frame: FrameType | None = sys._getframe(1)
+            while frame is not None:
+                if frame.f_globals is self.globals:
+                    scope = frame.f_code.co_qualname
+                    if scope == "<module>" or qualname.startswith(f"{scope}."):
+                        self._frames.append(frame)
+                frame = frame.f_back
+        return self._frames
 
     def detached(self, hint: Any) -> "Scope":
         """This scope without its frames, after noting the local names that `hint` will need."""
-        if _has_forward_ref(hint) and any(frame.f_code.co_name != "<module>" for frame in self._frames):
+        if type(hint) is not type and self._is_nested():
             with contextlib.suppress(Exception):
                 self.sketch(hint)
         self._frames = []
         return self
+
+    def consult(self, definition: Any) -> None:
+        """Also look for missing names under `TYPE_CHECKING` in the module of this class or alias."""
+        if not any(_namespace(definition) is known for known in self._modules):
+            self._modules += (_namespace(definition),)
 
     def resolve(self, hint: Any) -> Any:
         """The hint with every forward reference evaluated. Raises NameError for a name that is nowhere."""
@@ -66,7 +74,7 @@ class Scope:
 
         With `trace`, a placeholder knows the module that it would be imported from.
         """
-        names, complete = dict(self.locals), True
+        names, complete = self.locals, True
         while True:
             try:
                 return self._evaluate(hint, names), complete
@@ -75,11 +83,11 @@ class Scope:
                 if self._find_local(name):
                     names[name] = self.locals[name]
                     continue
-                complete = False
-                if not (trace and TypingOnly(self.globals).sketch(name, names)):
+                names, complete = dict(names), False
+                if not (trace and any(module.sketch(name, names) for module in self._typing_only())):
                     names[name] = placeholder(name)
             except Exception:
-                if complete:
+                if complete and not self._in_cycle(sys.exception()):
                     raise
                 return placeholder("unknown"), False  # The hint does more with a name than a placeholder can.
 
@@ -93,52 +101,127 @@ class Scope:
                 if self._find_local(name):
                     continue
                 try:
-                    if TypingOnly(self.globals).load(name, self.locals):
+                    if any(module.load(name, self.locals) for module in self._typing_only()):
                         continue
-                except ImportError as failure:
-                    if not (self.patient and self._frames):  # Else it may be an import cycle that will end.
-                        raise NameError(f"importing {name!r} failed: {failure}", name=name) from failure
-                    raise NotYetDefined(name) from failure
-                if self.patient and any(_binds(frame.f_code, name) for frame in self._frames):
+                except Exception as failure:
+                    if self._in_cycle(failure):
+                        raise NotYetDefined(name) from failure
+                    raise ImportError(f"importing {name!r} failed: {failure}") from failure
+                if self.patient and any(_binds(frame.f_code, name) for frame in self.frames):
                     raise NotYetDefined(name) from None
                 raise
+            except AttributeError as error:
+                if self._in_cycle(error):
+                    raise NotYetDefined(error.name) from error
+                raise
 
-    def _evaluate(self, hint: Any, names: dict[str, Any]) -> Any:
-        if isinstance(hint, str):
-            code = _compiled(hint)
-            if self._owner or (self._frames and self._frames[0].f_code.co_name != "<module>"):
-                # A local class hides a global one of the same name.
-                names.update({n: self.locals[n] for n in code.co_names if self._find_local(n)})
-            hint = eval(code, self.globals, names)
-        if _has_forward_ref(hint):
-            holder = SimpleNamespace(__annotations__={"hint": hint})
-            return typing.get_type_hints(holder, self.globals, names, include_extras=True)["hint"]
+    def _typing_only(self) -> list[TypingOnly]:
+        code = getattr(self._function, "__code__", None)
+        return [TypingOnly(module, code and code.co_filename) for module in self._modules]
+
+    def _in_cycle(self, error: BaseException | None) -> bool:
+        """Whether an error came from a module that is still being imported, and is worth waiting for."""
+        module = (
+            sys.modules.get(error.name or "")
+            if isinstance(error, ImportError)
+            else getattr(error, "obj", None)
+        )
+        if not (self.patient and inspect.ismodule(module)):
+            return False
+        frame: FrameType | None = sys._getframe(1)
+        while frame and not (frame.f_globals is vars(module) and frame.f_code.co_name == "<module>"):
+            frame = frame.f_back
+        return frame is not None and bool(self.frames)
+
+    def _is_nested(self) -> bool:
+        return "." in getattr(self._function, "__qualname__", "")
+
+    def _evaluate(self, hint: Any, names: dict[str, Any], open_: dict[Any, bool] | None = None) -> Any:
+        """Replace each forward reference. typing's own evaluation would store placeholders in shared hints.
+
+        `open_` has the references and aliases that are being evaluated, and whether each has met itself.
+        """
+        if origin := origin_of(hint):
+            hint = map_hint(hint, lambda argument: self._evaluate(argument, names, open_))
+        elif (source := source_of(hint)) is not None:
+            return self._evaluate_source(source, names, {} if open_ is None else open_)
+        if isinstance(alias := origin or hint, ALIASES):
+            return self._evaluate_alias(hint, alias, names, {} if open_ is None else open_)
         return hint
+
+    def _evaluate_source(self, source: str, names: dict[str, Any], open_: dict[Any, bool]) -> Any:
+        if source in open_:
+            open_[source] = True
+            return ForwardRef(source)
+        code = _compiled(source)
+        if self._is_nested():  # A local class hides a global one of the same name.
+            names.update({name: self.locals[name] for name in code.co_names if self._find_local(name)})
+        hint = eval(code, self.globals, names)
+        if type(hint) is type:
+            return hint
+        open_[source] = False
+        hint = self._evaluate(hint, names, open_)
+        # `Json = int | list["Json"]`: pydantic follows such a cycle only through a named alias.
+        return TypeAliasType(source, hint) if open_.pop(source) else hint
+
+    def _evaluate_alias(self, hint: Any, alias: Any, names: dict[str, Any], open_: dict[Any, bool]) -> Any:
+        """A `type` statement is lazy, and may name what exists only under `TYPE_CHECKING`."""
+        try:
+            alias.__value__  # noqa: B018
+        except NameError:
+            home = _namespace(alias)
+            if (source := TypingOnly(home).alias_source(alias.__name__)) is None:
+                raise
+        else:
+            return hint
+        if alias in open_:
+            open_[alias] = True
+            return ForwardRef(alias.__name__)
+        self.consult(alias)
+        open_[alias] = False
+        visible = {**names, **{parameter.__name__: parameter for parameter in alias.__type_params__}}
+        value = fill_alias(hint, self._evaluate(eval(_compiled(source), home, visible), names, open_))
+        return TypeAliasType(alias.__name__, value) if open_.pop(alias) else value
 
     def _find_local(self, name: str) -> bool:
         if name in self.locals:
             return True
-        spaces: list[Any] = [frame.f_locals for frame in self._frames if frame.f_code.co_name != "<module>"]
-        if self._owner is not None:
-            spaces += [{self._owner.__name__: self._owner}, *map(vars, self._owner.__mro__)]
-        for space in spaces:
-            # A method or fixture called `date` or `list` must not hide the type.
-            if name in space and _could_be_type(space[name], name in self.globals):
+        classes: list[Any] = []
+        functions: list[Any] = []
+        for frame in self.frames if self._is_nested() else ():
+            if frame.f_code.co_name != "<module>":
+                (functions if frame.f_code.co_flags & inspect.CO_OPTIMIZED else classes).append(
+                    frame.f_locals
+                )
+        for cls in self._owner.__mro__[:-1] if self._owner else ():
+            classes += [vars(cls), {cls.__name__: cls}]
+        shadows = name in self.globals or name in vars(builtins)
+        for space in classes:
+            space = {p.__name__: p for p in space.get("__type_params__", ())} if name not in space else space
+            # A method or field called `date` or `list` must not hide the type.
+            if name in space and _could_be_type(space[name], shadows):
                 self.locals[name] = space[name]
                 return True
-        code = getattr(self._function, "__code__", None)
-        if code and name in code.co_freevars:
-            try:
-                self.locals[name] = self._function.__closure__[code.co_freevars.index(name)].cell_contents
-            except ValueError:
-                return False
+        for space in functions:
+            if name in space:
+                self.locals[name] = space[name]
+                return True
+        for function in (self._function, getattr(self._function, "__annotate__", None)):
+            code = getattr(function, "__code__", None)
+            if code and name in code.co_freevars:
+                with contextlib.suppress(ValueError):  # The cell is still empty.
+                    self.locals[name] = function.__closure__[code.co_freevars.index(name)].cell_contents  # type: ignore[union-attr]
         return name in self.locals
 
 
+def _namespace(definition: Any) -> dict[str, Any]:
+    return getattr(sys.modules.get(getattr(definition, "__module__", None) or ""), "__dict__", {})
+
+
 def _could_be_type(value: object, shadows: bool) -> bool:
-    if isinstance(value, type) or get_origin(value) or is_typealiastype(value):
+    if isinstance(value, (type, TypeVar, *ALIASES)) or origin_of(value):
         return True
-    return not shadows and not hasattr(type(value), "__get__")
+    return not shadows and value is not None and not hasattr(type(value), "__get__")
 
 
 def _missing(error: NameError, tried: dict[str, Any]) -> str:
@@ -153,13 +236,5 @@ def _binds(code: CodeType, name: str) -> bool:
 
 @functools.lru_cache(maxsize=2048)
 def _compiled(source: str) -> CodeType:
-    return compile(f"({source.strip().lstrip('*')})", "<hint>", "eval")
-
-
-def _has_forward_ref(hint: Any) -> bool:
-    if isinstance(hint, (str, ForwardRef)):
-        return True
-    origin = get_origin(hint)
-    if origin is None or origin is Literal:
-        return False
-    return any(map(_has_forward_ref, get_args(hint)[:1] if origin is Annotated else get_args(hint)))
+    source = source.strip()
+    return compile(f"({source},)[0]" if source.startswith("*") else f"({source}\n)", "<hint>", "eval")

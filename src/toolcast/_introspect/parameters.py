@@ -1,18 +1,26 @@
 """Reads a signature into the model's arguments and the application's hidden parameters."""
 
+import functools
 import inspect
 import sys
 import typing
 from collections.abc import Callable, Iterator
 from inspect import Parameter
 from types import GenericAlias
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from typing_extensions import is_typeddict
 from typing_inspection import typing_objects
+from typing_inspection.introspection import AnnotationSource, inspect_annotation
 
-from toolcast._introspect.context import EMPTY, Hidden, find_context, is_opaque
+from toolcast._introspect.context import EMPTY, Hidden, find_context, placeholders
+from toolcast._introspect.docstring import read_docstring
+from toolcast._introspect.frameworks import is_framework_name
 from toolcast._introspect.hints import NotYetDefined, Scope
+from toolcast._introspect.shapes import substitute
+from toolcast._introspect.typing_only import is_plain_class
+
+_SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
 
 
 class Argument(NamedTuple):
@@ -22,87 +30,153 @@ class Argument(NamedTuple):
     hint: Any
     default: Any = EMPTY
     required: bool = True  # False for a `NotRequired` key, which has no default and may be absent.
+    text: str | None = None  # From the docstring of the TypedDict that it is a key of.
 
 
 class Parameters(NamedTuple):
     arguments: list[Argument]
     hidden: list[Hidden]
-    extra: Any  # The hint of `**extra`, or EMPTY.
+    extra: Argument | None  # `**extra`, if it has a hint.
     positional: tuple[str, ...]  # Passed by position, in this order.
     variadic: str | None  # The name of `*args`.
+    waiting: bool  # Whether a hint names something that is defined further down.
 
 
 def read_signature(fn: Callable[..., Any]) -> inspect.Signature:
+    """A callable's signature, with a hint that cannot be evaluated yet left as text."""
+    fn = _without_wrapped(fn)
     if sys.version_info >= (3, 14):
         from annotationlib import Format
 
-        return inspect.signature(fn, annotation_format=Format.FORWARDREF)
+        try:
+            return inspect.signature(fn)
+        except Exception:  # A deferred hint is an expression, and can fail in any way.
+            texts = inspect.signature(fn, annotation_format=Format.STRING)
+        try:
+            values = inspect.signature(fn, annotation_format=Format.FORWARDREF)
+        except Exception:
+            return texts
+        return values.replace(
+            parameters=[
+                parameter.replace(annotation=_whole(parameter.annotation, texts.parameters[name].annotation))
+                for name, parameter in values.parameters.items()
+            ],
+            return_annotation=_whole(values.return_annotation, texts.return_annotation),
+        )
     return inspect.signature(fn)
+
+
+def _whole(value: Any, text: Any) -> Any:
+    # A half-evaluated hint can hold a reference anywhere, as in `Field(le=LIMIT)`. A lambda has no text.
+    return text if "ForwardRef(" in repr(value) and "<function" not in text else value
+
+
+def _without_wrapped(fn: Any) -> Any:
+    """`update_wrapper` on a partial makes `inspect` overlook the arguments that it has bound."""
+    if isinstance(fn, functools.partial):
+        return functools.partial(_without_wrapped(fn.func), *fn.args, **fn.keywords)
+    return fn
 
 
 def read_parameters(parameters: list[Parameter], scope: Scope, faults: list[str]) -> Parameters:
     """Sort parameters by who fills them. Each one that cannot be read adds a line to `faults`."""
-    arguments: list[Argument] = []
-    hidden: list[Hidden] = []
-    extra, variadic = EMPTY, None
+    found: list[Argument | Hidden] = []
+    leading: list[str] = []
+    extra = variadic = None
+    waiting, by_position = False, 0
     for parameter in parameters:
         name, hint, kind = parameter.name, parameter.annotation, parameter.kind
         try:
             if kind is not Parameter.VAR_POSITIONAL and kind is not Parameter.VAR_KEYWORD:
-                found = _read_one(name, hint, parameter.default, scope)
-                hidden.append(found) if isinstance(found, Hidden) else arguments.append(found)
+                leading.append(name)
+                by_position += kind is Parameter.POSITIONAL_ONLY
+                found.append(_read_one(name, hint, parameter.default, scope))
             elif hint is EMPTY or _is_forwarded(hint := scope.resolve(hint)):
                 continue
             elif kind is Parameter.VAR_POSITIONAL:
-                variadic = name
-                unpacked = typing_objects.is_unpack(get_origin(hint))
-                hint = get_args(hint)[0] if unpacked else GenericAlias(list, hint)
-                arguments.append(Argument(name, hint, required=False))
-            elif typing_objects.is_unpack(get_origin(hint)) and is_typeddict(get_args(hint)[0]):
-                for found in _read_keys(get_args(hint)[0], scope):
-                    hidden.append(found) if isinstance(found, Hidden) else arguments.append(found)
+                variadic, by_position = name, len(leading)
+                found.append(Argument(name, _as_array(hint), required=False))
+            elif typing_objects.is_unpack(get_origin(hint)):
+                found += _read_keys(get_args(hint)[0], scope)
             else:
-                extra = hint
+                extra = Argument(name, hint, required=False)
         except NotYetDefined:
-            raise
+            waiting = True
         except Exception as error:  # A hint is an expression, and can fail in any way.
-            faults.append(
-                f"parameter {name!r}: its hint cannot be resolved ({error}). "
-                "Import or define the type at the top level of the function's module."
-            )
-    last = Parameter.POSITIONAL_OR_KEYWORD if variadic else Parameter.POSITIONAL_ONLY
-    positional = tuple(parameter.name for parameter in parameters if parameter.kind <= last)
-    return Parameters(arguments, hidden, extra, positional, variadic)
+            faults.append(f"parameter {name!r}: {unresolved(error)}")
+    arguments = [item for item in found if type(item) is Argument]
+    hidden = [item for item in found if type(item) is Hidden]
+    return Parameters(arguments, hidden, extra, tuple(leading[:by_position]), variadic, waiting)
+
+
+def unresolved(error: Exception) -> str:
+    """The fault, and its fix, for a hint that could not be evaluated."""
+    cause = str(error).partition("\n")[0]
+    if isinstance(error, (NameError, ImportError)):
+        return f"its hint cannot be resolved ({cause}). Import or define the type at the top level of its module."
+    return f"its hint cannot be resolved ({type(error).__name__}: {cause}). Correct the hint."
 
 
 def _is_forwarded(hint: Any) -> bool:
     return isinstance(hint, (typing.ParamSpecArgs, typing.ParamSpecKwargs))
 
 
+def _as_array(hint: Any) -> Any:
+    """The hint of all of `*args` together."""
+    if getattr(hint, "__unpacked__", False):
+        return GenericAlias(tuple, hint.__args__)
+    if typing_objects.is_unpack(get_origin(hint)):
+        return list if isinstance(get_args(hint)[0], typing.TypeVarTuple) else get_args(hint)[0]
+    texts = [item for item in getattr(hint, "__metadata__", ()) if type(item) is str]
+    return Annotated[GenericAlias(list, hint), texts[-1]] if texts else GenericAlias(list, hint)
+
+
 def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hidden:
+    if type(hint) is str and hint in _SCALARS and hint not in scope.globals:
+        hint = _SCALARS[hint]
+    if hint is str or hint is int or hint is bool or hint is float:
+        return Argument(name, hint, default)
     if hint is EMPTY:
         return find_context(name, hint, default) or Argument(name, Any, default)
-    if type(hint) is type:
-        return find_context(name, hint, default) or Argument(name, hint, default)
-    # A context parameter's type is only recognised, never needed, so it may stay unimported.
     sketch, complete = scope.sketch(hint)
-    if not complete and is_opaque(sketch):
-        sketch, complete = scope.sketch(hint, trace=True)
-    if found := find_context(name, sketch, default):
+    if complete:
+        # The sentinel in the signature of a dataclass or model: leaving the argument out runs the factory.
+        if type(default).__name__ == "_HAS_DEFAULT_FACTORY_CLASS":
+            return Argument(name, sketch, required=False)
+        return find_context(name, sketch, default) or Argument(name, sketch, default)
+    # A context parameter's type is only recognised, never needed, so it may stay unimported.
+    if placeholders(sketch):
+        sketch = scope.sketch(hint, trace=True)[0]
+    unknown = placeholders(sketch)
+    if found := find_context(
+        name, sketch, default, by_name=name == "ctx" and all(map(is_plain_class, unknown))
+    ):
         return found
-    resolved = sketch if complete else scope.resolve(hint)
-    return (not complete and find_context(name, resolved, default)) or Argument(name, resolved, default)
+    try:
+        resolved = scope.resolve(hint)
+    except (NameError, ImportError):
+        # `ctx: Shop` gets the deps, whatever Shop is. An unknown `Context` could be anyone's.
+        if name != "ctx" or any(is_framework_name(cls.__name__) and not cls.__module__ for cls in unknown):
+            raise
+        resolved = sketch
+    return find_context(name, resolved, default) or Argument(name, resolved, default)
 
 
-def _read_keys(keys: Any, scope: Scope) -> Iterator[Argument | Hidden]:
+def _read_keys(hint: Any, scope: Scope) -> Iterator[Argument | Hidden]:
+    """The parameters that `**options: Unpack[hint]` stands for."""
+    keys = get_origin(hint) or hint
+    if not is_typeddict(keys):
+        raise TypeError("Unpack takes a TypedDict here")
+    scope.consult(keys)
     hints = scope.retrying(lambda names: typing.get_type_hints(keys, None, names, include_extras=True))
-    for name, hint in hints.items():
-        required = name in keys.__required_keys__
-        while True:
-            origin = get_origin(hint)
-            if typing_objects.is_required(origin) or typing_objects.is_notrequired(origin):
-                required = typing_objects.is_required(origin)
-            elif not typing_objects.is_readonly(origin):
-                break
-            hint = get_args(hint)[0]
-        yield find_context(name, hint, EMPTY) or Argument(name, hint, required=required)
+    texts = read_docstring(keys.__doc__, hints, of_class=True).parameters
+    given = dict(zip(getattr(keys, "__parameters__", ()), get_args(hint), strict=False))
+    for name, declared in hints.items():
+        bare, qualifiers, metadata = inspect_annotation(
+            declared, annotation_source=AnnotationSource.TYPED_DICT
+        )
+        bare = substitute(Annotated[(bare, *metadata)] if metadata else bare, given)
+        required = "required" in qualifiers or (
+            name in keys.__required_keys__ and "not_required" not in qualifiers
+        )
+        yield find_context(name, bare, EMPTY) or Argument(name, bare, EMPTY, required, texts.get(name))

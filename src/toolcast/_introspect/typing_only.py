@@ -1,11 +1,16 @@
 """Names that exist only under `if TYPE_CHECKING:`, read from the module's source when a hint needs one."""
 
+import __future__
+
 import ast
 import functools
 import importlib.util
 import linecache
+import re
+import sys
+from collections.abc import Callable, Iterator
 from types import GenericAlias
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class _Placeholder(type):
@@ -30,32 +35,67 @@ def is_placeholder(hint: object) -> bool:
     return isinstance(hint, _Placeholder)
 
 
+def is_plain_class(stand_in: type) -> bool:
+    """Whether a placeholder's class is plainly no context, going by the source of its unimported module."""
+    if not stand_in.__module__ or stand_in.__module__ in sys.modules:
+        return False
+    try:
+        spec: Any = importlib.util.find_spec(stand_in.__module__)
+        source = spec.loader.get_source(spec.name)
+        return bool(re.search(rf"^class {stand_in.__name__}\b(?![^:]*(?:Context|Ctx|Runtime))", source, re.M))
+    except Exception:  # There is no such module, or it has no source.
+        return False
+
+
+class _Index(NamedTuple):
+    bindings: dict[str, list[ast.stmt]]  # What binds each name under `TYPE_CHECKING`.
+    aliases: dict[str, str]  # The value of each `type` statement.
+
+
 class TypingOnly:
     """The type-checking-only statements of one module."""
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def __init__(self, namespace: dict[str, Any], filename: str | None = None) -> None:
         self._globals = namespace
-        self._statements = _statements(
-            "".join(linecache.getlines(namespace.get("__file__") or "", namespace))
-        )
+        filename = namespace.get("__file__") or filename or ""
+        linecache.checkcache(filename)
+        self._index = _index("".join(linecache.getlines(filename, namespace)))
 
-    def load(self, name: str, names: dict[str, Any]) -> bool:
-        """Run the one statement that binds `name`, into `names`. False if there is none."""
-        if name not in self._statements:
-            return False
-        code = compile(ast.Module([self._statements[name]], []), "<TYPE_CHECKING>", "exec")
-        while True:
+    def alias_source(self, name: str) -> str | None:
+        return self._index.aliases.get(name)
+
+    def load(self, name: str, names: dict[str, Any], *, sketching: bool = False) -> bool:
+        """Run only the statements that bind `name`, into `names`. False if there is none."""
+        failure = None
+        for statement in self._index.bindings.get(name) or self._index.bindings.get("*", ()):
             try:
-                exec(code, self._globals, names)
+                self._run(statement, name, names, self.sketch if sketching else self.load)
+            except ImportError as error:  # Perhaps one branch of a `try`, or of a check on the version.
+                failure = failure or error
+        if failure and name not in names:
+            raise failure
+        return name in names
+
+    def _run(
+        self, statement: ast.stmt, name: str, names: dict[str, Any], find: Callable[[str, Any], bool]
+    ) -> None:
+        module = ast.Module([statement], [])
+        code = compile(module, "<TYPE_CHECKING>", "exec", __future__.annotations.compiler_flag)
+        while True:
+            bound = dict(names)
+            try:
+                exec(code, self._globals, bound)
             except NameError as error:
-                if error.name in (None, name, *names) or not self.load(error.name or "", names):
+                if error.name in (None, name, *names) or not find(error.name or "", names):
                     raise
             else:
-                return True
+                if name in bound:
+                    names[name] = bound[name]
+                return
 
     def sketch(self, name: str, names: dict[str, Any]) -> bool:
         """Like `load`, but a foreign import gives a placeholder and imports nothing."""
-        statement = self._statements.get(name)
+        statement = self._index.bindings.get(name, [None])[-1]
         if isinstance(statement, ast.Import):
             alias = statement.names[0]
             path = alias.name if alias.asname else name
@@ -67,7 +107,7 @@ class TypingOnly:
             path = None
         if path is None or path.partition(".")[0] in ("toolcast", "typing", "typing_extensions"):
             try:
-                return self.load(name, names)
+                return self.load(name, names, sketching=True)
             except ImportError:
                 return False
         names[name] = placeholder(path)
@@ -75,30 +115,38 @@ class TypingOnly:
 
 
 @functools.lru_cache(maxsize=32)
-def _statements(source: str) -> dict[str, ast.stmt]:
-    found: dict[str, ast.stmt] = {}
-    if "TYPE_CHECKING" not in source:
-        return found
-    for block in ast.walk(ast.parse(source)):
-        if not (isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING")):
-            continue
-        if isinstance(block.test, ast.UnaryOp):
-            continue
-        for node in block.body:
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    found[alias.asname or alias.name.partition(".")[0]] = ast.copy_location(
-                        ast.Import([alias]), node
-                    )
-            elif isinstance(node, ast.ImportFrom):
-                for alias in node.names:
-                    single = ast.ImportFrom(node.module, [alias], node.level)
-                    found[alias.asname or alias.name] = ast.copy_location(single, node)
-            elif isinstance(node, ast.ClassDef):
-                found[node.name] = node
-            else:
-                stored = (
-                    n for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+def _index(source: str) -> _Index:
+    index = _Index({}, {})
+    if "TYPE_CHECKING" not in source and "type " not in source:
+        return index
+    for node in ast.walk(ast.parse(source)):
+        if type(node).__name__ == "TypeAlias":
+            alias: Any = node
+            index.aliases[alias.name.id] = ast.unparse(alias.value)
+        elif isinstance(node, ast.If) and "TYPE_CHECKING" in (test := ast.unparse(node.test)):
+            for name, statement in _bindings(node.orelse if test.startswith("not ") else node.body):
+                index.bindings.setdefault(name, []).append(statement)
+    return index
+
+
+def _bindings(body: list[Any]) -> Iterator[tuple[str, ast.stmt]]:
+    for node in body:
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield (
+                    alias.asname or alias.name.partition(".")[0],
+                    ast.copy_location(ast.Import([alias]), node),
                 )
-                found.update({target.id: node for target in stored})
-    return found
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                single = ast.ImportFrom(node.module, [alias], node.level)
+                yield alias.asname or alias.name, ast.copy_location(single, node)
+        elif isinstance(node, (ast.ClassDef, ast.FunctionDef)):
+            yield node.name, node
+        elif isinstance(node, (ast.If, ast.Try, ast.ExceptHandler)):
+            # The first branch comes last, so that its binding wins.
+            yield from _bindings([*getattr(node, "handlers", ()), *getattr(node, "orelse", ()), *node.body])
+        else:
+            for name in ast.walk(node):
+                if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store):
+                    yield name.id, node

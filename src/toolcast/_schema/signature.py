@@ -1,47 +1,19 @@
 """Joins compiled types into one tool's schema and validator."""
 
-import inspect
 from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, Any, NamedTuple, get_origin
+from typing import Any
 
-from pydantic import AliasChoices, PydanticUserError
-from pydantic.fields import FieldInfo
-from pydantic_core import (
-    PydanticSerializationError,
-    PydanticUndefined,
-    SchemaError,
-    SchemaValidator,
-    ValidationError,
-    to_json,
-)
-from typing_inspection.typing_objects import is_typealiastype
+from pydantic_core import SchemaValidator, ValidationError, to_json
 
-from toolcast._introspect.context import EMPTY
-from toolcast._introspect.hints import NotYetDefined, Scope
-from toolcast._introspect.parameters import Argument
 from toolcast._schema import walk
-from toolcast._schema.compile import Compiled, annotate, compile_type, type_metadata
-from toolcast._schema.generate import json_default
+from toolcast._schema.compile import Compiled
+from toolcast._schema.fields import EXTRA, Field
 from toolcast._schema.parse import refusal
 from toolcast._schema.reader import Reader, Values, check, never_quick, reserved
 from toolcast._schema.repair import repair
 from toolcast._schema.tighten import Tightened, WrongMember, build_validator, pin
 from toolcast._schema.walk import Schema
-
-_EXTRA = "**"  # Stands for `**extra` among the fields.
-
-
-class Field(NamedTuple):
-    """One argument, compiled. `at` is its place in `type` when it shares that with other arguments."""
-
-    name: str
-    wire: str
-    type: Compiled
-    at: int | None
-    required: bool
-    default: dict[str, Any] | None  # The keys of a core schema of type "default".
-    described: Schema  # Its own description and default.
 
 
 class SignatureReader(Reader):
@@ -54,7 +26,7 @@ class SignatureReader(Reader):
         self._validator = build_validator(self.core_schema(lambda compiled: compiled.tight))
         self._renames = {field.wire: field.name for field in fields if field.wire != field.name} or None
         self._forbidden = None
-        if fields and fields[-1].name == _EXTRA:
+        if fields and fields[-1].name == EXTRA:
             self._forbidden = hidden.union(field.name for field in fields) - {field.wire for field in fields}
         self.quick = self._validator.validate_json
         if any(field.type.sees_raw for field in fields):
@@ -74,7 +46,7 @@ class SignatureReader(Reader):
                 schema = schema["schema"]
             if field.at is not None:
                 schema = schema["items_schema"][field.at]
-            if field.name == _EXTRA:
+            if field.name == EXTRA:
                 root.update(extra_behavior="allow", extras_schema=schema)
                 continue
             if field.default is not None:
@@ -110,7 +82,7 @@ class SignatureReader(Reader):
                 schema = walk.merge(schema, field.described)
                 if public and schema.get("default", 0) is None:
                     del schema["default"]
-            if field.name == _EXTRA:
+            if field.name == EXTRA:
                 root["additionalProperties"] = schema or True
             else:
                 root["properties"][field.wire] = schema
@@ -154,101 +126,3 @@ class SignatureReader(Reader):
         return dump(
             {wire.get(key, key): value for key, value in values.items()}, self.core_schema(lambda c: c.core)
         )
-
-
-def compile_fields(
-    arguments: list[Argument], extra: Any, texts: dict[str, str], scope: Scope, faults: list[str]
-) -> list[Field]:
-    """Compile each argument. Each one that has no JSON form adds a line to `faults`."""
-    if extra is not EMPTY:
-        arguments = [*arguments, Argument(_EXTRA, extra, required=False)]
-    fields: list[Field] = []
-    hints: list[tuple[Any, list[Any]]] = []
-    for argument in arguments:
-        try:
-            field, hint = _compile_field(argument, texts.get(argument.name), scope)
-        except NotYetDefined:
-            raise
-        except (PydanticUserError, SchemaError, NameError, TypeError, ValueError) as error:
-            faults.append(f"parameter {argument.name!r}: {_cause(argument, error)}")
-            continue
-        if any(field.wire == other.wire for other in fields):
-            faults.append(
-                f"parameter {argument.name!r}: another is also sent as {field.wire!r}. Change an alias."
-            )
-        fields.append(field)
-        hints.append(hint)
-    # Arguments that share a class are compiled as one tuple, so that they share its definition too.
-    classes = [at for at, field in enumerate(fields) if field.type.refs]
-    sharing = [
-        a for a in classes if any(a != b and fields[a].type.refs & fields[b].type.refs for b in classes)
-    ]
-    if sharing:
-        together = compile_type(tuple[tuple(annotate(*hints[at]) for at in sharing)], [], scope)  # type: ignore[misc]
-        for place, at in enumerate(sharing):
-            fields[at] = fields[at]._replace(type=together, at=place)
-    return fields
-
-
-def _cause(argument: Argument, error: Exception) -> str:
-    if isinstance(error, NameError):
-        return (
-            f"its type names {error.name!r}, which cannot be resolved. Import or define that at module level."
-        )
-    hint = inspect.formatannotation(argument.hint)
-    if getattr(error, "code", None) in ("schema-for-unknown-type", "invalid-for-json-schema"):
-        return (
-            f"{hint} has no JSON form. Use a type that the model can send or, if your application supplies "
-            "this value, mark it `Injected[...]`."
-        )
-    return f"{hint} cannot be used ({str(error).partition(chr(10))[0]}). Change the hint."
-
-
-def _compile_field(argument: Argument, text: str | None, scope: Scope) -> tuple[Field, tuple[Any, list[Any]]]:
-    base = argument.hint
-    items: list[Any] = []
-    while type(base) is not type:
-        if get_origin(base) is Annotated:
-            base, items = base.__origin__, [*base.__metadata__, *items]
-        elif is_typealiastype(base) and hasattr(base.__value__, "__metadata__"):
-            base = base.__value__
-        else:
-            break
-    default = None if argument.default is EMPTY else {"default": argument.default}
-    if isinstance(argument.default, FieldInfo):
-        items, default = [*items, argument.default], None
-    wire, metadata, validate_default = argument.name, [], False
-    for item in items:
-        if type(item) is str or type(item).__name__ == "Doc":
-            text = inspect.cleandoc(getattr(item, "documentation", item))
-        elif isinstance(item, FieldInfo):
-            text, wire = item.description or text, _alias(item) or wire
-            metadata += type_metadata(item)
-            validate_default |= bool(item.validate_default)
-            if item.default_factory is not None:
-                takes_data = item.default_factory_takes_validated_data
-                default = {"default_factory": item.default_factory, "default_factory_takes_data": takes_data}
-            elif item.default is not PydanticUndefined:
-                default = default or {"default": item.default}
-        else:
-            metadata.append(item)
-    compiled = compile_type(base, metadata, scope)
-    described: Schema = {"description": text} if text else {}
-    if default and "default" in default and not (compiled.secret and default["default"] is not None):
-        try:
-            described["default"] = json_default(default["default"])
-        except (PydanticSerializationError, ValueError):
-            pass  # Such as a sentinel: the argument is optional, and its default goes unsaid.
-    if default and validate_default:
-        default["validate_default"] = True
-    field = Field(argument.name, wire, compiled, None, argument.required and not default, default, described)
-    return field, (base, metadata)
-
-
-def _alias(field: FieldInfo) -> str | None:
-    alias = field.validation_alias or field.alias
-    if isinstance(alias, AliasChoices):
-        alias = alias.choices[0]
-    if alias is not None and not isinstance(alias, str):
-        raise ValueError("an alias must be a plain name")
-    return alias
