@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from toolcast import Approve, Host, OnProgress, Result, Tool, Toolset
 
 Json = dict[str, Any]
-CUT_OFF = "{"  # The arguments of a call that the token limit cut short. They read as broken JSON.
+CUT_OFF = "{"  # The arguments of a call that the model did not finish. They read as broken JSON.
 
 
 class Request(NamedTuple):
@@ -15,15 +15,18 @@ class Request(NamedTuple):
     id: str | None
     name: str
     arguments: Any
+    echo: Mapping[str, Any] = {}  # Fields of the call that its result must repeat.
 
 
 class Wire(NamedTuple):
-    """One provider's formats."""
+    """One provider's formats. What `read` takes has at least one of `fields`."""
 
+    fields: tuple[str, ...]
     define: Callable[[list[Tool]], list[Json]]
     read: Callable[[Any], Iterable[Request]]
     write: Callable[[list[tuple[Request, Result]]], list[Json]]
     rounds_numbers: bool = False
+    takes_list: bool = False
 
 
 def get(source: Any, *names: str) -> Any:
@@ -35,9 +38,17 @@ def get(source: Any, *names: str) -> Any:
     return None
 
 
+def echo(call: Any, *names: str) -> Json:
+    """Those of these fields that a call has, as plain data."""
+    found = {name: value for name in names if (value := get(call, name)) is not None}
+    return {
+        name: value.model_dump() if hasattr(value, "model_dump") else value for name, value in found.items()
+    }
+
+
 def described(item: Tool) -> Json:
     """A tool's name and description. Some providers refuse an empty description."""
-    return {"name": item.name, "description": item.description} if item.description else {"name": item.name}
+    return {"name": item.name} | ({"description": item.description} if item.description.strip() else {})
 
 
 class Api:
@@ -78,15 +89,31 @@ class Api:
             deps: The tools' deps, or `per_call(fn)`, whose `fn` gets the response.
             approve: Decides about approval. Without it, a call that needs approval does not run.
             on_progress: Hears the tools' progress.
+
+        Raises:
+            TypeError: If this is no such response. To return nothing would end the caller's loop in silence.
         """
+        if not self._is_response(response):
+            raise TypeError(
+                f"run takes this API's whole response, which has {self._wire.fields[0]!r}, as an object or a "
+                f"dict, and this {type(response).__name__} is not one. Collect a stream first."
+            )
         host = Host(deps=deps, approve=approve, on_progress=on_progress)
         requests = list(self._wire.read(response))
         rounded = self._wire.rounds_numbers
         calls = [
             self.tools.prepare(name, arguments, host.context(name, call_id, response), rounded=rounded)
-            for call_id, name, arguments in requests
+            for call_id, name, arguments, _ in requests
         ]
         return self._wire.write(list(zip(requests, await host.run_all(calls), strict=True))) if calls else []
+
+    def _is_response(self, response: Any) -> bool:
+        if isinstance(response, list):
+            return self._wire.takes_list
+        names = self._wire.fields
+        return any(
+            name in response if isinstance(response, Mapping) else hasattr(response, name) for name in names
+        )
 
     def run_sync(
         self,

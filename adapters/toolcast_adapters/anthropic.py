@@ -6,7 +6,10 @@ from typing import Any
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
 from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF
-from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
+from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, echo, get
+
+_UNFINISHED = ("max_tokens", "model_context_window_exceeded")  # The last call may lack arguments.
+_VOID = ("refusal", "schema_enforcement_failed")  # No call of such a response may run.
 
 
 def export(tools: Tools, *, strict: bool = False) -> Api:
@@ -14,9 +17,8 @@ def export(tools: Tools, *, strict: bool = False) -> Api:
 
     With `strict`, a tool that would take the request over one of Anthropic's limits goes out non-strict.
     """
-    return Api(
-        Toolset.of(tools).in_dialect(ANTHROPIC_STRICT if strict else PORTABLE), Wire(_define, _read, _write)
-    )
+    wire = Wire(("content",), _define, _read, _write)
+    return Api(Toolset.of(tools).in_dialect(ANTHROPIC_STRICT if strict else PORTABLE), wire)
 
 
 def _define(tools: list[Tool]) -> list[Json]:
@@ -32,11 +34,12 @@ def _define(tools: list[Tool]) -> list[Json]:
 
 def _read(response: Any) -> Iterator[Request]:
     blocks = get(response, "content") or []
-    unfinished = get(response, "stop_reason") in ("max_tokens", "model_context_window_exceeded", "refusal")
+    stop = get(response, "stop_reason")
     for block in blocks:
         if get(block, "type") == "tool_use":
-            cut = unfinished and block is blocks[-1]
-            yield Request(get(block, "id"), get(block, "name"), CUT_OFF if cut else get(block, "input"))
+            cut = stop in _VOID or (stop in _UNFINISHED and block is blocks[-1])
+            arguments = CUT_OFF if cut else get(block, "input")
+            yield Request(get(block, "id"), get(block, "name"), arguments, echo(block, "toolset_name"))
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
@@ -44,7 +47,7 @@ def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
 
 
 def _result(request: Request, result: Result) -> Json:
-    answer = {"type": "tool_result", "tool_use_id": request.id}
+    answer = {"type": "tool_result", "tool_use_id": request.id, **request.echo}
     if result.is_error:  # An error may hold only text.
         return {**answer, "content": result.text_only(), "is_error": True}
     return {

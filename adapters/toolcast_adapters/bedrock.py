@@ -1,12 +1,26 @@
 """Amazon Bedrock's Converse API, as boto3 takes it: media are bytes, not base64."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
-from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF
+from toolcast_adapters._media_types import IMAGES
 from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
+
+_FORMATS = {
+    **{media_type: media_type.partition("/")[2] for media_type in IMAGES},
+    "application/pdf": "pdf",
+    "application/msword": "doc",
+    "application/vnd.ms-excel": "xls",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": "xlsx",
+}
+_MAX_BYTES = {"image": 3_750_000, "document": 4_500_000}
+_UNFINISHED = ("max_tokens", "model_context_window_exceeded")  # The last call may lack arguments.
+# No call of such a response may run.
+_VOID = ("guardrail_intervened", "content_filtered", "malformed_model_output", "malformed_tool_use")
 
 
 def export(tools: Tools, *, strict: bool = False) -> Api:
@@ -14,9 +28,8 @@ def export(tools: Tools, *, strict: bool = False) -> Api:
 
     `strict` follows Anthropic's rules and limits, and works only with models that offer it.
     """
-    return Api(
-        Toolset.of(tools).in_dialect(ANTHROPIC_STRICT if strict else PORTABLE), Wire(_define, _read, _write)
-    )
+    wire = Wire(("output", "content"), _define, _read, _write)
+    return Api(Toolset.of(tools).in_dialect(ANTHROPIC_STRICT if strict else PORTABLE), wire)
 
 
 def _define(tools: list[Tool]) -> list[Json]:
@@ -31,31 +44,35 @@ def _define(tools: list[Tool]) -> list[Json]:
 
 def _read(response: Any) -> Iterator[Request]:
     blocks = get(get(get(response, "output"), "message") or response, "content") or []
-    unfinished = get(response, "stopReason") in ("max_tokens", "model_context_window_exceeded")
+    stop = get(response, "stopReason")
     for block in blocks:
         if (use := get(block, "toolUse")) and get(use, "type") != "server_tool_use":
-            cut = unfinished and block is blocks[-1]
+            cut = stop in _VOID or (stop in _UNFINISHED and block is blocks[-1])
             yield Request(get(use, "toolUseId"), get(use, "name"), CUT_OFF if cut else get(use, "input"))
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
-    return [{"role": "user", "content": [{"toolResult": _result(*answer)} for answer in answers]}]
+    room = {"image": 20, "document": 5}  # In one message.
+    return [{"role": "user", "content": [{"toolResult": _result(*answer, room)} for answer in answers]}]
 
 
-def _result(request: Request, result: Result) -> Json:
-    blocks = result.content_for(() if result.is_error else IMAGES_AND_PDF)
-    answer = {
-        "toolUseId": request.id,
-        "content": [_block(block, f"{request.id}-{at}") for at, block in enumerate(blocks)],
-    }
+def _result(request: Request, result: Result, room: dict[str, int]) -> Json:
+    blocks = result.content_for(() if result.is_error else _FORMATS)
+    content = [_block(block, f"{request.id}-{at}", room) for at, block in enumerate(blocks)]
+    kinds = {kind for block in content for kind in block}
+    if "document" in kinds and "text" not in kinds:  # A document must come with text.
+        content.insert(0, {"text": result.text})
+    answer = {"toolUseId": request.id, "content": content}
     return {**answer, "status": "error"} if result.is_error else answer  # Some models refuse any status.
 
 
-def _block(block: str | Media, place: str) -> Json:
+def _block(block: str | Media, place: str, room: dict[str, int]) -> Json:
     if isinstance(block, str):
         return {"text": block}
-    body = {"format": block.media_type.partition("/")[2], "source": {"bytes": block.data}}
-    if block.media_type in IMAGES:
-        return {"image": body}
+    kind = "image" if block.media_type in IMAGES else "document"
+    if len(block.data) > _MAX_BYTES[kind] or not room[kind]:
+        return {"text": Result([block]).text_only()}
+    room[kind] -= 1
+    body = {"format": _FORMATS[block.media_type], "source": {"bytes": block.data}}
     # A document's name must be unique in the conversation, and made of letters, digits and hyphens.
-    return {"document": {**body, "name": "".join(c if c.isalnum() else "-" for c in place)}}
+    return {kind: body if kind == "image" else {**body, "name": re.sub(r"[^A-Za-z0-9]", "-", place)}}

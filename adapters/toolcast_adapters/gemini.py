@@ -10,17 +10,20 @@ from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import GEMINI, Dialect
-from toolcast_adapters._provider import Api, Json, Request, Wire, described, get
+from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
 
 _CARRIED = {"image/png", "image/jpeg", "image/webp", "application/pdf"}
+# A response to a blocked prompt has only feedback.
+_FIELDS = ("candidates", "promptFeedback", "prompt_feedback", "content", "parts")
 
 
 def export(tools: Tools, *, dialect: Dialect = GEMINI) -> Api:
     """`.definitions` is for the config's `tools`; `.run` takes the response, or its content.
 
-    Pass `GEMINI_OPENAPI` for an API that has only the `parameters` field, such as Live.
+    Pass `GEMINI_OPENAPI` for an API that has only the `parameters` field.
     """
-    return Api(Toolset.of(tools).in_dialect(dialect), Wire(_define, _read, _write, rounds_numbers=True))
+    wire = Wire(_FIELDS, _define, _read, _write, rounds_numbers=True)
+    return Api(Toolset.of(tools).in_dialect(dialect), wire)
 
 
 def _define(tools: list[Tool]) -> list[Json]:
@@ -38,7 +41,8 @@ def _read(response: Any) -> Iterator[Request]:
     candidate = (get(response, "candidates") or [response])[0]
     for part in get(get(candidate, "content") or candidate, "parts") or ():
         if call := get(part, "function_call", "functionCall"):
-            yield Request(get(call, "id"), get(call, "name"), get(call, "args"))
+            cut = get(call, "will_continue", "willContinue") or get(call, "partial_args", "partialArgs")
+            yield Request(get(call, "id"), get(call, "name"), CUT_OFF if cut else get(call, "args"))
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:

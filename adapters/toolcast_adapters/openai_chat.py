@@ -5,14 +5,13 @@ from typing import Any
 
 from toolcast import Result, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._provider import Api, Json, Request, Wire, described, get
+from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
 
 
 def export(tools: Tools, *, strict: bool = True) -> Api:
     """`.definitions` is for `tools=`; `.run` takes the completion, or its message."""
-    return Api(
-        Toolset.of(tools).in_dialect(OPENAI_STRICT if strict else PORTABLE), Wire(_define, _read, _write)
-    )
+    wire = Wire(("choices", "message", "tool_calls", "role"), _define, _read, _write)
+    return Api(Toolset.of(tools).in_dialect(OPENAI_STRICT if strict else PORTABLE), wire)
 
 
 def _define(tools: list[Tool]) -> list[Json]:
@@ -27,9 +26,16 @@ def _define(tools: list[Tool]) -> list[Json]:
 
 def _read(response: Any) -> Iterator[Request]:
     choice = (get(response, "choices") or [response])[0]
-    for call in get(get(choice, "message") or choice, "tool_calls") or ():
+    if get(choice, "delta") is not None:
+        raise TypeError("run takes a whole completion, not a chunk. Collect the stream first.")
+    calls = get(get(choice, "message") or choice, "tool_calls") or ()
+    unfinished = get(choice, "finish_reason") in ("length", "content_filter")
+    for call in calls:
         function = get(call, "function", "custom")
-        yield Request(get(call, "id"), get(function, "name"), get(function, "arguments", "input"))
+        arguments = get(function, "arguments", "input")
+        # Cut off before its first character, a call would look like one that wants every default.
+        cut = unfinished and call is calls[-1] and not str(arguments or "").strip()
+        yield Request(get(call, "id"), get(function, "name"), CUT_OFF if cut else arguments)
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
