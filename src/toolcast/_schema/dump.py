@@ -11,10 +11,17 @@ from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic_core import SchemaValidator, ValidationError, to_json, to_jsonable_python
+from pydantic_core import (
+    PydanticSerializationError,
+    SchemaSerializer,
+    SchemaValidator,
+    to_json,
+    to_jsonable_python,
+)
 
-from toolcast._schema.tighten import Tightened, WrongMember, build_validator, choices_of, pin
-from toolcast._schema.walk import Chosen, unchoose
+from toolcast._schema.pinning import Pinned, validate_chosen
+from toolcast._schema.tighten import build_validator, choices_of, fields_of, is_secret, wire_name
+from toolcast._schema.walk import Chosen, key_text, unchoose
 
 _SEQUENCES = ("list", "set", "frozenset", "deque", "generator")
 _MAPPINGS = ("dict", "ordered-dict", "frozendict", "counter")
@@ -53,14 +60,24 @@ class _Dumper:
     def __init__(self, definitions: list[Any]) -> None:
         self._definitions = {definition["ref"]: definition for definition in definitions}
         self._validators: dict[int, SchemaValidator] = {}
+        self._bytes_mode: Any = "utf8"
 
     def dump(self, value: Any, core: Any) -> Any:
+        outer = self._bytes_mode
+        if "config" in core:
+            self._bytes_mode = core["config"].get("val_json_bytes", "utf8")
+        try:
+            return self._by_kind(value, core)
+        finally:
+            self._bytes_mode = outer
+
+    def _by_kind(self, value: Any, core: Any) -> Any:
         kind = core["type"]
-        if hasattr(value, "get_secret_value"):
+        if is_secret(core) and hasattr(value, "get_secret_value"):
             value = value.get_secret_value()
         if kind == "definition-ref":
             return self.dump(value, self._definitions[core["schema_ref"]])
-        if kind in ("union", "tagged-union") and "custom_error_type" not in core:
+        if kind == "tagged-union" or (kind == "union" and "custom_error_type" not in core):
             return self._union(value, core)
         if value is None:
             return None
@@ -80,22 +97,33 @@ class _Dumper:
                 return [self.dump(item, core.get("items_schema", _ANY)) for item in value]
             if places := _tuple_places(core):
                 return [self.dump(item, places[min(at, len(places) - 1)]) for at, item in enumerate(value)]
-        for key in ("schema", "json_schema", "lax_schema"):
+        if kind == "function-plain" or hasattr(getattr(_serializer(core), "__self__", None), "encoder"):
+            return self._serialized(value, core)  # Such as base64: only the type knows its JSON form.
+        try:
+            return self._below(value, core)
+        except PydanticSerializationError:
+            return self._serialized(value, core)
+
+    def _below(self, value: Any, core: Any) -> Any:
+        for key in ("schema", "json_schema", "lax_schema", "steps"):
             if key in core:
-                return self.dump(value, core[key])
-        return format(value, "f") if isinstance(value, Decimal) else to_jsonable_python(value)
+                return self.dump(value, core[key][0] if key == "steps" else core[key])
+        if isinstance(value, Decimal):
+            return format(value, "f")
+        return to_jsonable_python(value, bytes_mode=self._bytes_mode)
+
+    def _serialized(self, value: Any, core: Any) -> Any:
+        return SchemaSerializer(self._whole(core)).to_python(value, mode="json", warnings=False)
+
+    def _whole(self, core: Any) -> Any:
+        return {"type": "definitions", "schema": core, "definitions": list(self._definitions.values())}
 
     def _fields(self, value: Mapping[str, Any], core: Any) -> dict[str, Any]:
-        fields = (
-            core["fields"] if isinstance(core["fields"], dict) else {f["name"]: f for f in core["fields"]}
-        )
+        fields = fields_of(core)
         dumped = {}
         for name, item in value.items():
             field = fields.get(name) or {"schema": core.get("extras_schema", _ANY)}
-            alias = field.get("validation_alias", name)
-            while isinstance(alias, list):
-                alias = alias[0]
-            dumped[alias] = self.dump(item, field["schema"])
+            dumped[wire_name(name, field)] = self.dump(item, field["schema"])
         return dumped
 
     def _union(self, value: Any, core: Any) -> Any:
@@ -105,8 +133,8 @@ class _Dumper:
         for position, choice in enumerate(core["choices"].values() if tagged else choices_of(core)):
             try:
                 dumped = self.dump(value, choice)
-                back = self._validator(choice).validate_json(to_json(dumped, fallback=pin))
-            except (ValidationError, ValueError, TypeError, WrongMember):
+                back = validate_chosen(self._validator(choice), dumped)
+            except (ValueError, TypeError, AttributeError):  # The value is not of this member.
                 continue
             taken.append(dumped if tagged else Chosen(position, dumped))
             if same_value(back, value):
@@ -115,14 +143,12 @@ class _Dumper:
 
     def _validator(self, choice: Any) -> SchemaValidator:
         if id(choice) not in self._validators:
-            whole = {"type": "definitions", "schema": choice, "definitions": list(self._definitions.values())}
-            self._validators[id(choice)] = build_validator(Tightened(whole, pinned=True).schema)
+            self._validators[id(choice)] = build_validator(Pinned(self._whole(choice)).schema)
         return self._validators[id(choice)]
 
 
-def key_text(key: Any) -> str:
-    """A JSON scalar as an object's key."""
-    return key if isinstance(key, str) else to_json(key).decode()
+def _serializer(core: Any) -> Any:
+    return core.get("serialization", {}).get("function")
 
 
 def _sent_fields(model: BaseModel) -> dict[str, Any]:
@@ -132,6 +158,7 @@ def _sent_fields(model: BaseModel) -> dict[str, Any]:
         name: value
         for name, value in model
         if name in model.model_fields_set
+        or name not in declared
         or declared[name].default_factory is not None
         or getattr(declared[name].annotation, "__name__", "") == "Literal"
     }

@@ -1,18 +1,19 @@
 """pydantic's JSON Schema generator, made lean and made to say what our validator accepts."""
 
 import inspect
+import re
 import typing
 from collections import Counter
-from collections.abc import Set
 from typing import Annotated, Any, get_origin
 
 from pydantic import BaseModel, PydanticInvalidForJsonSchema
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
-from pydantic_core import PydanticOmit, PydanticSerializationError, to_json, to_jsonable_python
+from pydantic_core import PydanticOmit, to_jsonable_python
 
 from toolcast._introspect.docstring import read_docstring
 from toolcast._schema import walk
-from toolcast._schema.tighten import choices_of, is_secret
+from toolcast._schema.defaults import json_default as json_default
+from toolcast._schema.tighten import INTEGER_TEXT, choices_of, fields_of, is_secret, wire_name
 from toolcast._schema.walk import Choice, Schema
 
 _BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "a multiple of"}
@@ -21,12 +22,15 @@ _LATE_BOUNDS = {
     "multiple_of": "multipleOf",
 }  # fmt: skip
 _KEY_PATTERNS = {
-    "integer": "^(0|-?[1-9][0-9]*)$",
-    "number": r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?$",
+    "integer": INTEGER_TEXT,
+    "number": r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$",
     "boolean": "^(true|false)$",
 }
+_QUALIFIERS = re.compile(r"[^.,\[\]]*\.|:[^,\[\]]*")  # Of `shop.Page:1407[shop.Order:1409]`.
+_FORMATS = {"datetime": "date-time", "date": "date", "time": "time", "timedelta": "duration"}
 _SCALARS = ("str", "int", "float", "bool", "none", "any")
 _SAYS = "$toolcast:says"  # A sentence that joins the description once that is final.
+_UNTIDY = frozenset({_SAYS, *_LATE_BOUNDS})
 
 
 def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, frozenset[str]]:
@@ -35,33 +39,41 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, fr
     `$defs` holds only the types that are used more than once.
     """
     generator = _Generator() if mode == "validation" else _Lean()
-    schema = generator.generate(core, mode)
-    definitions = schema.pop("$defs", {})
-    uses = Counter(
-        node.get("$ref") for part in (schema, *definitions.values()) for node in walk.descend(part)
-    )
-    document = walk.Document({"$defs": definitions})
+    # pydantic's own `generate` would rename, copy and sort the definitions, most of which get inlined here.
+    schema = generator.generate_inner(core)
+    definitions: dict[str, Schema] = {}
+    uses: Counter[str] = Counter()
+    tagged = []
+    parts = [schema]
+    for part in parts:
+        for node in walk.descend(part):
+            if walk.TAGGED in node:
+                tagged.append(node)
+            if ref := node.get("$ref"):
+                uses[ref] += 1
+                if uses[ref] == 1 and (body := generator.get_schema_from_definitions(ref)) is not None:
+                    body.pop("title", None)
+                    parts.append(definitions.setdefault(ref, body))
+    for union in tagged:
+        _require_tag(union, definitions)
 
     def finish(node: Schema) -> Schema:
-        while "$ref" in node and uses[node["$ref"]] == 1:
-            node = walk.merge(document.target(node["$ref"]), {k: v for k, v in node.items() if k != "$ref"})
-        return _tidy(walk.map_children(node, finish))
+        while node.get("$ref") in definitions and uses[node["$ref"]] == 1:
+            node = walk.merge(definitions[node["$ref"]], {k: v for k, v in node.items() if k != "$ref"})
+        node = walk.map_children(node, finish)
+        return node if _UNTIDY.isdisjoint(node) else _tidy(node)
 
-    for definition in definitions.values():
-        definition.pop("title", None)
-    for part in (schema, *definitions.values()):
-        for node in walk.descend(part):
-            _require_tag(node, document)
-    shared = {name: finish(body) for name, body in definitions.items() if uses[f"#/$defs/{name}"] > 1}
-    return {**finish(schema), "$defs": shared} if shared else finish(schema), frozenset(definitions)
+    names = {ref: ref.rpartition("/")[2] for ref in definitions}
+    shared = {names[ref]: finish(body) for ref, body in definitions.items() if uses[ref] > 1}
+    return {**finish(schema), "$defs": shared} if shared else finish(schema), frozenset(names.values())
 
 
-def _require_tag(union: Schema, document: walk.Document) -> None:
+def _require_tag(union: Schema, definitions: dict[str, Schema]) -> None:
     """A discriminator must be sent even where its field has a default."""
     tag = union.get(walk.TAGGED)
     todo = walk.members(union) if tag else []
     for member in todo:
-        member = document.target(member["$ref"]) if "$ref" in member else member
+        member = definitions.get(member.get("$ref", ""), member)
         todo += walk.members(member)
         if tag in member.get("properties", ()) and tag not in member.get("required", ()):
             member["required"] = [tag, *member.get("required", ())]
@@ -69,37 +81,48 @@ def _require_tag(union: Schema, document: walk.Document) -> None:
 
 def _tidy(node: Schema) -> Schema:
     # A bound that follows a user's validator comes out under pydantic's own name.
-    for name in [name for name in _LATE_BOUNDS if name in node]:
-        node[_LATE_BOUNDS[name]] = node.pop(name)
+    late = {name: node.pop(name) for name in _LATE_BOUNDS if name in node}
+    if node.get("type") == "string":
+        node = _saying(node, late)
+    else:
+        node |= {_LATE_BOUNDS[name]: bound for name, bound in late.items()}
     if _SAYS in node:
         node["description"] = f"{node.get('description', '')} {node.pop(_SAYS)}".strip()
     return node
 
 
-def json_default(value: Any) -> Any:
-    """A default as JSON, the same on every run. Raises PydanticSerializationError if it has no such form."""
-    if value is None or type(value) in (str, int, bool):
-        return value
-    encoded = _sorted_sets(value, to_jsonable_python(value))
-    text = to_json(encoded)
-    if b"**********" in text or text != to_json(encoded, inf_nan_mode="null"):
-        raise PydanticSerializationError("a secret or a non-finite number")
-    return encoded
+def _saying(node: Schema, bounds: Any, *rules: str) -> Schema:
+    """For a value that travels as a string, JSON Schema has no bounds; its description has to give them."""
+    said = [
+        f"{words} {to_jsonable_python(bounds[name])}" for name, words in _BOUNDS.items() if name in bounds
+    ]
+    said += rules
+    return {**node, walk.WORDED: True, _SAYS: f"{node.get(_SAYS, '')} ({', '.join(said)})".strip()} if said else node
 
 
-def _sorted_sets(value: Any, encoded: Any) -> Any:
-    if isinstance(value, Set):
-        return sorted(map(json_default, value), key=to_json)
-    if isinstance(encoded, dict):
-        value = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-        return {key: _sorted_sets(value.get(key), item) for key, item in encoded.items()}
-    if isinstance(value, (list, tuple)) and isinstance(encoded, list):
-        return list(map(_sorted_sets, value, encoded))
-    return encoded
+class _Methods(dict[str, Any]):
+    """Finds a generator's method for a kind of core schema when it is needed, and not all sixty up front."""
+
+    def __init__(self, generator: GenerateJsonSchema) -> None:
+        self._generator = generator
+
+    def __missing__(self, kind: str) -> Any:
+        return getattr(self._generator, f"{kind.replace('-', '_')}_schema")
 
 
 class _Lean(GenerateJsonSchema):
-    """What input and output schemas share."""
+    """Output schemas, and what input schemas share with them."""
+
+    mode: JsonSchemaMode = "serialization"  # Fixed, whatever a class's `json_schema_mode_override` says.
+
+    def build_schema_type_to_method(self) -> Any:
+        self._methods = _Methods(self)
+        return self._methods
+
+    def get_defs_ref(self, core_mode_ref: Any) -> Any:
+        """A class's bare name, numbered if another class has it too."""
+        name = self.normalize_name(_QUALIFIERS.sub("", core_mode_ref[0])).strip("_")
+        return walk.unique(name, self.defs_to_core_refs)
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -123,7 +146,10 @@ class _Lean(GenerateJsonSchema):
         return {"anyOf": union["oneOf"], walk.TAGGED: union.get("discriminator", {}).get("propertyName")}
 
     def generate_inner(self, schema: Any) -> Schema:
-        generated = super().generate_inner(schema)
+        if schema.get("metadata") or "ref" in schema or "serialization" in schema:
+            generated = super().generate_inner(schema)
+        else:  # No hook to run and no definition to keep.
+            generated = self._methods[schema["type"]](schema)
         if schema["type"] in ("model", "dataclass", "typed-dict") and "cls" in schema:
             body = self.get_schema_from_definitions(generated["$ref"]) if "$ref" in generated else generated
             if body is not None and body.get("title") == schema["cls"].__name__:
@@ -133,26 +159,36 @@ class _Lean(GenerateJsonSchema):
 
     def _finish_class(self, body: Schema, schema: Any) -> None:
         """Hand the `Attributes:` of a class's docstring, and its `Annotated` texts, to its fields."""
-        fields = _fields_of(schema)
+        fields = fields_of(schema)
         doc = read_docstring(body.pop("description", None), fields, of_class=True)
         if doc.description:
             body["description"] = doc.description
         texts = doc.parameters | _annotated_texts(schema["cls"])
         for name, field in fields.items():
-            alias = field.get(f"{self.mode}_alias")
-            target = body.get("properties", {}).get(alias if isinstance(alias, str) else name)
-            if target is not None and texts.get(name):
+            if not texts.get(name):
+                continue
+            key = (
+                wire_name(name, field)
+                if self.mode == "validation"
+                else field.get("serialization_alias", name)
+            )
+            if (target := body.get("properties", {}).get(key)) is not None:
                 target.setdefault("description", texts[name])
 
 
 class _Generator(_Lean):
     """Input schemas, with the marks that `walk` lists."""
 
+    mode: JsonSchemaMode = "validation"
+
+    def field_is_present(self, field: Any) -> bool:
+        return field.get("init") is not False
+
     def generate_inner(self, schema: Any) -> Schema:
         generated = super().generate_inner(schema)
         if schema.get("strict") is True and schema["type"] != "str":
             generated = {**generated, walk.STRICT: True}
-        if is_secret(schema):
+        if "serialization" in schema and is_secret(schema):
             generated = {**generated, walk.SECRET: True}
         return generated
 
@@ -174,33 +210,40 @@ class _Generator(_Lean):
 
     def decimal_schema(self, schema: Any) -> Schema:
         generated = {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", walk.DECIMAL: True}
-        rules = [f"{words} {schema[name]}" for name, words in _BOUNDS.items() if name in schema]
-        for name in ("max_digits", "decimal_places"):
-            if name in schema:
-                rules.append(f"at most {schema[name]} {name.removeprefix('max_').replace('_', ' ')}")
-        return {**generated, _SAYS: f"({', '.join(rules)})"} if rules else generated
+        limits = {"digits": schema.get("max_digits"), "decimal places": schema.get("decimal_places")}
+        rules = [f"at most {most} {what}" for what, most in limits.items() if most is not None]
+        return _saying(generated, schema, *rules)
 
     def datetime_schema(self, schema: Any) -> Schema:
-        generated = super().datetime_schema(schema)
-        rules = [f"{words} {schema[name].isoformat()}" for name, words in _BOUNDS.items() if name in schema]
-        if "now_op" in schema:
-            rules.append(f"in the {schema['now_op']}")
-        if schema.get("tz_constraint") == "naive":
-            rules.append("without a time zone")
-        if schema["type"] == "date":
-            generated["format"] = "date"
-        return {**generated, _SAYS: f"({', '.join(rules)})"} if rules else generated
+        form, zone = _FORMATS[schema["type"]], schema.get("tz_constraint")
+        rules = [f"in the {schema['now_op']}"] if "now_op" in schema else []
+        if zone is not None:
+            rules.append(f"{'without' if zone == 'naive' else 'with'} a time zone")
+        # A decoder that is held to `date-time` always writes a zone.
+        return _saying({"type": "string", "format": form + "-local" * (zone == "naive")}, schema, *rules)
 
-    date_schema = datetime_schema
+    date_schema = time_schema = timedelta_schema = datetime_schema
+
+    def bytes_schema(self, schema: Any) -> Schema:
+        generated = super().bytes_schema(schema)
+        form = {"base64": "base64url", "hex": "hex"}.get(self._config.val_json_bytes, "binary")
+        return {**generated, "format": form}
 
     def union_schema(self, schema: Any) -> Schema:
+        if (
+            "custom_error_type" in schema
+        ):  # No union of the user's, but how pydantic builds a type such as Path.
+            return super().union_schema(schema)
         generated = []
         for position, choice in enumerate(choices_of(schema)):
             try:
                 member = self.generate_inner(choice)
             except (PydanticOmit, PydanticInvalidForJsonSchema):
                 continue
-            generated.append({**member, walk.CHOICE: Choice(position, _label(choice), _is_plain(choice))})
+            label = member.get("format") if "$ref" not in member else None
+            generated.append(
+                {**member, walk.CHOICE: Choice(position, label or _label(choice), _is_plain(choice))}
+            )
         if not generated:
             raise PydanticInvalidForJsonSchema("no member of the union has a JSON form")
         return {"anyOf": generated}
@@ -214,13 +257,24 @@ class _Generator(_Lean):
         kind = body.get("type")
         if kind in ("array", "object"):
             raise PydanticInvalidForJsonSchema("the keys of a JSON object cannot be arrays or objects")
-        if kind in _KEY_PATTERNS:
-            texts = [to_json(option).decode() for option in walk.options(body) or ()]
-            generated["propertyNames"] = {"enum": texts} if texts else {"pattern": _KEY_PATTERNS[kind]}
-            generated[walk.KEY] = {key: value for key, value in body.items() if key != "title"}
-        elif keys and keys != {"type": "string"} and (kind or "enum" in body):
-            generated["propertyNames"] = keys
-        return generated
+        body = {key: value for key, value in body.items() if key not in ("title", "description")}
+        if names := self._key_names(body):
+            generated["propertyNames"] = names
+        if kind != "string" and (kind or "enum" in body):
+            generated[walk.KEY] = body
+        bounds = [f"{key}: {body[key]}" for key in _LATE_BOUNDS.values() if key in body]
+        return _saying(generated, (), *(f"each key's {bound}" for bound in bounds))
+
+    def _key_names(self, keys: Schema) -> Schema | None:
+        """The schema of a key as the string that it is in JSON, unless any string will do."""
+        keys = self.resolve_ref_schema(keys)
+        if listed := walk.options(keys):
+            return {"enum": list(map(walk.key_text, listed))}
+        if keys.get("type") in _KEY_PATTERNS:
+            return {"pattern": _KEY_PATTERNS[keys["type"]]}
+        if members := [self._key_names(m) for m in walk.members(keys) if m.get("type") != "null"]:
+            return {"anyOf": members} if all(members) else None
+        return {key: value for key, value in keys.items() if key not in ("type", walk.CHOICE)} or None
 
     ordered_dict_schema = frozendict_schema = dict_schema
 
@@ -228,20 +282,20 @@ class _Generator(_Lean):
         return self.dict_schema({"values_schema": {"type": "int"}, **schema})
 
     def named_tuple_schema(self, schema: Any) -> Schema:
-        return {**super().named_tuple_schema(schema), walk.NAMES: schema["cls"]._fields}
+        return _named(super().named_tuple_schema(schema), schema["cls"]._fields)
 
     def call_schema(self, schema: Any) -> Schema:
         # Before pydantic 2.14, a named tuple is a call to its class.
-        return {**super().call_schema(schema), walk.NAMES: getattr(schema["function"], "_fields", ())}
+        return _named(super().call_schema(schema), getattr(schema["function"], "_fields", ()))
+
+    def tuple_schema(self, schema: Any) -> Schema:
+        generated = super().tuple_schema(schema)
+        generated.setdefault("items", {})  # OpenAI refuses an array without it, even outside strict mode.
+        return generated
 
 
-def _fields_of(schema: Any) -> dict[str, Any]:
-    while schema["type"] not in ("model-fields", "dataclass-args", "typed-dict"):
-        if "schema" not in schema:
-            return {}
-        schema = schema["schema"]
-    fields = schema["fields"]
-    return fields if isinstance(fields, dict) else {field["name"]: field for field in fields}
+def _named(array: Schema, names: tuple[str, ...]) -> Schema:
+    return {**array, "items": {}, walk.NAMES: names, _SAYS: f"[{', '.join(names)}]"}
 
 
 def _annotated_texts(cls: type) -> dict[str, str]:
@@ -264,9 +318,12 @@ def _annotated_texts(cls: type) -> dict[str, str]:
 def _label(core: Any) -> str:
     if "cls" in core:
         return str(core["cls"].__name__)
-    if "schema_ref" in core:
-        return str(core["schema_ref"].partition(":")[0].rpartition(".")[2])
-    return _label(core["schema"]) if "schema" in core else str(core["type"])
+    if reference := core.get("schema_ref") or core.get("ref"):
+        return _QUALIFIERS.sub("", reference).partition("[")[0]
+    if core["type"] == "call":
+        return str(core["function"].__name__)
+    inner = core.get("schema") or core.get("json_schema") or core.get("lax_schema")
+    return _label(inner) if inner else str(core["type"])
 
 
 def _is_plain(core: Any) -> bool:

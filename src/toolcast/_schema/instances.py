@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from pydantic_core import to_jsonable_python
 
 from toolcast._schema import walk
-from toolcast._schema.dump import key_text
-from toolcast._schema.walk import Chosen, Document, Schema
+from toolcast._schema.walk import Chosen, Document, Schema, key_text
 
 _DEPTH = 6  # Below this, values are as small as their schema allows, which ends recursion.
 _TEXT = st.characters(exclude_categories=["Cs"])

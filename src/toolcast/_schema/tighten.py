@@ -5,6 +5,7 @@ users' own before-validators. So each kind of node is tightened on its own, and 
 whatever has exactly one reading.
 """
 
+import enum
 import functools
 import math
 import re
@@ -15,14 +16,19 @@ from pydantic_core import PydanticCustomError, PydanticKnownError, SchemaValidat
 from pydantic_core import core_schema as cs
 
 from toolcast._schema.parse import is_exact
-from toolcast._schema.walk import Chosen, same_json
+from toolcast._schema.walk import Chosen, key_text, same_json
 
 BRANCH = "\0"  # Starts each union label, so that an error's location tells labels from keys.
 
-_CHILDREN = (
+_CHILDREN = frozenset({
     "schema", "items_schema", "keys_schema", "values_schema", "extras_schema", "json_schema", "lax_schema",
     "strict_schema", "arguments_schema", "steps", "fields", "choices",
-)  # fmt: skip
+})  # fmt: skip
+INTEGER_TEXT = "^(0|-?[1-9][0-9]*)$"
+_KEY_TEXTS: dict[str, tuple[re.Pattern[str], Any]] = {
+    "int": (re.compile(INTEGER_TEXT), "int_parsing"),
+    "bool": (re.compile("true|false"), "bool_parsing"),
+}
 _TEXT_FORMS = {
     "date": (r"^\d{4}-\d\d-\d\d$", "a date such as 2027-01-31"),
     "datetime": (r"^\d{4}-\d\d-\d\d[Tt _]", "a date and time such as 2027-01-31T09:30:00Z"),
@@ -54,6 +60,24 @@ def is_secret(core: Any) -> bool:
     return "_serialize_secret" in getattr(core.get("serialization", {}).get("function"), "__name__", "")
 
 
+def fields_of(core: Any) -> dict[str, Any]:
+    """The fields of a class's core schema, by name."""
+    while core["type"] not in ("model-fields", "dataclass-args", "typed-dict"):
+        if "schema" not in core:
+            return {}
+        core = core["schema"]
+    fields = core["fields"]
+    return fields if isinstance(fields, dict) else {field["name"]: field for field in fields}
+
+
+def wire_name(name: str, field: Any) -> str:
+    """The name that the JSON Schema gives a field: its first alias that is not a path, else its own."""
+    alias = field.get("validation_alias", name)
+    if isinstance(alias, str):
+        return alias
+    return next((path[0] for path in alias if isinstance(path, list) and len(path) == 1), name)
+
+
 class Tightened:
     """A tightened copy of one type's core schema.
 
@@ -66,6 +90,7 @@ class Tightened:
         self.sees_raw = False
         self._pinned = pinned
         self._loose_refs = False
+        self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
         if core["type"] != "definitions":
             self.schema = self._copy(core, False)
             return
@@ -85,19 +110,20 @@ class Tightened:
         kind = node.get("type")
         if kind in ("function-before", "function-wrap", "function-plain"):
             loose = True
-            self.sees_raw |= not _is_pydantics(node["function"]["function"])
+            self.sees_raw |= is_users(node["function"]["function"])
         elif kind == "definition-ref":
             self._loose_refs |= loose
         elif kind == "model" and node.get("custom_init"):
             loose = self.sees_raw = True
-        copy = {key: value for key, value in node.items() if key not in ("metadata", "serialization")}
-        for key in _CHILDREN:
-            if key not in node:
-                continue
+        copy = node.copy()
+        copy.pop("metadata", None)
+        copy.pop("serialization", None)
+        for key in _CHILDREN.intersection(node):
             if key in ("fields", "choices") and isinstance(node[key], dict):
                 copy[key] = {name: self._copy(child, loose) for name, child in node[key].items()}
             elif key == "keys_schema":
-                copy[key] = _key(node[key]) or self._copy(node[key], True)
+                keys = self._definitions.get(node[key].get("schema_ref"), node[key])
+                copy[key] = _key(keys, self._copy(node[key], True))
             else:
                 copy[key] = self._copy(node[key], loose)
         ref = copy.pop("ref", None)
@@ -125,9 +151,26 @@ class Tightened:
             return {**node, "type": "list"}
         if kind == "union":
             return self._union(node)
+        if kind == "tagged-union":  # JSON has an enum's value where pydantic looks for its member.
+            for tag in [tag for tag in node["choices"] if isinstance(tag, enum.Enum) and tag != tag.value]:
+                node["choices"][tag.value] = node["choices"][tag] if loose else node["choices"].pop(tag)
         if kind in ("model", "dataclass", "typed-dict"):
-            return _closed(node)
+            _close(node)
+            return self._with_custom_init(node) if node.get("custom_init") else node
         return node
+
+    def _with_custom_init(self, node: Any) -> Any:
+        """A custom `__init__` runs the class's own validator, so ours checks the input first."""
+        check = {key: value for key, value in node.items() if key != "post_init"} | {"custom_init": False}
+
+        def construct(value: Any, validate: Callable[[Any], Any]) -> Any:
+            checked = validate(value)
+            return self._construct(node["cls"], value) if isinstance(value, dict) else checked
+
+        return cs.no_info_wrap_validator_function(construct, check)
+
+    def _construct(self, cls: Any, value: dict[str, Any]) -> Any:
+        return cls(**value)
 
     def _union(self, node: Any) -> Any:
         choices = [_unranked(choice) for choice in choices_of(node)]
@@ -156,28 +199,22 @@ def _unranked(choice: Any) -> Any:
     return {**choice, "steps": [*choice["steps"][:-1], parse]}
 
 
-def _is_pydantics(function: Any) -> bool:
+def is_users(function: Any) -> bool:
+    """Whether a validator function is a user's, and not pydantic's or ours."""
     while isinstance(function, functools.partial):
         function = function.func
-    return (getattr(function, "__module__", None) or "").partition(".")[0] == "pydantic"
+    return (getattr(function, "__module__", None) or "").partition(".")[0] not in ("pydantic", "toolcast")
 
 
-def _closed(node: Any) -> Any:
-    """Refuse unknown keys, unless the user's class says what to do with them."""
+def _close(node: Any) -> None:
+    """Refuse unknown keys, unless the user's class says what to do with them. Take each advertised name."""
     if "extra_fields_behavior" not in node.get("config", {}):
         node["config"] = {**node.get("config", {}), "extra_fields_behavior": "forbid"}
         if node.get("extra_behavior") == "ignore":
             node["extra_behavior"] = "forbid"
-    if not node.get("custom_init"):
-        return node
-    # A custom `__init__` runs the class's own validator, so ours checks the input first.
-    check = {key: value for key, value in node.items() if key != "post_init"} | {"custom_init": False}
-
-    def construct(value: Any, validate: Callable[[Any], Any]) -> Any:
-        checked = validate(value)
-        return node["cls"](**value) if isinstance(value, dict) else checked
-
-    return cs.no_info_wrap_validator_function(construct, check)
+    for name, field in fields_of(node).items():
+        if isinstance(paths := field.get("validation_alias"), list) and wire_name(name, field) == name:
+            field["validation_alias"] = [[name], *(paths if isinstance(paths[0], list) else [paths])]
 
 
 def _refusing(kinds: tuple[type, ...], error: Any) -> Callable[[Any], Any]:
@@ -220,19 +257,17 @@ def _from_text(node: Any, kind: str, loose: bool) -> Any:
     return cs.no_info_before_validator_function(guard, node)
 
 
-def _option_values(node: Any) -> list[Any]:
-    return [getattr(option, "value", option) for option in node.get("expected") or node["members"]]
+def _option_forms(node: Any) -> list[Any]:
+    forms: list[Any] = from_json(to_json(node.get("expected") or node["members"], serialize_unknown=True))
+    return forms
 
 
 def _exact_options(node: Any) -> Any:
     """Python finds `True` among 1 and 2, and 1 among `True` and `False`. JSON must not."""
     listed = node.get("expected") or node["members"]
-    if node["type"] == "literal" and all(type(option) is str for option in listed):
+    if all(type(option.value if node["type"] == "enum" else option) is str for option in listed):
         return node
-    values = _option_values(node)
-    if node["type"] == "enum" and all(type(value) is str for value in values):
-        return node
-    forms = [from_json(to_json(value, serialize_unknown=True)) for value in values]
+    forms = _option_forms(node)
 
     def guard(value: Any) -> Any:
         for option, form in zip(listed, forms, strict=True):
@@ -245,17 +280,25 @@ def _exact_options(node: Any) -> Any:
     return cs.no_info_before_validator_function(guard, node)
 
 
-def _key(node: Any) -> Any:
+def _key(node: Any, tight: Any) -> Any:
     """Keys are always strings in JSON, so a key of another type is read out of its string."""
-    if node["type"] in ("int", "bool", "any"):
-        return node
+    if node["type"] == "any":
+        return {"type": "any"}
+    if node["type"] in _KEY_TEXTS:
+        # With one spelling for each key, "1" and "01" cannot quietly become one entry.
+        pattern, error = _KEY_TEXTS[node["type"]]
+
+        def read(key: Any) -> Any:
+            if type(key) is str and not pattern.fullmatch(key):
+                raise PydanticKnownError(error)
+            return from_json(key) if type(key) is str else key
+
+        return cs.no_info_before_validator_function(read, tight)
     if node["type"] not in ("literal", "enum"):
-        return None
+        return tight
     listed = node.get("expected") or node["members"]
-    texts = (to_json(value, serialize_unknown=True).decode() for value in _option_values(node))
-    by_text = {text.strip('"'): option for text, option in zip(texts, listed, strict=True)}
-    plain = {key: value for key, value in node.items() if key != "ref"}
-    return cs.no_info_before_validator_function(lambda key: by_text.get(key, key), plain)
+    by_text = dict(zip(map(key_text, _option_forms(node)), listed, strict=True))
+    return cs.no_info_before_validator_function(lambda key: by_text.get(key, key), tight)
 
 
 def _finite(value: Any) -> Any:

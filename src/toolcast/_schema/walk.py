@@ -4,9 +4,11 @@ Inside the package a schema carries marks: what JSON Schema cannot say, but repa
 dialects need. `publish` takes them off.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import unquote
+
+from pydantic_core import to_json
 
 Schema: TypeAlias = dict[str, Any]
 Path: TypeAlias = tuple[str | int, ...]
@@ -14,11 +16,12 @@ Path: TypeAlias = tuple[str | int, ...]
 STRICT = "$toolcast:strict"  # The user asked for strict validation: repair nothing here.
 DECIMAL = "$toolcast:decimal"  # A number that travels as a string.
 SECRET = "$toolcast:secret"  # Never echoed.
+WORDED = "$toolcast:worded"  # It has limits that only its description can state.
 KEY = "$toolcast:key"  # The schema of a mapping's keys, as values.
 NAMES = "$toolcast:names"  # A named tuple's fields.
 TAGGED = "$toolcast:tagged"  # A union whose errors name the tag. Its value is the tag's property, if any.
 CHOICE = "$toolcast:choice"  # On a union's member: a `Choice`.
-_MARKS = (STRICT, DECIMAL, SECRET, KEY, NAMES, TAGGED, CHOICE)
+_MARKS = frozenset({STRICT, DECIMAL, SECRET, WORDED, KEY, NAMES, TAGGED, CHOICE})
 
 _ONE = {
     "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else",
@@ -66,8 +69,9 @@ def unchoose(value: Any) -> Any:
 def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
     """A copy of `schema` with `change` applied to each direct subschema."""
     copy = dict(schema)
-    for keyword in _NESTING.intersection(schema):
-        held = schema[keyword]
+    for keyword, held in schema.items():
+        if keyword not in _NESTING:
+            continue
         if keyword in _LIST and isinstance(held, list):
             copy[keyword] = [change(item) if isinstance(item, dict) else item for item in held]
         elif keyword in _MAP and isinstance(held, dict):
@@ -82,25 +86,27 @@ def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
 def descend(schema: Schema) -> Iterator[Schema]:
     """A schema and every subschema in it. References are not followed."""
     todo = [schema]
-
-    def collect(child: Schema) -> Schema:
-        todo.append(child)
-        return child
-
     while todo:
-        yield (current := todo.pop())
-        if not _NESTING.isdisjoint(current):
-            map_children(current, collect)
+        if isinstance(current := todo.pop(), dict):
+            yield current
+            for keyword, held in current.items():
+                if keyword in _NESTING:
+                    many = held.values() if keyword in _MAP and isinstance(held, dict) else held
+                    todo += [held] if many is held and not isinstance(held, list) else many
 
 
 def publish(schema: Schema) -> Schema:
     """The schema as the model sees it: no marks, and no `default: null`, which says nothing."""
-    public = map_children({key: value for key, value in schema.items() if key not in _MARKS}, publish)
+    public = {key: value for key, value in schema.items() if key not in _MARKS}
+    if not _NESTING.isdisjoint(public):
+        public = map_children(public, publish)
     if public.get("default", 0) is None:
         del public["default"]
     if "anyOf" in public:
         flat = [part for m in public["anyOf"] for part in (m["anyOf"] if _only(m, "anyOf") else [m])]
         public["anyOf"] = list({repr(member): member for member in flat}.values())
+        if len(flat) == 1 and isinstance(flat[0], dict) and "$ref" not in flat[0]:
+            return merge(public.pop("anyOf")[0], public)
     return public
 
 
@@ -116,6 +122,31 @@ def kind_of(value: Any) -> str:
 def same_json(left: Any, right: Any) -> bool:
     """Equality as JSON has it, where `true` is not 1."""
     return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+def key_text(key: Any) -> str:
+    """A JSON scalar as an object's key."""
+    return key if isinstance(key, str) else to_json(key).decode()
+
+
+def with_null(schema: Schema) -> Schema:
+    """One node, with OpenAPI's `nullable: true` in JSON Schema's spelling."""
+    if schema.get("nullable") is not True:
+        return schema
+    schema = {key: value for key, value in schema.items() if key != "nullable"}
+    if not schema.keys().isdisjoint(("$ref", "allOf", "anyOf", "oneOf", "const")):
+        said = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+        return {"anyOf": [schema, {"type": "null"}], **said}
+    if kinds := schema.get("type"):
+        schema["type"] = list(dict.fromkeys([*([kinds] if isinstance(kinds, str) else kinds), "null"]))
+    if None not in schema.get("enum", [None]):
+        schema["enum"] = [*schema["enum"], None]
+    return schema
+
+
+def without_nullable(schema: Schema) -> Schema:
+    """`with_null`, at every depth: for a validator that knows only JSON Schema."""
+    return with_null(map_children(schema, without_nullable))
 
 
 def members(schema: Schema) -> list[Schema]:
@@ -256,3 +287,11 @@ def show_path(path: Path) -> str:
         .removeprefix(".")
         .replace(".[key]", " (the key)")
     )
+
+
+def unique(name: str, taken: Container[str]) -> str:
+    """`name`, numbered if it is taken."""
+    free, number = name, 1
+    while free in taken:
+        free = f"{name}_{(number := number + 1)}"
+    return free

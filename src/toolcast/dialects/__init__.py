@@ -15,8 +15,11 @@ _LENGTHS = frozenset({"minLength", "maxLength"})
 _LOOKAROUND = r"\(\?<?[=!]"
 _BACKREFERENCE = r"\\[1-9]|\\k<|\(\?P="
 
-PORTABLE = Dialect(name="portable", property_name=r"[a-zA-Z0-9_.-]{1,64}")
+PORTABLE = Dialect(name="portable", property_name=r"[a-zA-Z0-9_.-]{1,64}", boxes=False)
 """Plain JSON Schema, changed only where Anthropic and Claude would refuse it even without strict mode."""
+
+# For a tool that is over a strict mode's limits. It still gets the very member of a union that was meant.
+_NON_STRICT = replace(PORTABLE, name="non-strict", boxes=True)
 
 OPENAI_STRICT = Dialect(
     name="openai-strict",
@@ -37,7 +40,7 @@ OPENAI_STRICT = Dialect(
         "characters": 120_000,
         "characters of a long enum": 15_000,
     },
-    fallback=PORTABLE,
+    fallback=_NON_STRICT,
 )
 """OpenAI's strict mode, in Chat Completions and Responses."""
 
@@ -56,7 +59,7 @@ ANTHROPIC_STRICT = Dialect(
     ref_siblings=False,
     limits={"strict tools": 20, "optional parameters": 24, "union parameters": 16},
     limits_span_request=True,
-    fallback=PORTABLE,
+    fallback=_NON_STRICT,
 )
 """Anthropic's strict tool use, also on Bedrock."""
 

@@ -13,6 +13,7 @@ from toolcast._schema.walk import Schema
 from toolcast.dialects._codecs import decode_at, encode, locate
 from toolcast.dialects._constraints import as_openapi
 from toolcast.dialects._limits import excess, measure
+from toolcast.dialects._lookalikes import is_plain
 from toolcast.dialects._rewrite import Rewriter
 from toolcast.dialects._rules import Dialect
 
@@ -26,7 +27,8 @@ class DialectReader(Reader):
             self.document, self._json = inner.document, inner.schema_json()
             return
         rewriter = Rewriter(inner.document, dialect)
-        self.document, self.notes = rewriter.wire, [*notes, *rewriter.notes]
+        lines = (f"{path.lstrip('.') or '(root)'}: {text}" for path, text in rewriter.notes)
+        self.document, self.notes = rewriter.wire, [*notes, *dict.fromkeys(lines)]
         self._codec, self._chooses = rewriter.codec, rewriter.chooses
         public = walk.publish(rewriter.wire.root)
         self._json = to_json(as_openapi(public) if dialect.openapi else public)
@@ -61,9 +63,9 @@ class DialectReader(Reader):
 
 
 def _fits_as_it_is(schema: Schema, dialect: Dialect) -> bool:
-    names = (name for node in walk.descend(schema) for name in node.get("properties", ()))
     return schema.keys().isdisjoint(("anyOf", "oneOf", "allOf", "$ref")) and all(
-        map(dialect.allows_name, names)
+        all(map(dialect.allows_name, node.get("properties", ()))) and (not dialect.boxes or is_plain(node))
+        for node in walk.descend(schema)
     )
 
 

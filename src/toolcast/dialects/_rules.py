@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -28,6 +29,7 @@ class Dialect:
         recursion: Where a type may hold itself. Elsewhere, the inner value travels as JSON text.
         ref_siblings: Whether a description may stand beside `$ref`.
         openapi: OpenAPI 3.0's subset: `nullable`, string enums, and no `$ref` or `additionalProperties`.
+        boxes: Whether a union's look-alike members are boxed even where nothing else needs rewriting.
         limits: The most of each thing that `_limits` counts.
         limits_span_request: Whether the limits are on all the tools of a request together.
         fallback: The dialect for a tool that is over a limit.
@@ -48,6 +50,7 @@ class Dialect:
     recursion: Literal["anywhere", "optional", "never"] = "anywhere"
     ref_siblings: bool = True
     openapi: bool = False
+    boxes: bool = True
     limits: Mapping[str, int] = field(default_factory=dict, hash=False)
     limits_span_request: bool = False
     fallback: Dialect | None = None
@@ -70,3 +73,10 @@ class Dialect:
 
     def __repr__(self) -> str:
         return f"<Dialect {self.name}>"
+
+
+def safe_name(name: str) -> str:
+    """The nearest ASCII identifier: `größe` gives `grosse`."""
+    letters = unicodedata.normalize("NFKD", name.replace("ß", "ss")).encode("ascii", "ignore").decode()
+    word = re.sub(r"\W", "_", letters)[:52]
+    return word if re.match(r"_*[A-Za-z]", word) else f"field{word}"

@@ -1,12 +1,15 @@
-"""Keeps a union's members apart, also when two of them look alike."""
+"""Unions. A member that looks like another travels in a box: an object whose one key names it."""
 
 from __future__ import annotations
 
+import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from toolcast._schema import walk
-from toolcast._schema.walk import Choice, Chosen, Document, Path, Schema
-from toolcast.dialects._codecs import Codec, decode_at, encode, locate
+from toolcast._schema.walk import Choice, Chosen, Document, Path, Schema, unique
+from toolcast.dialects._codecs import Boxed, Codec, Rewritten, Text, closed, decode_at, encode, locate
+from toolcast.dialects._lookalikes import fits, is_plain, overlap
+from toolcast.dialects._rules import safe_name
 
 if TYPE_CHECKING:
     from toolcast.dialects._rewrite import Rewriter
@@ -21,39 +24,72 @@ class Member(NamedTuple):
     def choice(self) -> Choice | None:
         return self.neutral.get(walk.CHOICE)
 
-    @property
-    def plain(self) -> bool:
-        return self.choice is None or self.choice.plain
+
+def or_null(schema: Schema) -> Schema:
+    said: Schema = {key: schema[key] for key in ("description", "default") if key in schema}
+    rest = {key: value for key, value in schema.items() if key not in said}
+    return {"anyOf": [*(rest["anyOf"] if rest.keys() == {"anyOf"} else [rest]), {"type": "null"}], **said}
 
 
-def overlap(left: Schema, right: Schema, document: Document) -> bool:
-    """Whether a shallow look could take a value of one schema for a value of the other."""
-    shared = (document.kinds(left) & document.kinds(right)) - {"null"}
-    if not shared:
-        return False
-    left, right = document.resolve(left), document.resolve(right)
-    for one, other in ((left, right), (right, left)):
-        if "type" not in one and walk.members(one):
-            return any(overlap(member, other, document) for member in walk.members(one))
-    if (ours := walk.options(left)) is not None and (theirs := walk.options(right)) is not None:
-        return any(walk.same_json(a, b) for a in ours for b in theirs)
-    return shared != {"object"} or not (_excludes(left, right, document) or _excludes(right, left, document))
+def rewrite_union(rewriter: Rewriter, alternatives: list[Schema], path: str) -> Rewritten:
+    members = [Member(m, *rewriter.rewrite(m, path)) for m in alternatives if m.get("type") != "null"]
+    if not members:
+        return {"type": "null"}, None
+    codec: Codec | None
+    if len(members) == 1 and members[0].choice is None:
+        schema, codec = members[0].wire, members[0].codec and Nullable(members[0].codec)
+    else:
+        members = _told_apart(rewriter, members, path)
+        schema = {"anyOf": [member.wire for member in members]}
+        codec = Union(members, rewriter) if any(member.codec for member in members) else None
+    return or_null(schema) if len(members) < len(alternatives) else schema, codec
 
 
-def _excludes(one: Schema, other: Schema, document: Document) -> bool:
-    """Whether a key or a tag that `one` requires rules `other` out."""
-    if "properties" not in one or "properties" not in other:
-        return False
-    for key in one.get("required", ()):
-        if key not in other["properties"]:
-            if other.get("additionalProperties") is False:
-                return True
-            continue
-        fields = [document.resolve(walk.property_schema(schema, key)) for schema in (one, other)]
-        ours, theirs = map(walk.options, fields)
-        if ours and theirs and None not in ours and not any(option in theirs for option in ours):
-            return True
-    return False
+def _told_apart(rewriter: Rewriter, members: list[Member], path: str) -> list[Member]:
+    wire = Document(rewriter.wire.root)  # A new one, since definitions are still being added.
+    alike: set[int] = set()
+    for (a, left), (b, right) in itertools.combinations(enumerate(members), 2):
+        typed = not (is_plain(left.neutral) and is_plain(right.neutral))
+        if (typed or left.codec or right.codec) and _may_confuse(rewriter, left, right, wire):
+            alike |= {a, b}
+        rewriter.chooses |= typed and overlap(left.neutral, right.neutral, rewriter.neutral)
+    if not alike:
+        return members
+    keys = {
+        key for member in members for key in rewriter.neutral.resolve(member.neutral).get("properties", ())
+    }
+    any_box = closed({"\0": {}}, ["\0"])
+    boxed = list(members)
+    for at, member in enumerate(members):
+        # A box is an object too, so an open mapping beside one needs its own.
+        if at in alike or (rewriter.is_finished(member.wire) and overlap(member.wire, any_box, wire)):
+            key = unique(safe_name(f"as_{_label(member, rewriter.neutral)}"), keys)
+            keys.add(key)
+            rewriter.note(path, f'a member that looks like another travels as {{"{key}": ...}}')
+            boxed[at] = Member(member.neutral, closed({key: member.wire}, [key]), Boxed(key, member.codec))
+    return boxed
+
+
+def _label(member: Member, neutral: Document) -> str:
+    if member.choice:
+        return member.choice.label
+    kind = neutral.resolve(member.neutral).get("type")
+    return str(
+        member.neutral.get("$ref", "").rpartition("/")[2] or (kind if isinstance(kind, str) else "value")
+    )
+
+
+def _may_confuse(rewriter: Rewriter, left: Member, right: Member, wire: Document) -> bool:
+    if rewriter.is_finished(left.wire) and rewriter.is_finished(right.wire):
+        return overlap(left.wire, right.wire, wire)
+    # A recursive member is not rewritten yet. As a class, it keeps its type and its tags.
+    neutral = rewriter.neutral
+    ours, other = (right, left) if rewriter.is_finished(left.wire) else (left, right)
+    if "properties" not in neutral.resolve(ours.neutral):
+        return True
+    if "properties" in neutral.resolve(other.neutral) and not isinstance(other.codec, Text):
+        return overlap(ours.neutral, other.neutral, neutral)
+    return "object" in wire.kinds(other.wire)
 
 
 class Union(Codec):
@@ -87,11 +123,10 @@ class Union(Codec):
         if member is None:
             return sent
         value = decode_at(member.codec, sent)
-        return (
-            Chosen(member.choice.position, value)
-            if self._rewriter.chooses and sure and member.choice
-            else value
-        )
+        if not (member.choice and self._rewriter.chooses):
+            return value
+        # Where the validator tries each member, one such as `Any` must not be handed our wrappers.
+        return Chosen(member.choice.position, value) if sure else walk.unchoose(value)
 
     def encode(self, value: Any) -> Any:
         if type(value) is Chosen:
@@ -101,29 +136,12 @@ class Union(Codec):
         plain = walk.unchoose(value)
         neutral = self._rewriter.neutral
         likely = [member for member in self._members if walk.kind_of(plain) in neutral.kinds(member.neutral)]
-        fitting = [member for member in likely if _fits(plain, member.neutral, neutral)] or likely
+        fitting = [member for member in likely if fits(plain, member.neutral, neutral)] or likely
         return encode(fitting[0].codec, value) if fitting else plain
 
     def locate(self, sent: Any, path: Path) -> Path:
         member = self._sent_as(sent)[0]
         return path if member is None else locate(member.codec, sent, path)
-
-
-def _fits(value: Any, schema: Schema, document: Document) -> bool:
-    """`Document.resembles`, at every depth."""
-    if not document.resembles(value, schema):
-        return False
-    schema = document.resolve(schema)
-    if "type" not in schema and walk.members(schema):
-        return any(_fits(value, member, document) for member in walk.members(schema))
-    if type(value) is dict:
-        return all(_fits(item, walk.property_schema(schema, key), document) for key, item in value.items())
-    if type(value) is list:
-        sized = schema.get("minItems", 0) <= len(value) <= schema.get("maxItems", len(value))
-        return sized and all(
-            _fits(item, walk.item_schema(schema, at), document) for at, item in enumerate(value)
-        )
-    return True
 
 
 class Nullable(Codec):
