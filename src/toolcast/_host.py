@@ -57,6 +57,10 @@ class Host:
             context._listeners += (on_progress,)
         return context
 
+    def wants_context(self, tool: Tool[..., Any]) -> bool:
+        """Whether anything can see this tool's context. If not, give `prepare` None and save making one."""
+        return tool._plan.needs_context or not tool._plan.plain or type(self.deps) is PerCall
+
     def offers(self, tool: Tool[..., Any], native: Any = None, deps: Any = None) -> bool:
         """Whether the model should see a tool in this run. A predicate that raises hides it."""
         if tool.enabled is None:
@@ -87,17 +91,13 @@ class Host:
             approved: Whether the framework already has approval for exactly this call.
             ask: The framework's own way to ask now.
         """
-        if isinstance(call, Result):
-            return _ready(call)
         if self.approve is None:
             return pipeline.run(call, ask, approved, self.passthrough)
         return pipeline.run(call, self.approve, False, self.passthrough)
 
     def run_sync(self, call: Call | Result, *, ask: Approve | None = None) -> Result:
         """`run`, from sync code."""
-        if isinstance(call, Result):
-            return call
-        return pipeline.run_sync(call, ask if self.approve is None else self.approve, False, self.passthrough)
+        return pipeline.run_sync(call, ask if self.approve is None else self.approve, self.passthrough)
 
     async def run_all(self, calls: Sequence[Call | Result]) -> list[Result]:
         """Run calls concurrently. The results are in the same order."""
@@ -119,7 +119,3 @@ class Host:
     def wait(work: Awaitable[T]) -> T:
         """Wait for an awaitable from sync code, even where an event loop is running."""
         return run_blocking(work)
-
-
-async def _ready(result: Result) -> Result:
-    return result

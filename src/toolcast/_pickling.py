@@ -23,6 +23,8 @@ def portable(fn: Callable[..., Any]) -> Callable[..., Any]:
     if inspect.ismethod(fn):
         function = portable(fn.__func__)
         return fn if function is fn.__func__ else functools.partial(function, fn.__self__)
+    if type(fn) is functools.partial and (function := portable(fn.func)) is not fn.func:
+        return functools.partial(function, *fn.args, **fn.keywords)
     holder = published(fn)
     if isinstance(fn, FunctionType) and getattr(holder, "fn", None) is fn:
         twin: Callable[..., Any] = getattr(holder, TWIN, fn)

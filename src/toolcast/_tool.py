@@ -14,6 +14,7 @@ from typing_extensions import ParamSpec, TypeVar
 from toolcast._call import pipeline
 from toolcast._call.call import Approve, Call, Middleware
 from toolcast._call.execute import Passthrough
+from toolcast._call.plan import Plan
 from toolcast._call.result import Result
 from toolcast._call.threads import Slots
 from toolcast._context import Context, OnProgress
@@ -48,19 +49,6 @@ _OF_FUNCTION = frozenset(
         "__globals__",
     }
 )
-
-
-class Plan:
-    """What each call of one tool needs, worked out once."""
-
-    __slots__ = ("arrange", "hidden", "is_async", "needs_context", "plain", "read")
-
-    def __init__(self, tool: Tool[..., Any]) -> None:
-        self.read = tool._reader.read
-        self.hidden, self.arrange = tool._definition.hidden, tool._definition.arrange
-        self.is_async = is_async(tool.fn)
-        self.needs_context = bool(self.hidden or tool.enabled)
-        self.plain = not (tool.approval or tool._middleware or tool.timeout or tool._slots or tool.executor)
 
 
 class Tool(Generic[P, R]):
@@ -219,11 +207,13 @@ class Tool(Generic[P, R]):
             approve: Decides about a call that needs approval.
             on_progress: Hears the tool's progress reports.
         """
-        bare = deps is None and on_progress is None
-        call = pipeline.prepare(
-            self, arguments, None if bare else Context(deps, None, self.name, None, on_progress), False
+        context = (
+            None
+            if deps is None and on_progress is None
+            else Context(deps, None, self.name, None, on_progress)
         )
-        return call if type(call) is Result else await pipeline.run(call, approve, False, ())  # type: ignore[arg-type]
+        call = pipeline.prepare(self, arguments, context)
+        return await pipeline.run(call, approve, False, ())
 
     def invoke_sync(
         self,
@@ -234,28 +224,15 @@ class Tool(Generic[P, R]):
         on_progress: OnProgress | None = None,
     ) -> Result:
         """`invoke`, from sync code."""
-        call = pipeline.prepare(self, arguments, Context(deps, None, self.name, None, on_progress), False)
-        return call if isinstance(call, Result) else pipeline.run_sync(call, approve, False, ())
+        call = pipeline.prepare(self, arguments, Context(deps, None, self.name, None, on_progress))
+        return pipeline.run_sync(call, approve, ())
 
-    def prepare(
-        self, arguments: Arguments, context: Context[Any] | None = None, *, rounded: bool = False
-    ) -> Call | Result:
-        """The first half of `invoke`: a valid call, or the error result. Nothing runs.
-
-        Args:
-            arguments: JSON text, bytes or a mapping.
-            context: The call's deps, id and native context.
-            rounded: Whether the host has put every number through a float, as JavaScript does.
-        """
-        return pipeline.prepare(self, arguments, context, rounded)
-
-    def check(self, arguments: Arguments, *, rounded: bool = False) -> Result | None:
-        """The error result if these arguments are invalid. For a host that asks before it has a context."""
-        return pipeline.check(self, arguments, rounded)
+    prepare = pipeline.prepare
+    check = pipeline.check
 
     async def run(
         self,
-        call: Call,
+        call: Call | Result,
         *,
         approve: Approve | None = None,
         approved: bool = False,
@@ -264,7 +241,7 @@ class Tool(Generic[P, R]):
         """The second half of `invoke`: approval, middleware and the function.
 
         Args:
-            call: What `prepare` gave.
+            call: What `prepare` gave. An error result passes through.
             approve: Decides about a call that needs approval.
             approved: Whether the host already has approval for exactly this call.
             passthrough: The host's own control-flow exceptions, which are raised and not turned into results.

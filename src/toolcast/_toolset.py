@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from toolcast._call import wording
+from toolcast._call import pipeline, wording
 from toolcast._call.call import Approve, Call, Middleware
 from toolcast._call.result import Result
 from toolcast._context import Context, OnProgress
@@ -144,7 +144,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
     ) -> Result:
         """`Tool.invoke`, by name. An unknown name gives an error result."""
         call = self.prepare(name, arguments, Context(deps, None, name, None, on_progress))
-        return call if isinstance(call, Result) else await call.tool.run(call, approve=approve)
+        return await pipeline.run(call, approve, False, ())
 
     def invoke_sync(
         self,
@@ -157,7 +157,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
     ) -> Result:
         """`invoke`, from sync code."""
         call = self.prepare(name, arguments, Context(deps, None, name, None, on_progress))
-        return Host(approve=approve).run_sync(call)
+        return pipeline.run_sync(call, approve, ())
 
     def __getitem__(self, name: str) -> Tool[..., Any]:
         return self._tools[name]

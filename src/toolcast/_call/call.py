@@ -14,26 +14,21 @@ from toolcast._call.result import Result
 from toolcast._context import Context
 
 if TYPE_CHECKING:
+    from toolcast._call.plan import Plan
     from toolcast._tool import Tool
 
 
 class Call:
     """A call whose arguments are valid and whose context is filled, and that has not run yet. Read-only."""
 
-    __slots__ = ("_context", "_keywords", "_tool", "_values", "_view")
+    __slots__ = ("_context", "_keywords", "_plan", "_tool", "_values", "_view")
 
-    def __init__(
-        self,
-        tool: Tool[..., Any],
-        values: dict[str, Any],
-        context: Context[Any] | None,
-        keywords: dict[str, Any],
-    ) -> None:
-        self._tool = tool
-        self._values = values
-        self._context = context
-        self._keywords = keywords  # The values, and the hidden parameters too.
-        self._view: Mapping[str, Any] | None = None
+    _tool: Tool[..., Any]
+    _plan: Plan
+    _values: dict[str, Any]
+    _keywords: dict[str, Any]  # The values, and the hidden parameters too.
+    _context: Context[Any] | None
+    _view: Mapping[str, Any]
 
     @property
     def tool(self) -> Tool[..., Any]:
@@ -43,7 +38,7 @@ class Call:
     @property
     def arguments(self) -> Mapping[str, Any]:
         """The model's arguments in their declared types, with defaults filled in."""
-        if self._view is None:
+        if not hasattr(self, "_view"):
             # Under approval this is a copy, so that nothing can change what runs after it was approved.
             self._view = MappingProxyType(
                 copy.deepcopy(self._values) if self._tool.approval else self._values
@@ -69,13 +64,17 @@ class Call:
 
     def _fresh(self) -> Call:
         """The same call, without whatever an earlier reader did to its copy of the arguments."""
-        return Call(self._tool, self._values, self.context, self._keywords)
+        fresh = copy.copy(self)
+        if hasattr(fresh, "_view"):
+            del fresh._view
+        return fresh
 
     def __str__(self) -> str:
         """`name({"arguments": ...})`, for a person to approve. Secrets are masked and controls escaped."""
-        shown = to_json(
-            self._values, serialize_unknown=True, bytes_mode="utf8", inf_nan_mode="strings"
-        ).decode()
+        try:
+            shown = to_json(self._values, serialize_unknown=True, inf_nan_mode="strings").decode()
+        except ValueError:  # Bytes that are not text.
+            shown = to_json(self._values, serialize_unknown=True, bytes_mode="base64").decode()
         if not shown.isprintable():
             shown = "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in shown)
         return f"{self._tool.name}({shown})"

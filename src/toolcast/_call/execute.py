@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import contextvars
+import functools
 import inspect
 import os
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from toolcast._call import wording
 from toolcast._call.call import Call
-from toolcast._call.loop import current_loop, in_thread, run_blocking
+from toolcast._call.loop import copy_variables, current_loop, in_thread, run_blocking
 from toolcast._call.render import MAX_RESULT_BYTES, Collector, NoJsonForm, TooLarge, render
 from toolcast._call.result import Result
 from toolcast._call.threads import submit
@@ -34,11 +34,9 @@ class _Attempt:
 class _Job:
     """A sync function and its arguments, to be run in another thread or process."""
 
-    def __init__(
-        self, fn: Callable[..., Any], args: Any, keywords: dict[str, Any], unique: bytes = b""
-    ) -> None:
-        self._call = fn, args, keywords
-        self._variables = contextvars.copy_context()
+    def __init__(self, fn: Callable[..., Any], keywords: dict[str, Any], unique: bytes = b"") -> None:
+        self._fn, self._keywords = fn, keywords
+        self._variables = copy_variables()
         self._collector: Collector | None = None
         self._abandoned = False
 
@@ -46,8 +44,7 @@ class _Job:
         return self._variables.run(self.run)
 
     def run(self) -> Any:
-        fn, args, keywords = self._call
-        value = fn(*args, **keywords)
+        value = self._fn(**self._keywords)
         if type(value) in _FINAL or not isinstance(value, Iterator):
             return value
         self._collector = Collector()
@@ -61,33 +58,35 @@ class _Job:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Dask runs equal tasks only once. Two equal refunds are still two refunds.
-        return _Job, (portable(self._call[0]), *self._call[1:], os.urandom(16))
+        return _Job, (portable(self._fn), self._keywords, os.urandom(16))
 
 
 async def execute(call: Call, passthrough: Passthrough, attempt: _Attempt | None, inline: bool) -> Result:
-    tool = call._tool
-    plan = tool._plan
+    plan = call._plan
     try:
-        args, keywords = ((), call._keywords) if plan.arrange is None else plan.arrange(call._keywords)
+        fn, keywords = plan.fn, call._keywords
+        if plan.arrange is not None:
+            args, keywords = plan.arrange(keywords)
+            fn = functools.partial(fn, *args)
         if plan.is_async:
-            value = tool.fn(*args, **keywords)
+            value = fn(**keywords)
             if type(value) is CoroutineType:
                 value = await value
         elif inline:
-            value = _Job(tool.fn, args, keywords).run()
+            value = _Job(fn, keywords).run()
         else:
-            value = await _in_worker(_Job(tool.fn, args, keywords), tool.executor, attempt)
+            value = await _in_worker(_Job(fn, keywords), call._tool.executor, attempt)
         if type(value) not in _FINAL and _is_unfinished(value):
             value = run_blocking(_finish(value)) if inline else await _finish(value)
         return render(value)
     except passthrough:
         raise
     except TooLarge:
-        return wording.too_large(tool.name, MAX_RESULT_BYTES)
+        return wording.too_large(plan.name, MAX_RESULT_BYTES)
     except NoJsonForm as error:
-        return wording.unreadable(tool.name, error.__cause__ or error)
+        return wording.unreadable(plan.name, error.__cause__ or error)
     except (Exception, SystemExit) as error:
-        return wording.failed(tool.name, error, started=True)
+        return wording.failed(plan.name, error, started=True)
 
 
 def _is_unfinished(value: Any) -> bool:

@@ -120,9 +120,18 @@ def current_loop() -> Loop:
     return loop
 
 
+def copy_variables() -> contextvars.Context:
+    """The caller's context variables, for another thread, which is not in the caller's event loop."""
+    variables = contextvars.copy_context()
+    library = getattr(sys.modules.get("sniffio"), "current_async_library_cvar", None)
+    if library is not None and library in variables:
+        variables.run(library.set, None)
+    return variables
+
+
 async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
     """Call a function in a worker thread, with the caller's context variables."""
-    future = submit(contextvars.copy_context().run, function, *arguments)
+    future = submit(copy_variables().run, function, *arguments)
     await current_loop().wait(future)
     result: T = future.result()
     return result
@@ -145,5 +154,5 @@ def run_blocking(work: Awaitable[T]) -> T:
 
     if running_loop() is None:
         return run()
-    result: T = submit(contextvars.copy_context().run, run).result()
+    result: T = submit(copy_variables().run, run).result()
     return result

@@ -17,41 +17,53 @@ from toolcast._call.progress import Relay
 from toolcast._call.result import Result
 from toolcast._context import Context, PerCall
 from toolcast._introspect.callables import is_async
-from toolcast._schema.parse import Refused
+from toolcast._schema.parse import Arguments
 
 if TYPE_CHECKING:
     from toolcast._tool import Tool
 
+_new = object.__new__
+
 
 def prepare(
-    tool: Tool[..., Any], arguments: Any, context: Context[Any] | None, rounded: bool
+    tool: Tool[..., Any], arguments: Arguments, context: Context[Any] | None = None, *, rounded: bool = False
 ) -> Call | Result:
+    """The first half of `invoke`: a valid call, or the error result. Nothing runs.
+
+    Args:
+        arguments: JSON text, bytes or a mapping.
+        context: The call's deps, id and native context.
+        rounded: Whether the host has put every number through a float, as JavaScript does.
+    """
     plan = tool._plan
     try:
         if context is not None or plan.needs_context:
-            context = _own(context, tool.name)
-            if tool.enabled is not None and not tool.enabled(context.deps):
-                return wording.disabled(tool.name)
+            context = _own(context, plan.name)
+            if plan.enabled is not None and not plan.enabled(context.deps):
+                return wording.disabled(plan.name)
         keywords = values = plan.read(arguments, rounded)
         if plan.hidden:
             keywords = values.copy()
             for hidden in plan.hidden:
                 keywords[hidden.name] = hidden.value(context)  # type: ignore[arg-type]
-    except Refused as refusal:
-        return wording.refused(tool.name, refusal)
     except Exception as error:
-        return wording.failed(tool.name, error, started=False)
-    return Call(tool, values, context, keywords)
+        return wording.failed(plan.name, error, started=False)
+    call = _new(Call)  # A call of `__init__` would be a twentieth of the whole.
+    call._tool = tool
+    call._plan = plan
+    call._values = values
+    call._keywords = keywords
+    call._context = context
+    return call
 
 
-def check(tool: Tool[..., Any], arguments: Any, rounded: bool) -> Result | None:
-    read = tool._plan.read
+def check(tool: Tool[..., Any], arguments: Arguments, *, rounded: bool = False) -> Result | None:
+    """The error result if these arguments are invalid. For a host that asks before it has a context."""
+    plan = tool._plan
     try:
-        read(arguments, rounded)
-    except Refused as refusal:
-        return wording.refused(tool.name, refusal)
+        plan.read(arguments, rounded)
     except Exception as error:
-        return wording.failed(tool.name, error, started=False)
+        return wording.failed(plan.name, error, started=False)
     return None
 
 
@@ -70,21 +82,30 @@ def _own(context: Context[Any] | None, name: str) -> Context[Any]:
 
 
 def run(
-    call: Call, approve: Approve | None, approved: bool, passthrough: Passthrough, inline: bool = False
+    call: Call | Result,
+    approve: Approve | None,
+    approved: bool,
+    passthrough: Passthrough,
+    inline: bool = False,
 ) -> Coroutine[Any, Any, Result]:
     # Not a coroutine itself, so that a tool with no options pays for no layer that it does not use.
-    if call._tool._plan.plain and (call._context is None or not call._context._listeners):
+    if not isinstance(call, Call):
+        return _ready(call)
+    if call._plan.plain and (call._context is None or not call._context._listeners):
         return execute(call, passthrough, None, inline)
     return _run_layers(call, approve, approved, passthrough, inline)
 
 
-def run_sync(call: Call, approve: Approve | None, approved: bool, passthrough: Passthrough) -> Result:
-    plan = call._tool._plan
-    if plan.is_async or not plan.plain:
-        return run_blocking(run(call, approve, approved, passthrough))
+async def _ready(result: Result) -> Result:
+    return result
+
+
+def run_sync(call: Call | Result, approve: Approve | None, passthrough: Passthrough) -> Result:
+    if isinstance(call, Call) and (call._plan.is_async or not call._plan.plain):
+        return run_blocking(run(call, approve, False, passthrough))
     # Nothing here waits, so the function runs in the caller's thread, without an event loop.
     try:
-        run(call, approve, approved, passthrough, True).send(None)
+        run(call, approve, False, passthrough, True).send(None)
     except StopIteration as finished:
         result: Result = finished.value
         return result

@@ -1,5 +1,6 @@
 """From what a function returned to what the model reads."""
 
+import gc
 import itertools
 import math
 import time
@@ -16,6 +17,11 @@ MAX_RESULT_BYTES = 64 << 20
 _SAFE_LENGTH = MAX_RESULT_BYTES // 4
 _SERIALIZER = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "strings"})
 _dump = _SERIALIZER.to_json
+_ATOMS = frozenset({str, int, float, bool, type(None)})
+_CONTAINERS = frozenset({dict, list, tuple})
+_NONE: set[type] = set()
+_SCALAR_MODULES = ("builtins", "datetime", "decimal", "uuid")
+_MAX_DEPTH = 256  # pydantic's serializer refuses anything deeper.
 
 
 class TooLarge(Exception):
@@ -34,20 +40,49 @@ def render(value: Any) -> Result:
         return Result(value, False, value)
     if value is None:
         return Result("")
+    data, cls = value, type(value)
+    foreign = _foreign_types(value) if cls in _CONTAINERS else _NONE if cls in _ATOMS else {cls}
     try:
-        text = _dump(value, by_alias=True, fallback=_plain)
-    except ValueError as error:
-        return _render_other(value, error)
+        if foreign and any(hasattr(cls, "__next__") for cls in foreign):
+            data = _drained(value, Collector())
+        text = _dump(data, by_alias=True, fallback=_plain)
+    except (ValueError, RecursionError) as error:
+        return _render_other(value, data, error)
     if len(text) > MAX_RESULT_BYTES:
         raise TooLarge
-    if b"null" in text:
-        text = _with_nan(value, text)
-    elif isinstance(value, str):  # A subclass, such as a member of a StrEnum.
-        return Result(str.__str__(value), False, value)
+    if foreign:
+        if isinstance(value, str):  # A subclass, such as a member of a StrEnum.
+            return Result(str.__str__(value), False, value)
+        if b"null" in text and any(cls.__module__ not in _SCALAR_MODULES for cls in foreign):
+            text = _with_nan(data, text)
     return Result(text.decode(), False, value)
 
 
-def _render_other(value: Any, error: ValueError) -> Result:
+def _foreign_types(container: Any) -> set[type]:
+    """The types inside a container that are not JSON's own, found a level at a time at C speed."""
+    items = gc.get_referents(container)
+    found: set[type] = set()
+    depth = 0
+    while not (kinds := set(map(type, items))) <= _ATOMS and depth < _MAX_DEPTH:
+        found |= kinds
+        if not kinds <= _CONTAINERS:
+            items = [item for item in items if type(item) in _CONTAINERS]
+        if (depth := depth + 1) > 8:  # Perhaps a cycle, which must not double the work at each level.
+            items = list({id(item): item for item in items}.values())
+        items = gc.get_referents(*items)
+    return found and found - _ATOMS - _CONTAINERS
+
+
+def _drained(value: Any, collector: "Collector") -> Any:
+    """The value with its iterators collected. pydantic would follow an endless one for ever."""
+    if isinstance(value, Iterator):
+        return collector.collect(value)
+    if type(value) is dict:
+        return {key: _drained(item, collector) for key, item in value.items()}
+    return [_drained(item, collector) for item in value] if type(value) in (list, tuple) else value
+
+
+def _render_other(value: Any, data: Any, error: Exception) -> Result:
     """Media, a ready result, or bytes and text that JSON cannot hold as they are."""
     if isinstance(value, Result):
         result = Result(_blocks(value.content), value.is_error, value.value, value.exception)
@@ -57,7 +92,7 @@ def _render_other(value: Any, error: ValueError) -> Result:
         result = Result(_blocks([value] if isinstance(value, Media) else value), False, value)
     else:
         try:
-            plain = _encodable(_SERIALIZER.to_python(value, by_alias=True, fallback=_plain))
+            plain = _encodable(_SERIALIZER.to_python(data, by_alias=True, fallback=_plain))
             result = Result(_checked(_dump(plain).decode()), False, value)
         except (ValueError, TypeError, RecursionError):
             raise NoJsonForm from error
@@ -139,6 +174,7 @@ class Collector:
         self._since = time.monotonic()
 
     def collect(self, source: Iterator[Any]) -> list[Any]:
+        self._items = []
         try:
             while not self.abandoned and self._add(list(itertools.islice(source, self._batch))):
                 pass

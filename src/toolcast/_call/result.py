@@ -17,12 +17,13 @@ class Result:
 
     Attributes:
         text: What the model reads, with a line in place of each piece of media.
+        has_media: Whether `content` holds more than `text`.
         is_error: Whether the call failed.
         value: What the function returned.
         exception: What it raised. This is for the developer, and never reaches the model.
     """
 
-    __slots__ = ("_blocks", "exception", "is_error", "text", "value")
+    __slots__ = ("_blocks", "exception", "has_media", "is_error", "text", "value")
 
     def __init__(
         self,
@@ -31,11 +32,11 @@ class Result:
         value: Any = None,
         exception: BaseException | None = None,
     ) -> None:
-        self._blocks = None
+        self.has_media = False
         if not isinstance(content, str):
             blocks = [block for block in content if not isinstance(block, str) or block.strip()]
             content = "\n".join(block if isinstance(block, str) else f"[{block}]" for block in blocks)
-            self._blocks = blocks if any(isinstance(block, Media) for block in blocks) else None
+            self._blocks, self.has_media = blocks, any(isinstance(block, Media) for block in blocks)
         if not content or content.isspace():  # Providers refuse an empty result.
             content = NO_OUTPUT
         self.text = content
@@ -46,12 +47,7 @@ class Result:
     @property
     def content(self) -> list[str | Media]:
         """The text and media blocks, in order."""
-        return list(self._blocks or (self.text,))
-
-    @property
-    def has_media(self) -> bool:
-        """Whether `content` holds more than `text`."""
-        return self._blocks is not None
+        return list(self._blocks) if self.has_media else [self.text]
 
     @property
     def structured(self) -> Any:
@@ -73,7 +69,7 @@ class Result:
 
     def text_only(self) -> str:
         """The whole result for a target that carries no media."""
-        return "\n".join(map(str, self.content_for(()))) if self._blocks else self.text
+        return "\n".join(map(str, self.content_for(()))) if self.has_media else self.text
 
     def __repr__(self) -> str:
         return f"Result({self.text[:200]!r}, is_error={self.is_error})"

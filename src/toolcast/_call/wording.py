@@ -11,8 +11,8 @@ from pydantic_core import ValidationError
 from toolcast._call.result import Result
 from toolcast._errors import ToolError
 from toolcast._introspect.frameworks import lineage
-from toolcast._schema.parse import Problem, Refused
-from toolcast._schema.problems import MAX_PROBLEMS, nearest
+from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused
+from toolcast._schema.problems import nearest
 from toolcast._schema.walk import show_path
 
 if TYPE_CHECKING:
@@ -94,6 +94,8 @@ def unreadable(name: str, error: BaseException) -> Result:
 
 def failed(name: str, error: BaseException, *, started: bool) -> Result:
     """The result for an exception. Only one that is meant for the model shows its text."""
+    if isinstance(error, Refused):
+        return refused(name, error)
     cause = error
     while isinstance(cause, BaseExceptionGroup) and len(cause.exceptions) == 1:  # From a task group.
         cause = cause.exceptions[0]

@@ -13,7 +13,8 @@ from toolcast._schema.walk import Path
 Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
 
 MAX_ARGUMENT_BYTES = 16 << 20
-_SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
+MAX_PROBLEMS = 10
+SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
 _EXACT_INTEGERS = 2**53
 
 
@@ -38,9 +39,13 @@ class Rounded(float):
     """A number that lost digits on its way here. It may serve as a float, but as nothing exact."""
 
 
-def is_exact(number: float, digits: int = 16) -> bool:
+class RoundedInteger(Rounded):
+    """An integer that the host has rounded. Even an untyped parameter must not get it."""
+
+
+def is_exact(number: Any, digits: int = 16) -> bool:
     """Whether a float is surely the number that was written, and not a neighbour of it."""
-    if type(number) is Rounded or not math.isfinite(number) or abs(number) >= _EXACT_INTEGERS:
+    if type(number) is not float or not math.isfinite(number) or abs(number) >= _EXACT_INTEGERS:
         return False
     return len(Decimal(repr(number)).normalize().as_tuple().digits) <= digits
 
@@ -57,7 +62,7 @@ def as_text(arguments: Any) -> str | bytes:
             text = to_json(arguments, fallback=_as_dict)
         except ValueError:
             raise refusal("they have no JSON form, or are nested too deeply") from None
-    if len(text) > _SAFE_LENGTH:
+    if len(text) > SAFE_LENGTH:
         short = isinstance(text, bytes) or text.isascii() or len(text) > MAX_ARGUMENT_BYTES
         size = len(text) if short or isinstance(text, bytes) else len(text.encode(errors="replace"))
         if size > MAX_ARGUMENT_BYTES:
@@ -81,7 +86,7 @@ def _read_float(literal: str) -> float:
 
 def _read_rounded_int(literal: str) -> int | float:
     number = int(literal)
-    return number if abs(number) < _EXACT_INTEGERS else Rounded(literal)
+    return number if abs(number) < _EXACT_INTEGERS else RoundedInteger(literal)
 
 
 _EXACT = json.JSONDecoder(parse_float=_read_float)

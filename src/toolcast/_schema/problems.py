@@ -2,19 +2,16 @@
 
 import difflib
 import itertools
-import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from pydantic_core import ErrorDetails, to_json
 
 from toolcast._schema import walk
-from toolcast._schema.parse import Problem, Refused, is_exact
-from toolcast._schema.repair import INEXACT
+from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused
 from toolcast._schema.tighten import BRANCH
 from toolcast._schema.walk import Document, Path, Schema
 
-MAX_PROBLEMS = 10
 _ABSENT: Any = object()
 _WORDS = {
     "string": "a string", "integer": "an integer", "number": "a number", "boolean": "true or false",
@@ -144,11 +141,6 @@ def _word(fault: Fault, place: _Place, document: Document) -> str:
         return f"missing; expected {_expected(place.schema, document)}"
     if kind in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"unknown name. {nearest(str(place.path[-1]), place.parent.get('properties', ()))}"
-    kinds = document.kinds(place.schema)
-    if isinstance(value, float) and math.isfinite(value) and "number" not in kinds:
-        decimal = any(walk.DECIMAL in node for node in walk.descend(document.resolve(place.schema)))
-        if (decimal or ("integer" in kinds and value.is_integer())) and not is_exact(value, 16 - decimal):
-            return INEXACT
     if kind.endswith(_WRONG_TYPE) and place.schema and kind != "text_form":
         text = f"expected {_expected(place.schema, document)}"
     elif place.secret and kind in ("value_error", "assertion_error", "schema"):

@@ -12,16 +12,18 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError, from_json, to_json
 
 from toolcast._schema import walk
-from toolcast._schema.parse import Problem, Refused, as_text, parse_arguments, refusal
+from toolcast._schema.parse import SAFE_LENGTH, Problem, Refused, as_text, parse_arguments, refusal
 from toolcast._schema.problems import Fault, explain, faults_of
 from toolcast._schema.repair import repair
 from toolcast._schema.walk import Document, Schema
 
 Values = dict[str, Any]
 
-_LONG_INTEGER = re.compile(rb"\d{16}")
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 # JSON Schema calls 3.0 an integer and 1e999 a number, but a handler would not.
-_DOUBTFUL_NUMBER = re.compile(rb"[.eE](?:(?<=\.)0+|(?<=\d[eE])\+?\d+)[,}\]\s]")
+_DOUBTFUL_NUMBER = re.compile(
+    rb"[.eE](?:(?<=\.)(?:0+[,}\]\s]|0{6}|9{6})|(?<=\d{10}\.)|(?<=\d[eE])[+-]?\d+[,}\]\s])"
+)
 
 
 class Reader:
@@ -58,10 +60,8 @@ class Reader:
 
     def read(self, arguments: Any, rounded: bool = False) -> Values:
         """The values for one call. `rounded` says that the host has put every number through a float."""
-        text = as_text(arguments)
-        if not (
-            rounded and _LONG_INTEGER.search(text.encode(errors="replace") if isinstance(text, str) else text)
-        ):
+        text = arguments if type(arguments) is str and len(arguments) <= SAFE_LENGTH else as_text(arguments)
+        if not (rounded and _has_long_number(text)):
             try:
                 return self.quick(text)
             except ValueError:
@@ -70,6 +70,11 @@ class Reader:
             return self.settle(parse_arguments(text, rounded=rounded))
         except RecursionError:
             raise refusal("they are nested too deeply") from None
+
+
+def _has_long_number(text: str | bytes) -> bool:
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return b"0" * 16 in data.translate(_DIGITS_TO_ZERO)  # Ten times as fast as a regular expression.
 
 
 def never_quick(text: str | bytes) -> Values:
@@ -93,7 +98,9 @@ class SchemaReader(Reader):
         import jsonschema_rs
 
         self.document = Document(schema, foreign=True)
-        self._validator = jsonschema_rs.validator_for(schema, retriever=_never_fetch, validate_formats=False)
+        self._validator = jsonschema_rs.validator_for(
+            walk.without_nullable(schema), retriever=_never_fetch, validate_formats=False
+        )
         self.quick = self._quick
 
     def marked_schema(self) -> Schema:
@@ -116,7 +123,6 @@ class SchemaReader(Reader):
             raise refusal("NaN and infinity are not JSON numbers")
         values: Values = from_json(text)
         faults = [fault for error in self._validator.iter_errors(values) for fault in self._faults(error)]
-        faults += self._whole_floats(arguments, self.document.root, ())
         if faults:
             raise explain(faults, len(faults), arguments, self.document)
         return values
@@ -143,18 +149,6 @@ class SchemaReader(Reader):
                 to_json(detail, serialize_unknown=True).decode()[:200] for detail in details.values()
             )
             yield Fault("constraint", path, f"expected {name} {rule}".strip())
-
-    def _whole_floats(self, value: Any, schema: Schema, path: walk.Path) -> Iterator[Fault]:
-        """Floats that repair would not make integers, and that the validator takes for integers anyway."""
-        if isinstance(value, float) and value.is_integer() and "number" not in self.document.kinds(schema):
-            yield Fault("json_type", path, "")
-        schema = self.document.resolve(schema)
-        if type(value) is dict:
-            for key, item in value.items():
-                yield from self._whole_floats(item, walk.property_schema(schema, key), (*path, key))
-        elif type(value) is list:
-            for at, item in enumerate(value):
-                yield from self._whole_floats(item, walk.item_schema(schema, at), (*path, at))
 
 
 def _never_fetch(uri: str) -> Any:

@@ -1,0 +1,357 @@
+"""Repair what has one reading, refuse the rest."""
+
+import dataclasses
+import enum
+import json
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictInt,
+    create_model,
+    model_validator,
+)
+from typing_extensions import TypedDict
+
+from toolcast import Context, Tool, tool
+from toolcast.dialects import GEMINI, OPENAI_STRICT
+
+
+class Box(BaseModel):
+    w: int
+    h: int = 10
+
+
+class Level(enum.IntEnum):
+    LOW = 1
+
+
+@dataclasses.dataclass
+class Point:
+    x: int
+
+
+class Row(TypedDict):
+    n: int
+
+
+def taking(hint, default=...):
+    def f(x=default):
+        return None
+
+    f.__annotations__ = {"x": hint}
+    f.__defaults__ = None if default is ... else (default,)
+    return tool(f)
+
+
+def nested(hint, before):
+    def same(cls, data):
+        return data
+
+    validators = {"same": model_validator(mode="before")(same)} if before else {}
+    return create_model("Holder", v=(hint, ...), __validators__=validators)
+
+
+# Each rule must hold at the top, deep inside a model, below a user's own validator, and through a dialect.
+PLACES = {
+    "top": lambda hint, sent: (taking(hint), sent, lambda x: x),
+    "deep": lambda hint, sent: (taking(list[nested(hint, False)]), f'[{{"v": {sent}}}]', lambda x: x[0].v),
+    "below a validator": lambda hint, sent: (taking(nested(hint, True)), f'{{"v": {sent}}}', lambda x: x.v),
+    "in a dialect": lambda hint, sent: (
+        taking(dict[str, hint]).in_dialect(OPENAI_STRICT),
+        f'[{{"key": "k", "value": {sent}}}]',
+        lambda x: x["k"],
+    ),
+}
+
+REPAIRED = [
+    (list[int], '"[2]"', [2]),
+    (list[int], '["1", 2.0]', [1, 2]),
+    (Box, r'"{\"w\": \"1\"}"', Box(w=1)),
+    (Box, '{"w": 1, "h": null}', Box(w=1)),
+    (Box | None, r'"{\"w\": 1}"', Box(w=1)),
+    (Box | int, '"5"', 5),
+    (str, r'"{\"k\": 1}"', '{"k": 1}'),
+    (str | None, '"null"', "null"),
+    (str | list[int], '"[1]"', "[1]"),
+    (int | str, '"5"', "5"),
+    (int | None, '"null"', None),
+    (int, '"5"', 5),
+    (int, "3.0", 3),
+    (int, "1e3", 1000),
+    (int | Decimal, "3.0", 3),
+    (int, "9223372036854775809", 9223372036854775809),
+    (int, '"9223372036854775809"', 9223372036854775809),
+    (float, '"1.5"', 1.5),
+    (float, "2", 2.0),
+    (bool, '"true"', True),
+    (bool, '"False"', False),
+    (Decimal, "19.99", Decimal("19.99")),
+    (Decimal, "12345678901234567890", Decimal(12345678901234567890)),
+    (Decimal, '"12345678901234567.89"', Decimal("12345678901234567.89")),
+    (Literal[1, 2], '"2"', 2),
+    (Level, '"1"', Level.LOW),
+    (datetime, '"2027-01-02"', datetime(2027, 1, 2)),
+    (date, '"2027-01-02T00:00:00"', date(2027, 1, 2)),
+    (date | datetime, '"2027-01-02T00:00:00"', datetime(2027, 1, 2)),
+    (datetime | date, '"2027-01-02"', date(2027, 1, 2)),
+]
+
+REFUSED = [
+    (int, "true"),
+    (int, "3.5"),
+    (int, '"five"'),
+    (int, "9007199254740993.0"),
+    (int, "3.0000000000000000001"),
+    (int, "null"),
+    (float, "true"),
+    (float, "NaN"),
+    (float, '"NaN"'),
+    (float, "1e999"),
+    (bool, "1"),
+    (str, "5"),
+    (Decimal, "12345678901234567.89"),
+    (Decimal, "0.10000000000000000001"),
+    (Decimal, '"NaN"'),
+    (Decimal, "true"),
+    (datetime, "2027"),
+    (datetime, '"20270102"'),
+    (date, '"86400"'),
+    (date, '"2027-01-02T10:00:00"'),
+    (time, "5"),
+    (timedelta, "true"),
+    (Literal[1, 2], "true"),
+    (Literal[True], "1"),
+    (Level, "true"),
+    (list[int], '"[1, 2"'),
+    (list[str], '"a"'),
+    (Box, '{"w": 1, "hh": 2}'),
+    (Point, '{"x": 1, "y": 2}'),
+    (Row, '{"n": 1, "m": 2}'),
+    (StrictInt, '"5"'),
+    (list[Any], "[[NaN]]"),
+]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(("hint", "sent", "right"), REPAIRED)
+def test_repaired(hint, sent, right, place):
+    t, sent, unwrap = PLACES[place](hint, sent)
+    call = t.prepare(f'{{"x": {sent}}}')
+    assert hasattr(call, "arguments"), call.text
+    value = unwrap(call.arguments["x"])
+    assert (value, type(value)) == (right, type(right))
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(("hint", "sent"), REFUSED)
+def test_refused(hint, sent, place):
+    t, sent, _ = PLACES[place](hint, sent)
+    result = t.invoke_sync(f'{{"x": {sent}}}')
+    assert result.is_error
+    assert result.text.startswith("Invalid arguments")
+
+
+@pytest.mark.parametrize("sent", ["", " ", "null", None, b"", "{}", {}, '"{}"', "\ufeff{}"])
+def test_nothing_means_no_arguments(sent):
+    assert tool(lambda: "ran", name="f").invoke_sync(sent).text == "ran"
+
+
+@pytest.mark.parametrize(
+    "sent", ['{"x": 1', '{"x": 1}}', "[1]", "5", "{'x': 1}", b"\xff", '{"x": "\ud800"}', object()]
+)
+def test_broken_arguments_are_never_completed(sent):
+    assert taking(int, 0).invoke_sync(sent).text.startswith("Invalid arguments")
+
+
+def test_null_is_the_default_only_where_it_is_no_value():
+    assert taking(int, 10).prepare({"x": None}).arguments == {"x": 10}
+    assert taking(int | None, 10).prepare({"x": None}).arguments == {"x": None}
+
+
+def test_a_field_may_allow_nan():
+    assert taking(Annotated[float, Field(allow_inf_nan=True)]).prepare('{"x": 1e999}').arguments["x"] > 1e308
+
+
+@pytest.mark.parametrize("hint", [int, Decimal, int | None, list[int], Any])
+def test_a_number_that_the_host_has_rounded_is_refused(hint):
+    sent = [2**53 + 2] if hint == list[int] else 2**53 + 2
+    assert "as a string" in taking(hint).prepare({"x": sent}, rounded=True).text
+
+
+def test_rounding_does_not_matter_to_floats_and_text():
+    assert taking(float).prepare({"x": 10**18}, rounded=True).arguments["x"] == 1e18
+    assert taking(int).prepare({"x": str(10**18 + 1)}, rounded=True).arguments["x"] == 10**18 + 1
+
+
+def test_a_model_keeps_its_own_settings():
+    class Open(BaseModel, extra="allow"):
+        inner: Box
+
+    class Ignoring(BaseModel, extra="ignore"):
+        n: int
+
+    class Strict(BaseModel):
+        model_config = ConfigDict(strict=True)
+        n: int
+        when: date | None = None
+
+    assert taking(Open).prepare({"x": {"inner": {"w": 1}, "z": 2}}).arguments["x"].z == 2
+    assert taking(Open).invoke_sync({"x": {"inner": {"w": 1, "z": 2}}}).is_error
+    assert taking(Ignoring).prepare({"x": {"n": "1", "z": 2}}).arguments["x"] == Ignoring(n=1)
+    assert taking(Strict).invoke_sync({"x": {"n": "1"}}).is_error
+    assert taking(Strict).prepare({"x": {"n": 1, "when": "2027-01-02"}}).arguments["x"].when == date(
+        2027, 1, 2
+    )
+    assert Box.model_validate({"w": True, "z": 1}) == Box(w=1)  # The class itself is as it was.
+
+
+def test_a_custom_init_does_not_loosen_the_rules():
+    class Custom(BaseModel):
+        n: int
+
+        def __init__(self, **data):
+            super().__init__(**data)
+
+    assert taking(Custom).prepare({"x": {"n": "2"}}).arguments["x"].n == 2
+    assert taking(Custom).invoke_sync({"x": {"n": True}}).is_error
+    assert taking(Custom).invoke_sync({"x": {"n": 1, "z": 1}}).is_error
+
+
+@pytest.mark.parametrize("validator", [BeforeValidator, AfterValidator])
+@pytest.mark.parametrize(
+    "sent", [{"a": [1, 2], "b": 3}, {"a": '["1", 2.0]', "b": "3"}, {"a": [1, 2], "b": "3"}]
+)
+def test_a_validator_sees_only_the_final_value(validator, sent):
+    seen = []
+
+    @tool
+    def f(a: Annotated[list[int], validator(lambda v: seen.append(v) or v)], b: int):
+        return sum(a) + b
+
+    assert f.invoke_sync(sent).value == 6
+    # An after-validator may also have passed on a first attempt that failed elsewhere.
+    assert seen == [[1, 2]] * (2 if validator is AfterValidator and sent == {"a": [1, 2], "b": "3"} else 1)
+
+
+def test_a_before_validator_may_take_more_than_the_schema_says():
+    split = BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)
+    assert taking(Annotated[tuple[int, ...], split]).prepare({"x": "1,2"}).arguments["x"] == (1, 2)
+
+
+def test_the_callers_mapping_is_not_changed():
+    sent = {"x": {"w": "1", "h": None}}
+    assert not taking(Box).invoke_sync(sent).is_error
+    assert sent == {"x": {"w": "1", "h": None}}
+
+
+@pytest.mark.parametrize("filler", ["x", "é"])
+def test_the_size_limit_counts_bytes(filler):
+    limit = (16 << 20) // len(filler.encode())
+    assert not taking(str).invoke_sync(f'{{"x": "{filler * (limit - 20)}"}}').is_error
+    assert "16 MiB" in taking(str).invoke_sync(f'{{"x": "{filler * limit}"}}').text
+
+
+@pytest.mark.parametrize("depth", [250, 100_000])
+def test_deep_nesting_is_an_error_result(depth):
+    text = "[" * depth + "]" * depth
+    value = []
+    for _ in range(min(depth, 2000)):
+        value = [value]
+    for sent in (f'{{"x": {text}}}', {"x": value}, {"x": text}):
+        assert taking(list[Any]).invoke_sync(sent).text.startswith("Invalid arguments")
+
+
+class Node(BaseModel):
+    n: int
+    next: "Node | None" = None
+
+
+def test_repair_reaches_the_bottom_of_a_deep_value():
+    sent = None
+    for _ in range(150):
+        sent = {"n": "1", "next": sent}
+    assert not taking(Node).invoke_sync({"x": sent}).is_error
+
+
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "n": {"type": "integer", "minimum": 1},
+        "rows": {"type": "array", "items": {"$ref": "#/$defs/Row"}},
+        "note": {"type": ["string", "null"]},
+        "id": {"anyOf": [{"type": "integer"}, {"type": "null"}]},
+    },
+    "required": ["n"],
+    "additionalProperties": False,
+    "$defs": {"Row": {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}},
+}
+schema_first = Tool.from_schema(lambda arguments: arguments, name="f", input_schema=SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("sent", "right"),
+    [
+        ('{"n": 3.0}', '{"n":3}'),
+        ('{"n": "3", "rows": null, "note": "null"}', '{"n":3,"note":"null"}'),
+        (r'{"n": 1, "rows": "[{\"ok\": \"true\"}]"}', '{"n":1,"rows":[{"ok":true}]}'),
+    ],
+)
+def test_a_schema_first_tool_is_repaired_too(sent, right):
+    assert schema_first.invoke_sync(sent).text == right
+
+
+@pytest.mark.parametrize(
+    ("sent", "said"),
+    [
+        ('{"n": 0}', "n: expected minimum 1; got 0"),
+        ('{"n": true}', "n: expected an integer; got true"),
+        ('{"n": 9007199254740993.0}', "as a string"),
+        ('{"n": 1, "id": 9007199254740993.0}', "as a string"),
+        ('{"n": 3.0000000000000000001}', "as a string"),
+        ('{"n": 1e999}', "infinity"),
+        ('{"n": 1, "row": []}', "Did you mean rows?"),
+        ('{"n": 1, "rows": [{}]}', "rows[0].ok: missing"),
+        ("[1]", "expected an object"),
+    ],
+)
+def test_a_schema_first_tool_refuses_the_same(sent, said):
+    result = schema_first.invoke_sync(sent)
+    assert result.is_error
+    assert said in result.text
+
+
+def test_a_schema_first_handler_may_take_context():
+    def handler(arguments, ctx: Context[str]):
+        return [arguments, ctx.deps]
+
+    t = Tool.from_schema(handler, name="f", input_schema={"type": "object"})
+    assert t.invoke_sync({"ctx": 1}, deps="deps").value == [{"ctx": 1}, "deps"]
+
+
+KEYS = st.sampled_from(["x", "w", "h", "n", "next", "key", "value", "rows", "ok"]) | st.text(max_size=3)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3) | inner.map(json.dumps)
+    ),
+)
+WIDE = taking(Box | list[Node] | dict[int, Decimal] | tuple[date, Level] | None)
+EVERY_READER = [WIDE, WIDE.in_dialect(OPENAI_STRICT), WIDE.in_dialect(GEMINI), schema_first]
+
+
+@given(JSON, st.booleans())
+def test_any_json_gets_an_answer_and_never_a_crash(value, rounded):
+    for t in EVERY_READER:
+        for sent in (json.dumps(value), {"x": value}, {"n": 1, "rows": value}):
+            outcome = t.prepare(sent, rounded=rounded)
+            assert hasattr(outcome, "arguments") or outcome.text.startswith("Invalid arguments")
