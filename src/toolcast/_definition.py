@@ -1,16 +1,25 @@
 """Everything that is read from a function, or from a JSON Schema, to make a tool of it."""
 
 from collections.abc import Callable, Mapping
+from inspect import Parameter
 from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from toolcast._errors import definition_error
-from toolcast._introspect.callables import Source, find_source, is_unbound_method
+from toolcast._introspect.callables import (
+    Source,
+    find_source,
+    is_unbound_method,
+    named_parameters,
+    type_arguments,
+)
 from toolcast._introspect.context import EMPTY, Hidden
 from toolcast._introspect.docstring import read_docstring
 from toolcast._introspect.hints import NotYetDefined, Scope
-from toolcast._introspect.parameters import Parameters, read_parameters, read_signature
+from toolcast._introspect.parameters import Parameters, read_parameters
+from toolcast._introspect.shapes import substitute
+from toolcast._introspect.signatures import written_parameters
 from toolcast._schema.fields import compile_fields
 from toolcast._schema.output import output_schema
 from toolcast._schema.reader import Reader, SchemaReader, Values
@@ -48,30 +57,30 @@ def define_function(
 ) -> tuple[Definition | Pending | None, str, bool]:
     """A function's definition (None if there are `faults`), its description, and whether it is unbound."""
     try:
-        signature = read_signature(fn)
+        written, returned = written_parameters(fn)
     except (TypeError, ValueError) as error:
         faults.append(f"its signature cannot be read ({error}). Wrap it in a function with type hints.")
         return None, "", False
-    description, texts = read_docstring(source.doc, signature.parameters)
-    unbound = owner is not None or is_unbound_method(fn, signature.parameters)
-    parameters = [p for p in list(signature.parameters.values())[unbound:] if p.name not in source.fixed]
+    description, texts = read_docstring(source.doc, written)
+    unbound = owner is not None or is_unbound_method(fn, written)
+    parameters = [p for p in list(written.values())[unbound:] if p.name not in source.fixed]
     scope = Scope(source.function, owner or source.owner)
 
     def read(faults: list[str]) -> Definition | None:
         found = read_parameters(parameters, scope, faults)
         arguments, said = found.arguments, texts
-        if any(argument.name not in signature.parameters for argument in arguments):  # Keys of an `Unpack`.
+        if any(argument.name not in written for argument in arguments):  # Keys of an `Unpack`.
             arguments = [argument for argument in arguments if argument.name not in source.fixed]
-            said = read_docstring(
-                source.doc, {*signature.parameters, *(a.name for a in arguments)}
-            ).parameters
+            said = read_docstring(source.doc, {*written, *(a.name for a in arguments)}).parameters
+        if source.owner and (given := type_arguments(source.owner, source.function)):
+            arguments = [argument._replace(hint=substitute(argument.hint, given)) for argument in arguments]
         fields = compile_fields(arguments, found.extra, said, scope, faults)
         if faults:
             return None
         if found.waiting or fields is None:
             raise NotYetDefined
         reader = SignatureReader(fields, _taken_names(found, source))
-        returns = _Returns(signature.return_annotation, scope)
+        returns = _Returns(returned, scope)
         return Definition(reader, tuple(found.hidden), _arranger(found), returns)
 
     try:
@@ -86,7 +95,7 @@ def _taken_names(found: Parameters, source: Source) -> frozenset[str]:
     if found.extra is None:
         return frozenset()
     code = getattr(source.function, "__code__", None)
-    declared = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if code else ()
+    declared = named_parameters(code) if code else ()
     return source.fixed.union(declared, (hidden.name for hidden in found.hidden))
 
 
@@ -137,13 +146,13 @@ def define_schema(
         faults.append(f"its schema cannot be used: {str(error).partition(chr(10))[0]}. Correct the schema.")
         reader = None
     hidden, arrange = _read_handler(handler, faults)
-    return reader and Definition(reader, hidden, arrange, lambda: from_json(output_json))
+    return Definition(reader, hidden, arrange, lambda: from_json(output_json)) if reader else None
 
 
 def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple[Hidden, ...], Arrange]:
     """A handler's context parameters, and how to call it. Its first other parameter takes the arguments."""
     try:
-        parameters = list(read_signature(handler).parameters.values())
+        parameters = list(written_parameters(handler)[0].values())
     except TypeError:
         faults.append(f"its handler is {handler!r}. Pass a function that takes one dict.")
         return (), _whole
@@ -152,10 +161,10 @@ def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple
     source = find_source(handler)
     scope = Scope(source.function, source.owner)
     scope.patient = False
-    parameters = [p for p in parameters if p.name not in source.fixed and p.kind is not p.VAR_KEYWORD]
+    parameters = [p for p in parameters if p.name not in source.fixed and p.kind is not Parameter.VAR_KEYWORD]
     hidden = {found.name: found for found in read_parameters(parameters, scope, []).hidden}
     others = [parameter for parameter in parameters if parameter.name not in hidden]
-    if not others or others[0].kind is others[0].KEYWORD_ONLY:
+    if not others or others[0].kind is Parameter.KEYWORD_ONLY:
         faults.append(
             "its handler has no parameter for the arguments. Give it one, which takes a dict by position."
         )
@@ -163,13 +172,17 @@ def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple
     faults += [
         f"parameter {p.name!r}: a handler takes one dict, and nothing fills this. Give it a default or a context type."
         for p in others[1:]
-        if p.default is EMPTY and p.kind is not p.VAR_POSITIONAL
+        if p.default is EMPTY and p.kind is not Parameter.VAR_POSITIONAL
     ]
     if not hidden:
         return (), _whole
-    before = [parameter.name for parameter in parameters[: parameters.index(others[0])]]
+    before = [
+        parameter.name for parameter in parameters[: [p.name for p in parameters].index(others[0].name)]
+    ]
     after = [
-        p.name for p in parameters[len(before) + 1 :] if p.kind is p.POSITIONAL_ONLY and p.name in hidden
+        p.name
+        for p in parameters[len(before) + 1 :]
+        if p.kind is Parameter.POSITIONAL_ONLY and p.name in hidden
     ]
     # Context travels among the arguments, under names that no model would send.
     keys = {f"\0{name}": name for name in hidden}

@@ -136,6 +136,35 @@ def test_a_sync_wrapper_around_an_async_function_is_awaited():
     assert value(wrapper, {"n": 2}) == 4
 
 
+def test_what_a_wrapper_supplies_leaves_the_schema():
+    @functools.wraps(fetch)
+    def keyed(path, retries=1):
+        return fetch("k", path, retries)
+
+    assert list(properties(keyed)) == ["path", "retries"]
+    assert value(keyed, {"path": "/"}) == ("k", "/")
+
+
+def test_a_method_of_a_generic_base_takes_the_subclasss_type():
+    class Store(Generic[T]):
+        def add(self, item: T, more: list[T]): ...
+
+    class Middle(Store[list[T]]):
+        pass
+
+    class Numbers(Middle[int]):
+        pass
+
+    class Words(Store[str]):
+        pass
+
+    assert properties(Words().add) == {
+        "item": {"type": "string"},
+        "more": {"type": "array", "items": {"type": "string"}},
+    }
+    assert properties(Numbers().add)["item"] == {"type": "array", "items": {"type": "integer"}}
+
+
 def test_a_cached_function():
     assert value(functools.cache(fetch), {"key": "k", "path": "/"}) == ("k", "/")
 

@@ -31,6 +31,7 @@ LAYOUTS = [
     "Args:\n    city (str) : The city to look up.\n    days (int, optional): How many.",
     "Args:\n    city (Literal['a',\n        'b']): The city to look up.\n    days (dict[str, (int)]): How many.",
     "Args:\n    city (str: The city to look up.\n    days: (int): How many.",
+    "Args:\n    city:\n        (Literal['a',\n        'b']): The city to look up.\n    days: How many.",
     "Args:\n    city (str) The city to look up.\n    days (int), optional: How many.",
     "Args:\n    city - The city to look up.\n    days -- How many.",
     "Args:\n    city    The city to look up.\n    days=3: How many.",

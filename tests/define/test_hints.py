@@ -2,7 +2,8 @@
 
 import sys
 from datetime import date
-from typing import Annotated, Optional
+from decimal import Decimal
+from typing import Annotated, LiteralString, Optional
 
 import pytest
 from annotated_types import Gt
@@ -280,6 +281,15 @@ def test_field_and_annotated():
     assert value(f, good) == (None, 5, [1], date(2027, 1, 2))
     for name in "bde":
         assert name in refusal(f, {**good, name: 0})
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_else_a_parameter_can_say():
+    def f(sql: LiteralString, old: int = Field(0, deprecated=True), price: Decimal = 5): ...
+
+    assert properties(f)["sql"] == {"type": "string"}
+    assert properties(f)["old"]["deprecated"] is True
+    assert properties(f)["price"]["default"] == "5"
 
 
 def test_required_fields():

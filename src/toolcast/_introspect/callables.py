@@ -3,9 +3,12 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
+from toolcast._introspect.shapes import substitute
+
+VARIADIC = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 _DEEPEST = 100  # An object that has every attribute would be unwrapped for ever.
 
 
@@ -15,7 +18,7 @@ class Source(NamedTuple):
     function: Any
     name: str
     doc: str | None
-    fixed: frozenset[str]  # Keywords that a partial has bound.
+    fixed: frozenset[str]  # Parameters that a partial or a wrapper fills.
     owner: type | None
 
 
@@ -40,6 +43,7 @@ def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
             current = current.__func__
         elif hasattr(current, "__wrapped__"):
             doc = doc or current.__doc__
+            fixed.update(_withheld(current))
             current = current.__wrapped__
         elif inspect.isroutine(current) or isinstance(current, type):
             break
@@ -55,6 +59,33 @@ def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
     else:
         doc = doc or current.__doc__ or _inherited_doc(owner, getattr(current, "__name__", ""))
     return Source(current, name or "", doc, frozenset(fixed), owner)
+
+
+def _withheld(wrapper: Any) -> set[str]:
+    """The parameters that a wrapper supplies itself, going by its own, shorter list of them."""
+    outer, inner = (getattr(fn, "__code__", None) for fn in (wrapper, wrapper.__wrapped__))
+    if not (isinstance(wrapper, FunctionType) and outer and inner) or outer.co_flags & VARIADIC:
+        return set()
+    taken, needed = set(named_parameters(outer)), set(named_parameters(inner))
+    return needed - taken if taken < needed else set()
+
+
+def named_parameters(code: CodeType) -> tuple[str, ...]:
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+
+
+def type_arguments(cls: type, function: Any) -> dict[Any, Any]:
+    """What a class has put for the type variables of a method's own class, as in `class Orders(Store[Order])`."""
+    home = getattr(function, "__qualname__", "").rpartition(".")[0]
+    given: dict[Any, dict[Any, Any]] = {}
+    for heir in cls.__mro__:
+        if heir.__qualname__ == home:
+            return given.get(heir, {})
+        for base in vars(heir).get("__orig_bases__", ()):
+            origin = getattr(base, "__origin__", None)
+            pairs = zip(getattr(origin, "__parameters__", ()), getattr(base, "__args__", ()), strict=False)
+            given.setdefault(origin, {name: substitute(hint, given.get(heir, {})) for name, hint in pairs})
+    return {}
 
 
 def _constructor(cls: type) -> Any:

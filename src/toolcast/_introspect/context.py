@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from types import NoneType
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
+from pydantic.fields import FieldInfo
+
 from toolcast._context import Context, FromDeps
 from toolcast._introspect.frameworks import Fill, framework_fill, lineage
 from toolcast._introspect.shapes import origin_of, peel
@@ -15,6 +17,7 @@ __all__ = ["EMPTY", "Hidden", "find_context", "is_injected", "peel", "placeholde
 
 EMPTY: Any = inspect.Parameter.empty
 _SCALARS = (str, int, float, bool, NoneType)
+_CONTAINERS = (list, Literal, dict, tuple, set)
 _deps = operator.attrgetter("deps")
 
 
@@ -56,10 +59,12 @@ def find_context(name: str, hint: Any, default: Any, *, by_name: bool = True) ->
     """
     if hint is EMPTY:
         return Hidden(name, _itself, False, default) if name == "ctx" else None
+    if name != "ctx" and origin_of(hint) in _CONTAINERS:
+        return None
     members, metadata = peel(hint)
     for marker in metadata:
         if fill := _marked(name, marker):
-            return Hidden(name, fill, False, default)
+            return Hidden(name, fill, False, _bare(default))
     if default is EMPTY and NoneType in members:
         default = None
     for member in members:
@@ -74,6 +79,13 @@ def find_context(name: str, hint: Any, default: Any, *, by_name: bool = True) ->
     if by_name and name == "ctx" and not all(map(_is_scalar, members)):
         return Hidden(name, _deps, True, default)
     return None
+
+
+def _bare(default: Any) -> Any:
+    """The value in a default that is written as `Field(...)`."""
+    if not isinstance(default, FieldInfo):
+        return default
+    return EMPTY if default.is_required() else default.get_default(call_default_factory=True)
 
 
 def _is_scalar(hint: Any) -> bool:
@@ -117,7 +129,7 @@ def is_injected(marker: Any) -> bool:
     if marker is FromDeps:
         return True
     cls = marker if isinstance(marker, type) else type(marker)
-    return any(
+    return cls is not FieldInfo and any(
         base.__name__.startswith("Injected") and base.__module__.startswith(("langchain", "langgraph"))
         for base in cls.__mro__
     )

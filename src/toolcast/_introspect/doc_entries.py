@@ -8,7 +8,7 @@ _BETWEEN = r", *| ?/ ?| and "
 _START = re.compile(
     rf"(?P<bullet>(?:[-*•+]|\d+[.)]) +)?(?P<names>{_NAME}(?:(?:{_BETWEEN}){_NAME})*)(?:=[^\s:]+)?(?P<gap> *)"
 )
-_USUAL = re.compile(r"(\w+)(?: \([^()]*\))?: +(?!\()")
+_USUAL = re.compile(r"(\w+)(?: \([^()]*\))?: +")
 _SEPARATOR = re.compile(r",? *(?:(?:optional|required) *)?(?:[:：](?!//)|(?<= )(?:--?|[–—])(?= |$))")
 _LATE_TYPE = re.compile(r"\([^()]*\) ?: ")
 _BRACKETS = re.compile(r"[()\[\]（）]")
@@ -38,9 +38,9 @@ class Entry:
 
     def text(self) -> str:
         """The lines unwrapped, with paragraphs and list items kept apart."""
-        if len(self.lines) == 1:
-            return self.lines[0]
-        return _WRAP.sub(" ", "\n".join(self.lines).strip())
+        text = self.lines[0] if len(self.lines) == 1 else _WRAP.sub(" ", "\n".join(self.lines).strip())
+        late = text[:1] == "(" and _LATE_TYPE.match(text)  # `size: (int): text`
+        return text[late.end() :] if late else text
 
 
 def read_entry(line: str, lines: list[str], after: int, names: Collection[str]) -> tuple[Entry | None, int]:
@@ -56,10 +56,7 @@ def read_entry(line: str, lines: list[str], after: int, names: Collection[str]) 
     if typed:
         line, position, end = _skip_type(line, position, lines, after)
     if separator := _SEPARATOR.match(line, position):
-        text = line[separator.end() :].strip()
-        if not typed and (late := _LATE_TYPE.match(text)):
-            text = text[late.end() :]
-        return Entry(found, text, True, bool(start["bullet"])), end
+        return Entry(found, line[separator.end() :].strip(), True, bool(start["bullet"])), end
     rest = line[position:].strip()
     set_off = typed or len(start["gap"]) > 1  # Or laid out in columns.
     if (set_off and found[0] in names) or (not rest and (typed or len(found) == 1 or found[0] in names)):

@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from types import CodeType, FrameType
-from typing import Any, ForwardRef, TypeVar
+from typing import Any, ForwardRef, LiteralString, TypeVar
 
 from typing_extensions import TypeAliasType
 
@@ -145,6 +145,8 @@ class Scope:
             hint = map_hint(hint, lambda argument: self._evaluate(argument, names, open_))
         elif (source := source_of(hint)) is not None:
             return self._evaluate_source(source, names, {} if open_ is None else open_)
+        elif hint is LiteralString:  # To pydantic it means nothing.
+            return str
         if isinstance(alias := origin or hint, ALIASES):
             return self._evaluate_alias(hint, alias, names, {} if open_ is None else open_)
         return hint

@@ -1,10 +1,7 @@
 """Reads a signature into the model's arguments and the application's hidden parameters."""
 
-import functools
-import inspect
-import sys
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from inspect import Parameter
 from types import GenericAlias
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
@@ -18,7 +15,10 @@ from toolcast._introspect.docstring import read_docstring
 from toolcast._introspect.frameworks import is_framework_name
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.shapes import substitute
+from toolcast._introspect.signatures import Written, read_signature
 from toolcast._introspect.typing_only import is_plain_class
+
+__all__ = ["Argument", "Parameters", "read_parameters", "read_signature", "unresolved"]
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
 
@@ -42,43 +42,7 @@ class Parameters(NamedTuple):
     waiting: bool  # Whether a hint names something that is defined further down.
 
 
-def read_signature(fn: Callable[..., Any]) -> inspect.Signature:
-    """A callable's signature, with a hint that cannot be evaluated yet left as text."""
-    fn = _without_wrapped(fn)
-    if sys.version_info >= (3, 14):
-        from annotationlib import Format
-
-        try:
-            return inspect.signature(fn)
-        except Exception:  # A deferred hint is an expression, and can fail in any way.
-            texts = inspect.signature(fn, annotation_format=Format.STRING)
-        try:
-            values = inspect.signature(fn, annotation_format=Format.FORWARDREF)
-        except Exception:
-            return texts
-        return values.replace(
-            parameters=[
-                parameter.replace(annotation=_whole(parameter.annotation, texts.parameters[name].annotation))
-                for name, parameter in values.parameters.items()
-            ],
-            return_annotation=_whole(values.return_annotation, texts.return_annotation),
-        )
-    return inspect.signature(fn)
-
-
-def _whole(value: Any, text: Any) -> Any:
-    # A half-evaluated hint can hold a reference anywhere, as in `Field(le=LIMIT)`. A lambda has no text.
-    return text if "ForwardRef(" in repr(value) and "<function" not in text else value
-
-
-def _without_wrapped(fn: Any) -> Any:
-    """`update_wrapper` on a partial makes `inspect` overlook the arguments that it has bound."""
-    if isinstance(fn, functools.partial):
-        return functools.partial(_without_wrapped(fn.func), *fn.args, **fn.keywords)
-    return fn
-
-
-def read_parameters(parameters: list[Parameter], scope: Scope, faults: list[str]) -> Parameters:
+def read_parameters(parameters: list[Written], scope: Scope, faults: list[str]) -> Parameters:
     """Sort parameters by who fills them. Each one that cannot be read adds a line to `faults`."""
     found: list[Argument | Hidden] = []
     leading: list[str] = []

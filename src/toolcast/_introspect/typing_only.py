@@ -67,7 +67,7 @@ class TypingOnly:
     def load(self, name: str, names: dict[str, Any], *, sketching: bool = False) -> bool:
         """Run only the statements that bind `name`, into `names`. False if there is none."""
         failure = None
-        for statement in self._index.bindings.get(name) or self._index.bindings.get("*", ()):
+        for statement in self._index.bindings.get(name) or self._index.bindings.get("*") or ():
             try:
                 self._run(statement, name, names, self.sketch if sketching else self.load)
             except ImportError as error:  # Perhaps one branch of a `try`, or of a check on the version.

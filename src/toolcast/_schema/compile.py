@@ -26,7 +26,7 @@ _SPELLED = frozenset(
     {float, decimal.Decimal, datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
 )
 # What `Field(...)` can say about a type. The rest of it is about one parameter, and is no part of the key.
-_TYPE_OPTIONS = ("discriminator", "title", "examples", "json_schema_extra", "deprecated")
+_TYPE_OPTIONS = ("discriminator", "title", "examples", "json_schema_extra")
 
 
 class Unusable(Exception):

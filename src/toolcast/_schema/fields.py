@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from decimal import Decimal
 from types import GenericAlias, NoneType
 from typing import Annotated, Any, NamedTuple, Union
 
@@ -12,9 +13,9 @@ from pydantic_core import PydanticUndefined
 from toolcast._introspect.context import EMPTY
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.parameters import Argument, unresolved
-from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, unalias
+from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, peel, unalias
 from toolcast._schema.compile import Compiled, Unusable, annotate, compile_type, type_metadata
-from toolcast._schema.generate import json_default
+from toolcast._schema.defaults import json_default
 from toolcast._schema.tighten import build_validator
 from toolcast._schema.walk import Schema
 
@@ -104,12 +105,12 @@ def _split(hint: Any) -> tuple[Any, list[Any]]:
 class _Said:
     """What `Annotated` and `Field(...)` say about a parameter, as opposed to its type."""
 
-    __slots__ = ("default", "text", "validate_default", "wire")
+    __slots__ = ("default", "deprecated", "text", "validate_default", "wire")
 
     def __init__(self, wire: str, text: str | None) -> None:
         self.wire, self.text = wire, text
         self.default: dict[str, Any] | None = None
-        self.validate_default = False
+        self.validate_default = self.deprecated = False
 
     def take(self, items: list[Any]) -> list[Any]:
         """Note what is about the parameter, and return the rest."""
@@ -119,6 +120,7 @@ class _Said:
                 self.text = inspect.cleandoc(getattr(item, "documentation", item))
             elif isinstance(item, FieldInfo):
                 self.text, self.wire = item.description or self.text, _alias(item) or self.wire
+                self.deprecated |= bool(item.deprecated)
                 self.validate_default |= bool(item.validate_default)
                 if item.default_factory is not None:
                     takes_data = item.default_factory_takes_validated_data
@@ -153,9 +155,16 @@ def _compile_field(argument: Argument, text: str | None, scope: Scope) -> tuple[
     compiled = compile_type(base, metadata, scope)
     default = _validated(said.default, compiled) if said.default and said.validate_default else said.default
     described: Schema = {"description": said.text} if said.text else {}
+    if said.deprecated:
+        described["deprecated"] = True
     if default and "default" in default and not (compiled.secret and default["default"] is not None):
         try:
-            described["default"] = json_default(default["default"])
+            shown = default["default"]
+            if (
+                type(shown) in (int, float) and base is not int and Decimal in peel(base)[0]
+            ):  # It travels as a string.
+                shown = Decimal(repr(shown))
+            described["default"] = json_default(shown)
         except Exception:
             pass  # Such as a sentinel: the argument is optional, and its default goes unsaid.
     required = argument.required and not default

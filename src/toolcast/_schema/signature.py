@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from pydantic_core import SchemaValidator, ValidationError, to_json
+from pydantic_core import SchemaValidator, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.compile import Compiled
 from toolcast._schema.fields import EXTRA, Field
-from toolcast._schema.parse import refusal
+from toolcast._schema.pinning import Pinned, check_chosen
 from toolcast._schema.reader import Reader, Values, check, never_quick, reserved
 from toolcast._schema.repair import repair
-from toolcast._schema.tighten import Tightened, WrongMember, build_validator, pin
+from toolcast._schema.tighten import build_validator
 from toolcast._schema.walk import Schema
 
 
@@ -95,22 +95,13 @@ class SignatureReader(Reader):
 
     @cached_property
     def _pinned(self) -> SchemaValidator:
-        return build_validator(
-            self.core_schema(lambda compiled: Tightened(compiled.core, pinned=True).schema)
-        )
+        return build_validator(self.core_schema(lambda compiled: Pinned(compiled.core).schema))
 
     def settle(self, arguments: Any) -> Values:
         return self._named(check(self._validator, repair(arguments, self.document), self.document))
 
     def settle_chosen(self, arguments: Any) -> Values:
-        if self.quick is never_quick:  # A user's validator would see the wrapper that names the member.
-            return super().settle_chosen(arguments)
-        arguments = repair(arguments, self.document)
-        try:
-            return self._named(self._pinned.validate_json(to_json(arguments, fallback=pin)))
-        except (ValidationError, WrongMember):
-            check(self._validator, walk.unchoose(arguments), self.document)
-            raise refusal("a value does not fit the alternative that it was sent as") from None
+        return self._named(check_chosen(self._pinned, repair(arguments, self.document), self.document))
 
     def _named(self, values: Values) -> Values:
         if self._forbidden and (taken := self._forbidden.intersection(values)):

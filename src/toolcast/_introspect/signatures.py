@@ -1,0 +1,84 @@
+"""A callable's parameters as they are written, whether or not their hints can be evaluated yet."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from toolcast._introspect.callables import VARIADIC, named_parameters
+
+_EMPTY = inspect.Parameter.empty
+
+
+class Written(NamedTuple):
+    """What we use of an `inspect.Parameter`."""
+
+    name: str
+    kind: int
+    default: Any
+    annotation: Any
+
+
+def written_parameters(fn: Callable[..., Any]) -> tuple[dict[str, Written], Any]:
+    """A callable's parameters by name, and its return hint."""
+    if type(fn) is FunctionType and not fn.__dict__ and not fn.__code__.co_flags & VARIADIC:
+        try:
+            return _read_code(fn)
+        except Exception:  # From a deferred hint.
+            pass
+    signature = read_signature(fn)
+    found = {name: Written(name, p.kind, p.default, p.annotation) for name, p in signature.parameters.items()}
+    return found, signature.return_annotation
+
+
+def _read_code(fn: FunctionType) -> tuple[dict[str, Written], Any]:
+    """The usual case, in a quarter of the time that `inspect.signature` takes."""
+    code, hints = fn.__code__, fn.__annotations__
+    names = named_parameters(code)
+    defaults = dict(zip(reversed(names[: code.co_argcount]), reversed(fn.__defaults__ or ()), strict=False))
+    defaults.update(fn.__kwdefaults__ or ())
+    kinds: list[int] = [inspect.Parameter.POSITIONAL_ONLY] * code.co_posonlyargcount
+    kinds += [inspect.Parameter.POSITIONAL_OR_KEYWORD] * (code.co_argcount - code.co_posonlyargcount)
+    kinds += [inspect.Parameter.KEYWORD_ONLY] * code.co_kwonlyargcount
+    return {
+        name: Written(name, kind, defaults.get(name, _EMPTY), hints.get(name, _EMPTY))
+        for name, kind in zip(names, kinds, strict=True)
+    }, hints.get("return", _EMPTY)
+
+
+def read_signature(fn: Callable[..., Any]) -> inspect.Signature:
+    """A callable's signature, with a hint that cannot be evaluated yet left as text."""
+    fn = _without_wrapped(fn)
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        try:
+            return inspect.signature(fn)
+        except Exception:  # A deferred hint is an expression, and can fail in any way.
+            texts = inspect.signature(fn, annotation_format=Format.STRING)
+        try:
+            values = inspect.signature(fn, annotation_format=Format.FORWARDREF)
+        except Exception:
+            return texts
+        return values.replace(
+            parameters=[
+                parameter.replace(annotation=_whole(parameter.annotation, texts.parameters[name].annotation))
+                for name, parameter in values.parameters.items()
+            ],
+            return_annotation=_whole(values.return_annotation, texts.return_annotation),
+        )
+    return inspect.signature(fn)
+
+
+def _whole(value: Any, text: Any) -> Any:
+    # A half-evaluated hint can hold a reference anywhere, as in `Field(le=LIMIT)`. A lambda has no text.
+    return text if "ForwardRef(" in repr(value) and "<function" not in text else value
+
+
+def _without_wrapped(fn: Any) -> Any:
+    """`update_wrapper` on a partial makes `inspect` overlook the arguments that it has bound."""
+    if isinstance(fn, functools.partial):
+        return functools.partial(_without_wrapped(fn.func), *fn.args, **fn.keywords)
+    return fn
