@@ -41,7 +41,7 @@ class Change(NamedTuple):
 def compare(old: Schema, new: Schema, *, result: bool = False) -> list[Change]:
     """The changes. Unless one is breaking, all arguments that fit `old` fit `new`.
 
-    For a `result` it is the other way round, except that a new field breaks no reader, and a removed one does.
+    In a `result`, only what breaks a reader counts: a removed field, or a type that it could not have before.
     """
     if canonical(old) == canonical(new):
         return []
@@ -94,8 +94,8 @@ class _Proof:
     def _word(self, if_a_is_old: str, if_a_is_new: str) -> str:
         return if_a_is_old if self._a_is_old else if_a_is_new
 
-    def _lost(self, what: str) -> str:
-        return f"{self._word('no longer', 'now also')} {self._verb} {what}"
+    def _lost(self, path: str, what: str) -> Change:
+        return Change(path, f"{self._word('no longer', 'now also')} {self._verb} {what}", not self._reader)
 
     def _changed(self, what: str, in_a: object, in_b: object, breaking: bool = True) -> Change:
         old, new = (
@@ -137,7 +137,7 @@ class _Proof:
             if not fits:
                 yield self._changed("type", Shapes(self._a.root).type(a), Shapes(self._b.root).type(b))
         if lost:
-            yield Change("", self._lost(", ".join(dict.fromkeys(map(literal, lost)))))
+            yield self._lost("", ", ".join(dict.fromkeys(map(literal, lost))))
 
     def _refused(self, a: Schema, b: Schema, values: Iterable[Any]) -> list[Any]:
         return [
@@ -155,7 +155,7 @@ class _Proof:
             tags = [set(other_tags(self._a, case, self._b, rival)) for rival in rivals]
             for name in sorted(set.intersection(*tags)):
                 values = self._a.values(case.schema["properties"][name]) or ()
-                return [Change(f".{name}", self._lost(", ".join(map(literal, values))))]
+                return [self._lost(f".{name}", ", ".join(map(literal, values)))]
             rivals = [rival for rival, differing in zip(rivals, tags, strict=True) if not differing] or rivals
         attempts = [[*self._case(str(case.kind), case.schema, rival.schema)] for rival in rivals]
         return min(attempts, key=lambda changes: (_breaks(changes), len(changes)))
@@ -163,7 +163,7 @@ class _Proof:
     def _case(self, kind: str, a: Schema, b: Schema) -> Iterator[Change]:
         yield from self._notes(a, b)
         for what, in_a, in_b in tightened(kind, a, b):
-            yield self._changed(what, in_a, in_b)
+            yield self._changed(what, in_a, in_b, not self._reader)
         for group in OPAQUE:
             had, has = ({key: side[key] for key in group if key in side} for side in (a, b))
             if has and self._a.meaning(had) != self._b.meaning(has):
@@ -216,7 +216,7 @@ class _Proof:
                     clash = "new field, whose name could hold other values before"
                     yield Change(step, self._word(clash, "field removed"), True, _FIELD)
             if needed:
-                yield Change(step, self._word("now required", "no longer required"))
+                yield Change(step, self._word("now required", "no longer required"), not self._reader)
 
     def _other_keys(self, a: Schema, b: Schema) -> Iterator[Change]:
         rest_a, rest_b = (as_node(side.get("additionalProperties", ANY)) for side in (a, b))
@@ -228,7 +228,7 @@ class _Proof:
         if rest_b is not NOTHING:
             yield from _under(".*", self._node(rest_a, rest_b))
         elif rest_a is not NOTHING:
-            yield Change("", self._lost("keys other than its fields"), not self._reader)
+            yield self._lost("", "keys other than its fields")
         if "propertyNames" in b:
             names = self._a.as_text(a.get("propertyNames", ANY))
             yield from _under(" (keys)", self._node(names, b["propertyNames"]))

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 import toolcast
+import toolcast_adapters
 from toolcast._introspect.context import MissingDeps
 from toolcast.cli._streams import say, visible
 
@@ -24,7 +25,7 @@ class Mistake(click.ClickException):
 def is_library(file: str | Path) -> bool:
     """Whether a file belongs to Python, toolcast or an installed package, and so not to the user."""
     path = Path(file)
-    homes = (Path(sysconfig.get_path("stdlib")), Path(toolcast.__file__).parent)
+    homes = [sysconfig.get_path("stdlib"), *toolcast.__path__, *toolcast_adapters.__path__]
     return any(map(path.is_relative_to, homes)) or not {"site-packages", "dist-packages"}.isdisjoint(
         path.parts
     )

@@ -4,6 +4,7 @@ import ast
 import logging
 import tokenize
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,8 @@ class _Details(griffe.Extension):
         self.nodes[id(func)] = node
         if func.name != "__init__":  # Griffe enters that one itself.
             outer, agent.current = agent.current, func
-            for statement in node.body:
-                agent.visit(statement)
+            agent.current.overloads = defaultdict(list)  # As a module or class has, for an inner `@overload`.
+            agent.generic_visit(node)
             agent.current = outer
 
     def on_module_instance(self, *, node: Any, mod: griffe.Module, **kwargs: Any) -> None:
@@ -44,6 +45,7 @@ class Sources:
     def __init__(self) -> None:
         self._details = _Details()
         self._modules: dict[Path, griffe.Module] = {}
+        self._open: set[int] = set()
         logging.getLogger("griffe").setLevel(logging.CRITICAL)
 
     def read(self, path: Path) -> griffe.Module:
@@ -51,7 +53,7 @@ class Sources:
         if file not in self._modules:
             package: Any = None
             for folder in reversed(_packages(file)):
-                package = griffe.Module(folder.name, folder / "__init__.py", parent=package)
+                package = griffe.Module(folder.name, filepath=folder / "__init__.py", parent=package)
             if file.name == "__init__.py" and package:
                 name, package = package.name, package.parent
             else:
@@ -115,9 +117,13 @@ class Sources:
 
     def class_of(self, value: Expr | str | None, scope: Object) -> griffe.Class | None:
         """The class of `Shop()`, or of a name that was assigned that."""
+        if id(value) in self._open:  # As in `client = client.with_retries()`.
+            return None
+        self._open.add(key := id(value))
         if isinstance(held := self.find(value, scope), griffe.Attribute):
             value, scope = held.value, held.parent or scope
         found = self.find(value.function, scope) if isinstance(value, ExprCall) else None
+        self._open.remove(key)
         return found if isinstance(found, griffe.Class) else None
 
     def lineage(self, owner: Object) -> list[Found]:

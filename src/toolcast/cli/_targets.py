@@ -54,10 +54,12 @@ def neutral(tools: Toolset) -> Sent:
 
 
 def _claude(tools: Toolset) -> Sent:
+    from toolcast_adapters._claude_wire import described
     from toolcast_adapters._mcp_wire import annotations_of
 
     def define(item: Tool) -> Json:
-        definition = {"name": item.name, "description": item.description, "inputSchema": item.input_schema}
+        description, schema = described(item)
+        definition = {"name": item.name, "description": description, "inputSchema": schema}
         return {**definition, "annotations": hints} if (hints := annotations_of(item)) else definition
 
     spoken = tools.in_dialect(dialects.PORTABLE)

@@ -40,6 +40,7 @@ def command(target: str, to: str | None, strict: bool | None) -> None:
             _mention_strict(tools, to, found)
     elif not declared:
         raise Mistake(f"{target} has no tool or public function that can be read without running it.")
+    found = [finding._replace(file=finding.file.resolve()) for finding in found]
     found = sorted(dict.fromkeys(found), key=lambda finding: finding[:2])
     for file, line, message in found:
         emit(results, one_line(f"{shown_path(file)}:{line}: {message}"))
@@ -50,8 +51,9 @@ def command(target: str, to: str | None, strict: bool | None) -> None:
 def _declared(place: Place, sources: Sources) -> list[Declared]:
     modules = [*map(sources.read, source_files(place.path) if place.path.is_dir() else [place.path])]
     declarations = Declarations(sources)
-    if place.name and modules:
-        return declarations.named(modules[0], place.name)
+    # What a name holds may be beyond reading, such as a factory's result. Then the whole file is checked.
+    if place.name and modules and (named := declarations.named(modules[0], place.name)):
+        return named
     return [item for module in modules for item in declarations.of_module(module)] or [
         item for module in modules for item in declarations.public(module)
     ]

@@ -15,7 +15,7 @@ from toolcast.cli._snapshot import Entry, Snapshot
 from toolcast.cli._streams import claim_output, counted, emit, one_line, say
 
 _RANK = {"never": 0, "conditional": 1, "always": 2}
-_CALLS = {"never": "no call", "conditional": "some calls", "always": "every call"}
+_CALLS = {"conditional": "some calls", "always": "every call"}
 
 
 @click.command("diff")
@@ -79,9 +79,12 @@ def _changes(before: Snapshot, after: Snapshot) -> Iterator[Change]:
 
 def _settings(old: Entry, new: Entry) -> Iterator[Change]:
     if old.approval != new.approval:
-        weaker = _RANK[new.approval] < _RANK[old.approval]
-        how = "dropped" if new.approval == "never" else "weakened" if weaker else "tightened"
-        yield Change("", f"approval {how}, from {_CALLS[old.approval]} to {_CALLS[new.approval]}", weaker)
+        if new.approval == "never":
+            yield Change("", f"approval dropped; {_CALLS[old.approval]} needed it")
+        elif old.approval == "always":
+            yield Change("", "approval dropped for some calls; every call needed it")
+        else:
+            yield Change("", f"approval now needed for {_CALLS[new.approval]}", False)
     if old.enabled != new.enabled:
         hidden = _RANK[new.enabled] < _RANK[old.enabled]
         yield Change("", "now enabled only for some deps" if hidden else "now always enabled", hidden)

@@ -1,0 +1,68 @@
+import pytest
+
+pytest.importorskip("rich")
+
+TOOLS = '''
+from typing import Annotated, Literal
+from pydantic import BaseModel, Field
+from toolcast import Injected, Tool, tool
+
+class Node(BaseModel):
+    label: Literal["[b]", "leaf"] = Field(description="Its label.")
+    children: list["Node"] = []
+
+@tool(approval=True, destructive=True, timeout=3)
+def plant(user: Injected[str], tree: Node, sizes: dict[str, int], depth: Annotated[int, Field(le=9)] = 2) -> Node:
+    """Plant a [/bold] tree :smile: \\x1b]0;title\\x07.
+
+    Args:
+        depth: How deep, in a sentence that is much too long to fit on one line of any small terminal.
+    """
+
+foreign = Tool.from_schema(
+    lambda arguments: "",
+    name="foreign",
+    input_schema={
+        "properties": {
+            "any": True, "none": False, "both": {"type": ["string", "null"]}, "again": {"$ref": "#"},
+            "nested": {"$ref": "#/$defs/Nested"}, "long_" * 30: {"enum": ["value" * 30]},
+        },
+        "$defs": {"Nested": {"type": "array", "items": {"$ref": "#/$defs/Nested"}}},
+    },
+)
+'''
+
+
+def test_it_shows_all_that_the_model_and_the_host_get(project):
+    project.write("t.py", TOOLS)
+    done = project.run("inspect", "t.py")
+    text = " ".join(done.out.split())
+    assert done.returncode == 0
+    for expected in (
+        "2 tools, about",
+        'label "[b]" | "leaf" Its label.',
+        "children list[Node]",
+        "sizes map[integer]",
+        "default 2, <= 9",
+        "any small terminal",
+        "Hidden user",
+        "Hints destructive",
+        "Approval needed for every call",
+        "timeout 3 s",
+        "both string | null",
+        "nested list[Nested]",
+        "(no description)",
+    ):
+        assert expected in text
+    assert max(map(len, done.out.splitlines())) <= 80
+    assert "…" not in text
+    assert "\x1b" not in text
+
+
+def test_it_shows_a_targets_rewrites_and_keeps_text_inert(project):
+    project.write("t.py", TOOLS)
+    status, screen = project.on_terminal("inspect", "t.py:plant", "--to", "openai_agents")
+    assert status == 0
+    assert "Rewritten" in screen
+    assert "sizes: a mapping travels as key/value pairs" in screen
+    assert "[/bold] tree :smile: \\u001b]0;title\\u0007" in screen
