@@ -31,11 +31,19 @@ class Wire(NamedTuple):
 
 def get(source: Any, *names: str) -> Any:
     """The first of these fields that an SDK's object, or a plain dict, has."""
+    fields = _fields(source)
     for name in names:
-        value = source.get(name) if isinstance(source, Mapping) else getattr(source, name, None)
-        if value is not None:
+        if (value := getattr(source, name, None) if fields is None else fields.get(name)) is not None:
             return value
     return None
+
+
+def _fields(source: Any) -> Mapping[str, Any] | None:
+    if type(source) is dict:
+        return source
+    if hasattr(source, "__pydantic_extra__"):  # To ask a model for an attribute that it lacks is slow.
+        return vars(source) | extra if (extra := source.__pydantic_extra__) else vars(source)
+    return source if isinstance(source, Mapping) else None
 
 
 def echo(call: Any, *names: str) -> Json:

@@ -1,0 +1,212 @@
+"""`mcp.app`: alone and mounted, with per-request deps, tokens and Host protection."""
+
+from mcp_server.serving import both_generations, serve, text  # isort: skip
+
+import anyio
+import httpx2
+import pytest
+from mcp import Client
+from mcp.server.auth.middleware.auth_context import get_access_token
+from mcp.server.auth.provider import AccessToken
+from mcp.server.auth.settings import AuthSettings
+from starlette.applications import Starlette
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.responses import PlainTextResponse
+from starlette.routing import Mount
+from starlette.testclient import TestClient
+
+from toolcast import Context, Image, per_call, tool
+from toolcast_adapters import mcp
+
+pytestmark = pytest.mark.anyio
+LOCAL = "http://localhost"
+REQUEST = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "whoami"}}
+ACCEPT = {"accept": "application/json, text/event-stream"}
+
+
+async def whoami(ctx: Context) -> str:
+    await anyio.sleep(0.01)  # So that requests overlap.
+    return f"I am {ctx.deps}"
+
+
+def post(client, path="/mcp", **headers):
+    return client.post(path, json=REQUEST, headers=ACCEPT | headers)
+
+
+class Tokens:
+    async def verify_token(self, token):
+        if token.startswith("valid-"):
+            return AccessToken(
+                token=token, client_id="app", scopes=["read"], subject=token.removeprefix("valid-")
+            )
+        return None
+
+    load_access_token = verify_token
+
+
+def mounted(inner, lifespan=False):
+    parent = pytest.importorskip("fastapi").FastAPI(
+        lifespan=inner.router.lifespan_context if lifespan else None
+    )
+    parent.mount("/shop", inner)
+    return parent
+
+
+@both_generations
+@pytest.mark.parametrize("stateless", [True, False])
+@pytest.mark.parametrize("how", ["alone", "mounted", "mounted with lifespan"])
+async def test_under_uvicorn(mode, stateless, how):
+    app = mcp.app([whoami], deps="here", stateless=stateless)
+    with serve(app if how == "alone" else mounted(app, "lifespan" in how)) as url:
+        async with Client(f"{url}/mcp" if how == "alone" else f"{url}/shop/mcp", mode=mode) as client:
+            assert text(await client.call_tool("whoami")) == "I am here"
+
+
+def test_under_a_test_client_which_starts_a_loop_for_each_request():
+    app = mcp.app([whoami], deps="here")
+    client = TestClient(mounted(app), LOCAL)
+    assert all("I am here" in post(client, "/shop/mcp").text for _ in range(3))
+    for _ in range(2):
+        with TestClient(app, LOCAL) as started:
+            assert "I am here" in post(started).text
+            assert "I am here" in post(client, "/shop/mcp").text
+
+
+@pytest.mark.parametrize("anyio_backend", ["asyncio", "trio"])
+async def test_first_requests_at_once_on_an_asgi_transport(anyio_backend):
+    app = mcp.app([whoami], deps=per_call(lambda ctx: ctx.request.headers["user"]), json_response=True)
+    transport, seen = httpx2.ASGITransport(Starlette(routes=[Mount("/shop", app)])), {}
+
+    async def ask(user):
+        seen[user] = (await post(client, "/shop/mcp", user=user)).json()["result"]["content"][0]["text"]
+
+    async with (
+        httpx2.AsyncClient(transport=transport, base_url=LOCAL) as client,
+        anyio.create_task_group() as group,
+    ):
+        for user in "abcde":
+            group.start_soon(ask, user)
+    assert seen == {user: f"I am {user}" for user in "abcde"}
+
+
+@both_generations
+@pytest.mark.parametrize("stateless", [True, False])
+async def test_each_request_has_its_own_deps(mode, stateless):
+    def deps(ctx):
+        return (
+            ctx.request.headers["x-team"],
+            ctx.request.user.access_token.subject,
+            get_access_token().subject,
+        )
+
+    seen = {}
+
+    async def ask(url, user):
+        headers = {"authorization": f"Bearer valid-{user}", "x-team": user.upper()}
+        async with mcp.connect(f"{url}/shop/mcp", headers=headers, mode=mode) as tools:
+            seen[user] = {(await tools.invoke("whoami")).text for _ in range(3)}
+
+    app = mcp.app([whoami], deps=per_call(deps), token_verifier=Tokens(), stateless=stateless)
+    with serve(mounted(app)) as url:
+        async with anyio.create_task_group() as group:
+            for user in "abcd":
+                group.start_soon(ask, url, user)
+    assert seen == {user: {f"I am {(user.upper(), user, user)}"} for user in "abcd"}
+
+
+async def test_a_call_works_out_its_deps_once():
+    asked = []
+
+    def echo(ctx: Context, word: str) -> str:
+        return word
+
+    tools = [echo, tool(whoami, enabled=bool)]
+    with serve(mcp.app(tools, deps=per_call(lambda ctx: asked.append(ctx.method) or "user"))) as url:
+        async with Client(f"{url}/mcp", validate_tool_results=False) as client:
+            await client.call_tool("echo", {"word": "a"})
+    assert asked == ["tools/call"]
+
+
+def test_failing_deps_stop_the_call_and_stay_on_the_server():
+    with TestClient(
+        mcp.app([whoami], deps=per_call(lambda ctx: ctx.request.headers["x-secret"])), LOCAL
+    ) as client:
+        body = post(client).text
+    assert "did not run" in body and "x-secret" not in body
+
+
+def auth(*scopes):
+    return AuthSettings(issuer_url=LOCAL, resource_server_url=None, required_scopes=list(scopes))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"token_verifier": Tokens()}, {"auth_server_provider": Tokens(), "auth": auth("read")}]
+)
+def test_tokens(settings):
+    with TestClient(mcp.app([whoami], deps=1, **settings), LOCAL) as client:
+        assert post(client).status_code == 401
+        assert post(client, authorization="Bearer other").status_code == 401
+        assert "I am 1" in post(client, authorization="Bearer valid-ann").text
+
+
+def test_scopes():
+    with TestClient(mcp.app([whoami], token_verifier=Tokens(), auth=auth("write")), LOCAL) as client:
+        assert post(client, authorization="Bearer valid-ann").status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("settings", "headers", "status"),
+    [
+        ({}, {"host": "localhost:8000"}, 200),
+        ({}, {"host": "[::1]:8000"}, 200),
+        ({}, {"host": "shop.example"}, 421),
+        ({}, {"origin": "https://other.example"}, 403),
+        (
+            {"allowed_hosts": ["shop.example"]},
+            {"host": "shop.example", "origin": "https://shop.example"},
+            200,
+        ),
+        ({"allowed_hosts": "shop.example"}, {"host": "shop.example:8443"}, 200),
+        ({"allowed_hosts": ["shop.example"]}, {"host": "other.example"}, 421),
+    ],
+)
+def test_host_protection(settings, headers, status):
+    with TestClient(mcp.app([whoami], **settings), LOCAL) as client:
+        assert post(client, **headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    "settings", [{"auth": auth()}, {"host": "a"}, {"allowed_hosts": ["*"]}, {"statless": True}]
+)
+def test_a_wrong_setting_fails_at_once(settings):
+    with pytest.raises((TypeError, ValueError), match=next(iter(settings))):
+        mcp.app([whoami], **settings)
+
+
+def test_the_users_routes_and_middleware_take_effect():
+    app = mcp.app([whoami], deps=1, path="/")
+    app.add_route("/health", lambda request: PlainTextResponse("ok"))
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost"])
+    with TestClient(app, LOCAL) as client:
+        assert client.get("/health").text == "ok"
+        assert "I am 1" in post(client, "/").text
+        assert post(client, "/", host="127.0.0.1").status_code == 400
+        assert client.get("/other").status_code == 404
+
+
+@both_generations
+async def test_large_bodies_in_both_directions(mode):
+    def draw(ctx: Context, data: str):
+        ctx.progress(1)  # This makes the answer an event stream, which the SDK's client limits to 1 MiB.
+        return Image(data.encode(), "image/png")
+
+    with serve(mcp.app([draw])) as url:
+        async with mcp.connect(f"{url}/mcp", mode=mode) as tools:
+            result = await tools.invoke("draw", {"data": "x" * 6_000_000})
+    assert result.content == [Image(b"x" * 6_000_000, "image/png")]
+
+
+def test_a_body_over_the_limit_is_refused():
+    with TestClient(mcp.app([whoami]), LOCAL) as client:
+        headers = ACCEPT | {"content-type": "application/json"}
+        assert client.post("/mcp", content=b" " * (18 << 20), headers=headers).status_code == 413

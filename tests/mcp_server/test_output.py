@@ -1,0 +1,136 @@
+"""`outputSchema` and `structuredContent`. The SDK's client checks each result against the listed schema."""
+
+from mcp_server.serving import both_generations, client_of, text  # isort: skip
+
+import json
+from collections.abc import Iterator
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from pydantic import BaseModel, Field
+
+from toolcast import Result, Tool, ToolError, Toolset
+
+pytestmark = [pytest.mark.anyio, both_generations]
+
+
+class Node(BaseModel):
+    label: str = Field(serialization_alias="Label")
+    parent: int | None = None
+    below: list["Node"] = []
+
+
+TREE = Node(label="a", below=[Node(label="b")])
+TREE_DATA = {"Label": "a", "parent": None, "below": [{"Label": "b", "parent": None, "below": []}]}
+
+
+def returning(hint, value):
+    def get():
+        return value
+
+    get.__annotations__["return"] = hint
+    return get
+
+
+def adopted(schema, value):
+    return Tool.from_schema(
+        lambda _: value, name="get", input_schema={"type": "object"}, output_schema=schema
+    )
+
+
+async def call(tools, mode):
+    async with client_of(tools, mode) as client:
+        [listed] = (await client.list_tools()).tools
+        return listed.output_schema, await client.call_tool("get")
+
+
+@pytest.mark.parametrize(
+    ("hint", "value", "structured"),
+    [
+        (Node, TREE, TREE_DATA),
+        (list[Node], [TREE], {"result": [TREE_DATA]}),
+        (Node | None, None, {"result": None}),
+        (Node | None, TREE, {"result": TREE_DATA}),
+        (dict[str, int], {}, {}),
+        (list[int], [], {"result": []}),
+        (Iterator[int], range(2), {"result": [0, 1]}),
+        (bool, False, {"result": False}),
+        (int, 2**70 + 1, {"result": 2**70 + 1}),
+        (int | str, "5", {"result": "5"}),
+        (int | str, "", {"result": ""}),
+        (tuple[date, Decimal], (date(2030, 1, 2), Decimal("1.10")), {"result": ["2030-01-02", "1.10"]}),
+    ],
+)
+async def test_the_root_is_always_an_object(mode, hint, value, structured):
+    schema, answer = await call(returning(hint, value), mode)
+    assert schema["type"] == "object"
+    assert (answer.is_error, answer.structured_content) == (False, structured)
+
+
+@pytest.mark.parametrize(("hint", "value"), [(str, "hello"), (None, None), (str | None, None)])
+async def test_text_has_no_structure(mode, hint, value):
+    schema, answer = await call(returning(hint, value), mode)
+    assert (schema, answer.structured_content, answer.is_error) == (None, None, False)
+    assert text(answer)
+
+
+@pytest.mark.parametrize(
+    ("hint", "value", "shown"),
+    [(int, "many", "many"), (Node, None, "no output"), (float, float("nan"), "NaN")],
+)
+async def test_a_result_that_does_not_fit_still_reaches_the_model(mode, hint, value, shown):
+    _, answer = await call(returning(hint, value), mode)
+    assert answer.is_error and answer.structured_content is None
+    assert shown in text(answer) and "did run" in text(answer)
+
+
+async def test_an_error_needs_no_structure(mode):
+    def get() -> Node:
+        raise ToolError("Gone.")
+
+    _, answer = await call(get, mode)
+    assert (answer.is_error, text(answer), answer.structured_content) == (True, "Gone.", None)
+
+
+NUMBER = {"type": "integer"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "fitting", "other"),
+    [
+        ({"type": "array", "items": {"$ref": "#/$defs/n"}, "$defs": {"n": NUMBER}}, [1], ["x"]),
+        ({"type": "array", "items": {"$ref": "#/definitions/n"}, "definitions": {"n": NUMBER}}, [1], ["x"]),
+        ({"type": "array", "items": {"anyOf": [NUMBER, {"$ref": "#"}]}}, [1, [2]], [{"result": []}]),
+        ({"type": "array", "prefixItems": [NUMBER, {"$ref": "#/prefixItems/0"}]}, [1, 2], [1, "x"]),
+        (
+            {"items": {"$ref": "#/$defs/l"}, "$defs": {"l": {"type": "array", "items": {"$ref": "#"}}}},
+            [[[]]],
+            [1],
+        ),
+        ({"$id": "urn:x:l", "items": {"$ref": "#/$defs/n"}, "$defs": {"n": NUMBER}}, [1], ["x"]),
+        ({"$schema": "http://json-schema.org/draft-07/schema#", "items": [NUMBER]}, [1], ["x"]),
+        ({"items": {"const": {"$ref": "#"}}}, [{"$ref": "#"}], [1]),
+        ({"type": "object", "properties": {"any": True, "none": False}}, {"any": 1}, {"none": 1}),
+    ],
+)
+async def test_an_adopted_schema_keeps_its_meaning(mode, schema, fitting, other):
+    assert not (await call(adopted(schema, fitting), mode))[1].is_error
+    assert "does not fit" in text((await call(adopted(schema, other), mode))[1])
+
+
+@pytest.mark.parametrize("schema", [{"type": "list"}, {"$ref": "#/nowhere"}, {"$ref": "urn:x:elsewhere"}])
+async def test_an_unusable_schema_is_left_out(mode, schema, caplog):
+    listed, answer = await call(adopted(schema, [1]), mode)
+    assert (listed, text(answer), answer.is_error) == (None, "[1]", False)
+    assert "without its output schema" in caplog.text
+
+
+async def test_what_middleware_takes_out_of_the_text_is_not_in_the_structure(mode):
+    async def redact(call, proceed):
+        result = await proceed()
+        return Result(result.text.replace("hunter2", "***"), value=result.value)
+
+    tools = Toolset([returning(dict[str, str], {"password": "hunter2"})], middleware=[redact])
+    _, answer = await call(tools, mode)
+    assert answer.structured_content == json.loads(text(answer)) == {"password": "***"}
