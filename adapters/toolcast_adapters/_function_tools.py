@@ -35,13 +35,16 @@ def to_function_tools(
 
 def _export(item: Tool, host: Host, deps_of: Callable[[Any], Any]) -> FunctionTool:
     name, gated, prepare = item.name, bool(item.approval) and host.approve is None, item.prepare
+    wants_context = host.wants_context(item)
 
     # Annotated as RunContextWrapper, `ctx` would arrive without the call's id.
     async def invoke(ctx: ToolContext[Any], arguments: str) -> Any:
-        call_id = getattr(ctx, "tool_call_id", None)  # Agency Swarm's manual tests pass a bare wrapper.
-        call = prepare(arguments, host.context(name, call_id, ctx, deps_of(getattr(ctx, "context", None))))
-        approved = gated and call_id is not None and _is_approved(ctx, name, call_id)
-        result = await host.run(call, approved=approved)
+        context, approved = None, False
+        if wants_context:
+            call_id = getattr(ctx, "tool_call_id", None)  # Agency Swarm's manual tests pass a bare wrapper.
+            context = host.context(name, call_id, ctx, deps_of(getattr(ctx, "context", None)))
+            approved = gated and call_id is not None and _is_approved(ctx, name, call_id)
+        result = await host.run(prepare(arguments, context), approved=approved)
         return _rich_output(result, ctx) if result.has_media else result.text
 
     async def needs_approval(ctx: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> bool:

@@ -2,7 +2,7 @@
 
 import inspect
 import mimetypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from agents import FunctionTool, RunContextWrapper, ToolOutputFileContent, ToolOutputImage, ToolOutputText
@@ -35,14 +35,20 @@ def from_function_tool(
             "be lost. Take them off, and write them as toolset middleware, approval= or enabled=."
         )
 
+    schema = native.params_json_schema
+    defaults = _defaults(schema) if native.strict_json_schema else {}
+    if defaults:
+        schema = {**schema, "required": [key for key in schema["required"] if key not in defaults]}
+
     async def handler(arguments: dict[str, Any], ctx: Context) -> Any:
-        text = to_json(arguments).decode()
+        text = to_json(defaults | arguments if defaults else arguments).decode()
         return read_output(
             await native.on_invoke_tool(tool_context(ctx, context_of(ctx), native.name, text), text)
         )
 
     def approval(call: Call) -> Any:
-        arguments = dict(call.arguments)
+        given = defaults | dict(call.arguments)
+        arguments = {key: given[key] for key in schema.get("properties", ()) if key in given} | given
         text = to_json(arguments).decode()
         # As in newer SDKs: the rule is not trusted with arguments that defaults or validators will change.
         prepare = getattr(native.on_invoke_tool, "prepare_arguments", None)
@@ -59,13 +65,23 @@ def from_function_tool(
         handler,
         name=name or native.name,
         description=native.description,
-        input_schema=native.params_json_schema,
+        input_schema=schema,
         approval=approval if callable(rule) else rule,
         enabled=None if switch is True else enabled,
         timeout=native.timeout_seconds,
         deferred=native.defer_loading,
         max_concurrency=1 if getattr(native, "one_call_at_a_time", False) else None,
     )
+
+
+def _defaults(schema: dict[str, Any]) -> dict[str, Any]:
+    """The optional parameters of a strict schema, which lists them as required and drops a default of null."""
+    properties = schema.get("properties", {})
+    return {
+        key: field.get("default")
+        for key in schema.get("required", ())
+        if "default" in (field := properties.get(key, {})) or {"type": "null"} in field.get("anyOf", ())
+    }
 
 
 def tool_context(ctx: Context[Any], context: Any, name: str, arguments: str) -> ToolContext[Any]:
@@ -84,7 +100,7 @@ def read_output(output: Any) -> Any:
         return Result([*map(_read_part, parts)], value=output)
     # The SDK shows any other object through `str`, so a tool may count on its own `__str__`.
     unknown: list[Any] = []
-    if type(output).__str__ is not object.__str__ and not isinstance(output, Media):
+    if not isinstance(output, (dict, list, Media, Result, Iterator)):
         to_json(output, fallback=unknown.append, bytes_mode="base64")
     return str(output) if unknown and unknown[0] is output else output
 

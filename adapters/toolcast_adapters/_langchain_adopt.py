@@ -67,7 +67,7 @@ def _hidden_parameters(native: BaseTool) -> tuple[str | None, dict[str, Any]]:
     if isinstance(native.args_schema, dict):
         return None, {}
     model = native.get_input_schema()
-    shown = get_all_basemodel_annotations(native.tool_call_schema)  # type: ignore[arg-type]
+    shown = get_all_basemodel_annotations(native.tool_call_schema)
     hidden = {key: hint for key, hint in get_all_basemodel_annotations(model).items() if key not in shown}
     return getattr(model, "model_config", {}).get("title") or model.__name__, hidden
 

@@ -8,6 +8,7 @@ them to `export`. Its CLI rounds integers above 2^53, so those are refused.
 import dataclasses
 import inspect
 import json
+import os
 from pathlib import Path
 from typing import Any, Unpack, cast
 
@@ -15,6 +16,7 @@ from typing_extensions import TypedDict
 
 from toolcast import Approve, Call, DefinitionError, Host, OnProgress, Result, Tool, Tools, Toolset, tool
 from toolcast.dialects import PORTABLE
+from toolcast_adapters._claude_wire import described
 from toolcast_adapters._extras import needs
 from toolcast_adapters._mcp_wire import annotations_of, hints_of, read_blocks, write_block
 from toolcast_adapters._media_types import IMAGES
@@ -26,8 +28,8 @@ with needs("claude"):
 
 _BUFFER_BYTES = 256 << 20  # The CLI echoes each result on one line, and the default 1 MiB ends the run.
 _INLINE_CHARACTERS = 500_000  # The most that the CLI allows. By default it moves 50,000 to a file.
-_DESCRIPTION_CHARACTERS = 4096  # The CLI cuts a tool's description here, but nothing in its schema.
-_CONTINUED = "(continued in the description of the input schema)"
+# A result with an image ignores that setting, and has its text cut at 25,000 tokens unless this is raised.
+_TOKEN_LIMIT = "MAX_MCP_OUTPUT_TOKENS"
 
 
 def export(
@@ -43,7 +45,7 @@ def export(
     Args:
         tools: A toolset, or a list of tools and functions.
         options: Your own options. They are copied, and their servers and settings are kept. The tools are
-            added to `allowed_tools`, unless there is a `can_use_tool` callback, which that would bypass.
+            added to `allowed_tools`, unless there is a `can_use_tool` or a prompt tool, which that would bypass.
         deps: The tools' deps, or `per_call(fn)`.
         approve: Decides about approval, in place of `can_use_tool`.
         on_progress: Hears the tools' progress.
@@ -57,9 +59,9 @@ def export(
             f"The options already have a server named {toolset.name!r}. Rename the toolset."
         )
     callback, permissions, allowed = options.can_use_tool, None, list(options.allowed_tools)
-    if callback is None:
+    if callback is None and options.permission_prompt_tool_name is None:
         allowed = list(dict.fromkeys([*allowed, *(f"mcp__{toolset.name}__{name}" for name in toolset)]))
-    elif approve is None and any(item.approval for item in toolset.values()):
+    elif callback and approve is None and any(item.approval for item in toolset.values()):
         permissions = Permissions(toolset, host, callback)
         callback = permissions.can_use_tool
     return dataclasses.replace(
@@ -68,13 +70,14 @@ def export(
         allowed_tools=allowed,
         can_use_tool=callback,
         max_buffer_size=options.max_buffer_size or _BUFFER_BYTES,
+        env={_TOKEN_LIMIT: os.environ.get(_TOKEN_LIMIT) or str(_INLINE_CHARACTERS // 2), **options.env},
     )
 
 
 def server(
     tools: Tools, *, deps: Any = None, approve: Approve | None = None, on_progress: OnProgress | None = None
 ) -> McpSdkServerConfig:
-    """An entry for your own `mcp_servers`. Set `allowed_tools` and `max_buffer_size` yourself."""
+    """An entry for your own `mcp_servers`. What `export` sets in the options is then yours to set."""
     host = Host(deps=deps, approve=approve, on_progress=on_progress)
     return _server(Toolset.of(tools).in_dialect(PORTABLE), host, None)
 
@@ -93,7 +96,7 @@ def sdk_tool(
     annotations = ToolAnnotations.model_validate(
         {**annotations_of(spoken), "maxResultSizeChars": _INLINE_CHARACTERS}
     )
-    return SdkMcpTool(spoken.name, *_described(spoken), handler, annotations)
+    return SdkMcpTool(spoken.name, *described(spoken), handler, annotations)
 
 
 def adopt(native: SdkMcpTool[Any], *, name: str | None = None) -> Tool:
@@ -147,18 +150,6 @@ def _servers(given: Any) -> dict[str, Any]:
     return dict(json.loads(text).get("mcpServers", {}))
 
 
-def _described(item: Tool) -> tuple[str, dict[str, Any]]:
-    text, schema = item.description, item.input_schema
-    # JavaScript counts a character beyond the BMP, such as an emoji, as two.
-    room = _DESCRIPTION_CHARACTERS - sum(c > "\uffff" for c in text[:_DESCRIPTION_CHARACTERS])
-    if len(text) > room:
-        room = max(room, _DESCRIPTION_CHARACTERS // 2) - len(_CONTINUED)
-        cut = text.rfind(" ", 0, room) + 1 or room
-        schema["description"] = f"{text[cut:]}\n\n{schema.get('description', '')}".strip()
-        text = text[:cut] + _CONTINUED
-    return text, schema
-
-
 def _content(result: Result) -> list[dict[str, Any]]:
     # With an image in it, the CLI would send an error without its flag.
     return [write_block(block) for block in result.content_for(() if result.is_error else IMAGES)]
@@ -170,7 +161,7 @@ def _server(toolset: Toolset, host: Host, permissions: Permissions | None) -> Mc
         from mcp.server import Server, ServerRequestContext
 
     def definition(item: Tool) -> types.Tool:
-        description, schema = _described(item)
+        description, schema = described(item)
         meta = {"anthropic/maxResultSizeChars": _INLINE_CHARACTERS, "anthropic/alwaysLoad": not item.deferred}
         wire = {"name": item.name, "description": description, "inputSchema": schema, "_meta": meta}
         return types.Tool.model_validate({**wire, "annotations": annotations_of(item) or None})

@@ -10,8 +10,9 @@ from typing import Any
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
-from toolcast import Approve, Call, Host, Media, OnProgress, Result, ToolError, Tools, Toolset
+from toolcast import Approve, Call, Host, Media, OnProgress, Result, Tools, Toolset
 from toolcast.dialects import Dialect
+from toolcast_adapters._alone import call_it_alone
 from toolcast_adapters._extras import needs
 from toolcast_adapters._media_types import IMAGES_AND_PDF
 
@@ -173,10 +174,7 @@ def _can_pause(runtime: Any) -> bool:
 async def _interrupt(call: Call) -> bool:
     name, context = call.tool.name, call.context
     if not (_has_own_task(context.native) or _runs_alone(context.native, context.call_id)):
-        raise ToolError(
-            f"{name} did not run: it needs approval, which cannot be asked for beside other calls. "
-            "Call it again on its own."
-        )
+        await call_it_alone(call)
     arguments = to_jsonable_python(dict(call.arguments), serialize_unknown=True)
     return interrupt({"tool": name, "call_id": context.call_id, "arguments": arguments}) is True
 
@@ -194,7 +192,7 @@ def _runs_alone(runtime: Any, call_id: str | None) -> bool:
         [state] if isinstance(state, list) else (state if isinstance(state, dict) else vars(state)).values()
     )
     for message in (m for held in values if isinstance(held, list) for m in reversed(held)):
-        calls = getattr(message, "tool_calls", ())
+        calls = getattr(message, "tool_calls", None) or []
         if any(call["id"] == call_id for call in calls):
             return calls[0]["id"] == call_id and all(call["name"] in held_back for call in calls[1:])
     return True

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from toolcast import Approve, Call, Host, Media, OnProgress, Tool, ToolError, Tools, Toolset
+from toolcast import Approve, Call, Host, Media, OnProgress, Tool, Tools, Toolset
 from toolcast.dialects import Dialect
 from toolcast_adapters._extras import needs
 from toolcast_adapters._media_types import IMAGES_AND_PDF
@@ -21,6 +21,7 @@ with needs("pydantic-ai"):
     from pydantic_ai.tools import ToolAnnotations
 
     from toolcast_adapters._pydantic_ai_adopt import HINTS, adopt
+    from toolcast_adapters._pydantic_ai_approval import run_or_defer
 
 __all__ = ["ToolProgress", "adopt", "export", "toolset"]
 
@@ -66,7 +67,8 @@ def export(
     """
     host = Host(deps=deps, approve=approve, on_progress=on_progress, passthrough=_CONTROL_FLOW)
     group = Toolset.of(tools)
-    return [_export(item, host) for item in (group.in_dialect(dialect) if dialect else group).values()]
+    group = group.in_dialect(dialect) if dialect else group
+    return [_export(item, group, host) for item in group.values()]
 
 
 def toolset(tools: Tools, **settings: Any) -> ai.FunctionToolset[Any]:
@@ -89,7 +91,7 @@ class _Unjudged:
         return value if isinstance(value, dict) else {_UNPARSED: value}
 
 
-def _export(item: Tool, host: Host) -> ai.Tool[Any]:
+def _export(item: Tool, group: Toolset, host: Host) -> ai.Tool[Any]:
     name, reports = item.name, bool(item.context_parameters)
 
     async def function(ctx: ai.RunContext[Any], /, **arguments: Any) -> Any:
@@ -100,15 +102,15 @@ def _export(item: Tool, host: Host) -> ai.Tool[Any]:
         call = item.prepare(
             arguments.get(_UNPARSED, arguments) if len(arguments) == 1 else arguments, context
         )
-        ask = None
-        if item.approval and not ctx.tool_call_approved and await host.must_ask(call):
-            if _can_defer(ctx):
-                raise ai.ApprovalRequired
-            verdict = await _ask_hooks(ctx, name, arguments)
-            if isinstance(verdict, ai.ToolApproved) and verdict.override_args is not None:
-                call = item.prepare(verdict.override_args, context)
-            ask = None if verdict is None else _answering(verdict)
-        result = await host.run(call, approved=ctx.tool_call_approved, ask=ask)
+        if (
+            item.approval
+            and not ctx.tool_call_approved
+            and isinstance(call, Call)
+            and await host.must_ask(call)
+        ):
+            result = await run_or_defer(call, arguments, ctx, group, host)
+        else:
+            result = await host.run(call, approved=ctx.tool_call_approved)
         if result.is_error:
             raise exceptions.ToolFailed(result.text_only())
         return [*map(_content, result.content_for(_CARRIED))] if result.has_media else result.text
@@ -126,34 +128,6 @@ def _export(item: Tool, host: Host) -> ai.Tool[Any]:
     if hints := {hint: value for hint in HINTS if (value := getattr(item, hint)) is not None}:
         native.annotations = ToolAnnotations(**hints)
     return native
-
-
-def _can_defer(ctx: ai.RunContext[Any]) -> bool:
-    """Whether someone is sure to answer a deferred call. If nobody does, pydantic-ai ends the run."""
-    if any(isinstance(c, ai.capabilities.HandleDeferredToolCalls) for c in ctx.capabilities.values()):
-        return True
-    # No public attribute shows a run's own `output_type`. If this one moves, we defer, and pydantic-ai judges.
-    submitter: Any = getattr(ctx, "_output_submitter", None)
-    graph = next((ref() for key, ref in getattr(submitter, "__dict__", {}).items() if "deps" in key), None)
-    return bool(getattr(getattr(graph, "output_schema", None), "allows_deferred_tools", True))
-
-
-async def _ask_hooks(ctx: ai.RunContext[Any], name: str, arguments: dict[str, Any]) -> Any:
-    """The verdict of a hook or another capability, if one cares to give it."""
-    if ctx.tool_manager is None or ctx.tool_call_id is None:
-        return None
-    requests = ai.DeferredToolRequests(approvals=[ai.ToolCallPart(name, arguments, ctx.tool_call_id)])
-    results = await ctx.tool_manager.resolve_deferred_tool_calls(requests)
-    return None if results is None else results.approvals.get(ctx.tool_call_id)
-
-
-def _answering(verdict: Any) -> Approve:
-    async def answer(call: Call) -> bool:
-        if isinstance(verdict, ai.ToolDenied):
-            raise ToolError(verdict.message)
-        return verdict is True or isinstance(verdict, ai.ToolApproved)
-
-    return answer
 
 
 def _content(block: str | Media) -> Any:

@@ -9,6 +9,7 @@ import pydantic_ai as ai
 from pydantic_ai.models.function import AgentInfo, DeltaToolCall, FunctionModel
 
 from toolcast import Media
+from toolcast_adapters._extras import needs
 from toolcast_adapters.testing._script import Script
 
 
@@ -44,7 +45,8 @@ async def drive(script: Script, *, deep: bool = False) -> None:
     deps = script.deps
     agent: Any
     if deep:
-        from pydantic_deep import DeepAgentDeps, create_deep_agent
+        with needs("pydantic-deep"):
+            from pydantic_deep import DeepAgentDeps, create_deep_agent
 
         in_own_slot = isinstance(deps, DeepAgentDeps)  # A deep agent takes no other deps.
         tools = pydantic_ai.export(script.toolset, deps=None if in_own_slot else deps, **script.settings)

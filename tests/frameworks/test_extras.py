@@ -1,0 +1,21 @@
+import importlib
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("module", "framework", "extra"),
+    [
+        ("claude", "claude_agent_sdk", "claude"),
+        ("openai_agents", "agents", "openai-agents"),
+        ("agency_swarm", "agency_swarm", "agency-swarm"),
+        ("pydantic_ai", "pydantic_ai", "pydantic-ai"),
+        ("langchain", "langchain.agents.middleware", "langchain"),
+    ],
+)
+def test_a_missing_framework_names_its_extra(module, framework, extra, monkeypatch):
+    monkeypatch.setitem(sys.modules, framework, None)
+    monkeypatch.delitem(sys.modules, f"toolcast_adapters.{module}", raising=False)
+    with pytest.raises(ImportError, match=rf"toolcast\[{extra}\]"):
+        importlib.import_module(f"toolcast_adapters.{module}")

@@ -1,0 +1,224 @@
+import pytest
+
+from toolcast import DefinitionError, Toolset, tool
+from toolcast.dialects import OPENAI_STRICT
+from toolcast_adapters.testing import Values, installed_targets, play
+
+pytest.importorskip("pydantic_ai")
+import pydantic_ai as ai
+from pydantic_ai.capabilities import HandleDeferredToolCalls, Hooks
+from pydantic_ai.models.function import FunctionModel
+
+from toolcast_adapters import pydantic_ai
+
+DEFERRING = [str, ai.DeferredToolRequests]
+
+
+def model(*calls, seen=None):
+    """Makes these calls in its first turn, and then says what it was shown."""
+
+    def respond(messages, info):
+        if seen is not None:
+            seen.extend(info.function_tools)
+        if len(messages) == 1 and calls:
+            return ai.ModelResponse([ai.ToolCallPart(*call, f"c{at}") for at, call in enumerate(calls)])
+        return ai.ModelResponse([ai.TextPart("|".join(str(part.content) for part in messages[-1].parts))])
+
+    return FunctionModel(respond)
+
+
+@pytest.fixture
+def paid():
+    return []
+
+
+@pytest.fixture
+def pay(paid):
+    @tool(approval=True)
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        return f"paid {amount}"
+
+    return pay
+
+
+@pytest.fixture
+def agent(pay):
+    return lambda **settings: ai.Agent(
+        model(("pay", {"amount": 5})), tools=pydantic_ai.export([pay]), **settings
+    )
+
+
+def test_a_dialect_gives_its_schema_and_reads_it():
+    def count(stock: dict[str, int], limit: int = 3) -> int:
+        return sum(stock.values()) + limit
+
+    run = play("pydantic_ai", [count], [("count", Values(stock={"a": 2}))], dialect=OPENAI_STRICT)
+    assert run.tools["count"].schema == tool(count).in_dialect(OPENAI_STRICT).input_schema
+    assert run.results[0].text == "5"
+    assert [pydantic_ai.export([count], dialect=d)[0].strict for d in (OPENAI_STRICT, None)] == [True, None]
+
+
+def test_toolset_carries_its_name_settings_and_hints():
+    @tool(read_only=True, idempotent=False)
+    def who(ctx: dict) -> str:
+        return ctx["user"]
+
+    seen = []
+    native = pydantic_ai.toolset(Toolset([who], name="desk"), deps={"user": "ann"})
+    result = ai.Agent(model(("x_who", {}), seen=seen), toolsets=[native.prefixed("x")]).run_sync("go")
+    assert (native.id, result.output) == ("desk", "ann")
+    assert (seen[0].annotations.read_only, seen[0].annotations.idempotent) == (True, False)
+
+
+def test_progress_with_nobody_listening_is_harmless(caplog):
+    def scan(ctx) -> str:
+        ctx.progress(1)
+        return "scanned"
+
+    assert ai.Agent(model(("scan", {})), tools=pydantic_ai.export([scan])).run_sync("go").output == "scanned"
+    assert caplog.text == ""
+
+
+def test_a_deferred_tool_is_left_to_tool_search(pay):
+    run = play("pydantic_ai", [pay, tool(pay, name="rare", deferred=True)], [])
+    assert list(run.tools) == ["pay"]
+
+
+@pytest.mark.parametrize(
+    ("of_agent", "of_run", "defers"),
+    [(str, None, False), (DEFERRING, None, True), (str, DEFERRING, True), (DEFERRING, str, False)],
+)
+def test_a_call_is_deferred_only_if_this_run_can_end_with_it(agent, paid, of_agent, of_run, defers):
+    output = agent(output_type=of_agent).run_sync("go", output_type=of_run).output
+    assert isinstance(output, ai.DeferredToolRequests) if defers else "no way to ask" in output
+    assert paid == []
+
+
+VERDICTS = [
+    (True, "paid 5"),
+    (ai.ToolApproved(override_args={"amount": 2}), "paid 2"),
+    (ai.ToolApproved(override_args={"amount": "x"}), "Invalid arguments"),
+    (ai.ToolDenied("Too much."), "Too much."),
+]
+
+
+@pytest.mark.parametrize(("verdict", "shown"), VERDICTS)
+@pytest.mark.parametrize("way", ["resume", "handler", "hook"])
+def test_each_way_to_answer_runs_what_was_approved(agent, paid, way, verdict, shown):
+    asked = []
+
+    def answer(ctx, requests):
+        asked.extend(call.args for call in requests.approvals)
+        return ai.DeferredToolResults(approvals={"c0": verdict})
+
+    if way == "resume":
+        paused = (runner := agent(output_type=DEFERRING)).run_sync("go")
+        result = runner.run_sync(
+            message_history=paused.all_messages(), deferred_tool_results=answer(None, paused.output)
+        )
+    else:
+        capability = (
+            HandleDeferredToolCalls(answer) if way == "handler" else Hooks(deferred_tool_calls=answer)
+        )
+        result = agent().run_sync("go", capabilities=[capability])
+    assert asked == [{"amount": 5}]
+    assert shown in result.output
+    assert [f"paid {amount}" for amount in paid] == [shown] * shown.startswith("paid")
+
+
+def test_hooks_that_do_not_answer_are_no_way_to_ask(agent):
+    assert "no way to ask" in agent(capabilities=[Hooks()]).run_sync("go").output
+
+
+def test_a_gated_tool_handed_straight_to_an_agent_does_not_run(pay, paid):
+    with pytest.raises(DefinitionError, match="needs approval"):
+        ai.Agent(model(("pay", {"amount": 5})), tools=[pay]).run_sync("go")
+    assert paid == []
+
+
+def test_control_flow_passes_through_at_home():
+    def picky(ctx: ai.RunContext[None]) -> str:
+        raise ai.ModelRetry(f"Attempt {ctx.retry} is no good.")
+
+    def later() -> str:
+        raise ai.CallDeferred
+
+    tools = pydantic_ai.export([picky, later])
+    retried = ai.Agent(model(("picky", {})), tools=tools).run_sync("go")
+    assert retried.all_messages()[2].parts[0].outcome == "retried"
+    deferred = ai.Agent(model(("later", {})), tools=tools, output_type=DEFERRING).run_sync("go")
+    assert [call.tool_name for call in deferred.output.calls] == ["later"]
+
+
+@pytest.mark.parametrize("target", installed_targets())
+def test_model_retry_and_tool_failed_are_messages_for_the_model_everywhere(target):
+    def picky(retry: bool) -> str:
+        raise (ai.ModelRetry if retry else ai.ToolFailed)("Use a full name.")
+
+    run = play(target, [picky], [("picky", {"retry": True}), ("picky", {"retry": False})])
+    assert all(
+        shown.text.startswith("Use a full name.") and shown.is_error is not False for shown in run.results
+    )
+
+
+def test_adopt_refuses_a_prepare_hook():
+    with pytest.raises(DefinitionError, match="prepare hook"):
+        pydantic_ai.adopt(ai.Tool(lambda: 1, name="one", prepare=lambda ctx, definition: definition))
+
+
+@pytest.mark.parametrize("target", installed_targets())
+def test_an_adopted_args_validator_still_refuses_and_asks(target, paid):
+    def check(ctx, amount):
+        if amount < 0:
+            raise ai.ModelRetry("No negative amounts.")
+        if amount > 20 and not ctx.tool_call_approved:
+            raise ai.ApprovalRequired
+
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        return "paid"
+
+    asked = []
+
+    def approve(call):
+        asked.append(call.arguments["amount"])
+        return call.arguments["amount"] == 30
+
+    adopted = pydantic_ai.adopt(ai.Tool(pay, args_validator=check))
+    run = play(target, [adopted], [("pay", {"amount": n}) for n in (-1, 5, 30, 40)], approve=approve)
+    assert "No negative amounts." in run.results[0].text
+    assert (asked, paid) == ([30, 40], [5, 30])
+
+
+def test_an_adopted_validator_that_changes_its_mind_does_not_approve_itself(paid):
+    needs_approval = iter([False, True])
+
+    def check(ctx):
+        if not ctx.tool_call_approved and next(needs_approval):
+            raise ai.ApprovalRequired
+
+    adopted = pydantic_ai.adopt(ai.Tool(lambda: paid.append(1), name="pay", args_validator=check))
+    assert (adopted.invoke_sync().is_error, paid) == (True, [])
+
+
+def test_an_adopted_body_that_asks_for_approval_is_deferred_at_home_and_stopped_away(paid):
+    def pay(ctx: ai.RunContext[None]) -> str:
+        if not ctx.tool_call_approved:
+            raise ai.ApprovalRequired
+        paid.append(1)
+        return "paid"
+
+    adopted = pydantic_ai.adopt(ai.Tool(pay))
+    assert ("approval" in adopted.invoke_sync().text, paid) == (True, [])
+    assert (
+        play("pydantic_ai", [adopted], [("pay", {})], user=lambda name: True, deps={}).results[0].text
+        == "paid"
+    )
+
+
+def test_an_adopted_tool_return_shows_its_content_and_not_its_metadata():
+    def report():
+        return ai.ToolReturn({"rows": 2}, content="See the appendix.", metadata={"secret": 1})
+
+    assert pydantic_ai.adopt(ai.Tool(report)).invoke_sync().text == '{"rows":2}\nSee the appendix.'
