@@ -3,15 +3,18 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 
 import pytest
 
+from toolcast import Toolset
 from toolcast_adapters.testing import installed_targets
 
 pytestmark = pytest.mark.skipif("mcp" not in installed_targets(), reason="needs mcp 2")
 
+HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 TOOLS = """
 import os
 from toolcast import tool
@@ -79,9 +82,8 @@ def serving(project, *options, workers=1, **env):
 
 def post(port, **headers):
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
-        usual = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
         connection.request(
-            "POST", "/mcp", request(1, "tools/call", name="who", arguments={}), usual | headers
+            "POST", "/mcp", request(1, "tools/call", name="who", arguments={}), HEADERS | headers
         )
         response = connection.getresponse()
         return response.status, response.read().decode()
@@ -155,3 +157,26 @@ def test_a_port_in_use_and_an_option_without_http(project):
     assert "Cannot listen on 127.0.0.1" in done.err
     done = project.run("serve", "t.py", "--workers", "2")
     assert (done.returncode, done.err) == (2, "Error: --workers needs --http.\n")
+
+
+def test_a_public_address_takes_any_name_but_only_with_the_token(project, monkeypatch):
+    from starlette.testclient import TestClient
+
+    from toolcast.cli import _http
+
+    monkeypatch.setenv("TOOLCAST_TOKEN", "s3cret")
+    monkeypatch.setattr(_http, "report_failures", lambda: None)
+    body, headers = request(1, "tools/list"), dict(HEADERS)
+    with TestClient(_http._app(Toolset(), None, "0.0.0.0"), base_url="http://tools.example") as in_process:
+        assert in_process.post("/mcp", content=body, headers=headers).status_code == 401
+        headers["Authorization"] = "Bearer s3cret"
+        assert in_process.post("/mcp", content=body, headers=headers).status_code == 200
+
+
+def test_an_interrupt_ends_stdio_while_its_input_is_open(project):
+    project.write("t.py", TOOLS)
+    with project.start("serve", "t.py", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        print(request(1, "ping"), file=server.stdin, flush=True)
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == -signal.SIGINT

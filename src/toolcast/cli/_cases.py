@@ -51,7 +51,7 @@ class Case(NamedTuple):
 
 def canonical(value: Any) -> str:
     """Equal only for equal JSON. Python's `==` takes `true` for 1."""
-    return json.dumps(value, sort_keys=True)
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
 def without_notes(schema: Schema) -> Schema:

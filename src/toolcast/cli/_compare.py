@@ -177,7 +177,7 @@ class _Proof:
 
     def _notes(self, a: Schema, b: Schema) -> Iterator[Change]:
         for key in NOTES:
-            in_a, in_b = (literal(side[key]) if key in side else None for side in (a, b))
+            in_a, in_b = (canonical(side[key]) if key in side else None for side in (a, b))
             if in_a != in_b:
                 yield (
                     self._changed(key, in_a, in_b, False)

@@ -60,16 +60,26 @@ def explain(error: BaseException) -> str:
 
 
 class _Reporter(logging.Handler):
+    def __init__(self, cause_only: bool) -> None:
+        super().__init__()
+        self._cause_only = cause_only
+
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
+        if not (error and self._cause_only):
+            say(record.getMessage())
         if isinstance(error, MissingDeps):
-            say(f"{record.getMessage()}\n{str(error).removesuffix(': pass deps=')}. Use --deps module:name.")
-        else:
-            say(f"{record.getMessage()}\n{explain(error)}" if error else record.getMessage())
+            say(f"Error: {str(error).removesuffix(': pass deps=')}. Use --deps module:name.")
+        elif error:
+            say(explain(error))
 
 
-def report_failures() -> None:
-    """Show on standard error what the pipeline logs about a failed call."""
+def report_failures(*, cause_only: bool = False) -> None:
+    """Show on standard error what the pipeline logs about a failed call.
+
+    Args:
+        cause_only: Leave out the sentence that the result has too.
+    """
     logger = logging.getLogger("toolcast")
-    logger.addHandler(_Reporter())
+    logger.addHandler(_Reporter(cause_only))
     logger.propagate = False

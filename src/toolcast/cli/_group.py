@@ -34,6 +34,10 @@ class _Lazy(click.Group):
             return super().invoke(ctx)
         except DefinitionError as error:
             raise Mistake(str(error)) from None
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except OSError as error:
+            raise Mistake(str(error)) from None
         except KeyboardInterrupt:
             click.echo(err=True)
             sys.exit(130)

@@ -56,7 +56,7 @@ def _file(path: Path, name: str) -> Place:
     if not path.is_file():
         raise Mistake(f"There is no file {path}.")
     if path.suffix != ".py":
-        raise Mistake(f"{path} is not a Python file.")
+        raise Mistake(f"{path} is not a Python module: its name must end in .py.")
     file = path.resolve()
     root = next((parent for parent in file.parents if not (parent / "__init__.py").is_file()), file.parent)
     _reach(root)
@@ -146,7 +146,7 @@ def _users_code(target: str) -> Iterator[None]:
 def _import(place: Place) -> ModuleType:
     """A file's one module, so that tools and deps share its classes and state however each names it."""
     file = str(place.path.resolve())
-    for module in list(sys.modules.values()):
+    for module in [sys.modules.get(place.module or ""), *sys.modules.values()]:
         if type(module) is ModuleType and vars(module).get("__file__") == file:
             return module
     return importlib.import_module(place.module) if place.module else load_module(place.path)

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import sys
+import textwrap
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
@@ -57,6 +58,16 @@ def claim_input() -> TextIO:
 def emit(results: TextIO, text: str) -> None:
     """Write a result and a newline: exact to a pipe or a file, `visible` to a terminal."""
     print(visible(text) if results.isatty() else text, file=results, flush=True)
+
+
+def emit_line(results: TextIO, text: str, indent: int) -> None:
+    """Write one line of a report. On a terminal it is wrapped between words, with the rest indented."""
+    text = one_line(text)
+    if results.isatty() and (width := os.get_terminal_size(results.fileno()).columns) > 2 * indent:
+        text = textwrap.fill(
+            text, width, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+        )
+    emit(results, text)
 
 
 def console(file: TextIO, **settings: Any) -> Console:

@@ -46,7 +46,7 @@ def command(target: str, name: str, text: str | None, deps: str | None, yes: boo
     arguments = _read_input() if piped else text
     media_dir = media_dir.absolute()  # The tool may change the current folder.
     results = claim_output()
-    report_failures()
+    report_failures(cause_only=True)
     tools, given = load_tools(target), load_deps(deps)
     with contextlib.closing(_Bar(name)) as bar:
         result = tools.invoke_sync(

@@ -13,7 +13,7 @@ from toolcast.cli._errors import Mistake, shown_path
 from toolcast.cli._findings import Finding, findings
 from toolcast.cli._loading import Place, load_tools, locate, source_files
 from toolcast.cli._sources import Sources
-from toolcast.cli._streams import claim_output, counted, emit, one_line, say
+from toolcast.cli._streams import claim_output, counted, emit_line, say
 from toolcast.cli._targets import TARGETS, sender, target_options
 
 
@@ -43,7 +43,7 @@ def command(target: str, to: str | None, strict: bool | None) -> None:
     found = [finding._replace(file=finding.file.resolve()) for finding in found]
     found = sorted(dict.fromkeys(found), key=lambda finding: finding[:2])
     for file, line, message in found:
-        emit(results, one_line(f"{shown_path(file)}:{line}: {message}"))
+        emit_line(results, f"{shown_path(file)}:{line}: {message}", indent=4)
     say(f"Checked {counted(checked, 'tool')}: {counted(len(found), 'finding') if found else 'no findings'}.")
     sys.exit(bool(found))
 

@@ -12,7 +12,7 @@ from toolcast.cli._compare import Change, compare
 from toolcast.cli._errors import Mistake
 from toolcast.cli._loading import load_tools
 from toolcast.cli._snapshot import Entry, Snapshot
-from toolcast.cli._streams import claim_output, counted, emit, one_line, say
+from toolcast.cli._streams import claim_output, counted, emit_line, say
 
 _RANK = {"never": 0, "conditional": 1, "always": 2}
 _CALLS = {"conditional": "some calls", "always": "every call"}
@@ -37,7 +37,7 @@ def command(old: str, new: str) -> None:
     changes = sorted(_changes(before, after), key=lambda change: not change.breaking)
     for change in changes:
         label = "breaking" if change.breaking else "compatible"
-        emit(results, one_line(f"{label:<10}  {change.path}: {change.text}"))
+        emit_line(results, f"{label:<10}  {change.path}: {change.text}", indent=12)
     breaking = sum(change.breaking for change in changes)
     say(f"{counted(len(changes), 'change')}, {breaking or 'none'} breaking." if changes else "No changes.")
     sys.exit(bool(breaking))
@@ -56,7 +56,7 @@ def _saved(source: str) -> Snapshot | None:
 def _take_apart(target: str) -> Snapshot:
     """In a process of its own: two versions of one project would otherwise share the modules that they import."""
     export = subprocess.run(
-        [sys.executable, "-m", "toolcast.cli", "export", "--", target], stdout=subprocess.PIPE
+        [sys.executable, "-P", "-m", "toolcast.cli", "export", "--", target], stdout=subprocess.PIPE
     )
     if export.returncode:
         sys.exit(2)  # It has said why.

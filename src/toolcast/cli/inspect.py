@@ -94,7 +94,7 @@ def _parameters(item: Tool) -> RenderableType:
 def _facts(item: Tool, to: str | None) -> Iterator[tuple[str, str]]:
     if schema := item.output_schema:
         shapes = Shapes(schema)
-        fields = ", ".join(row.name for row in shapes.rows(schema) if not row.depth)
+        fields = ", ".join(row.name for row in shapes.rows(schema) if row.type and not row.depth)
         yield "Returns", f"{shapes.type(schema)} with {fields}" if fields else shapes.type(schema)
     if item.context_parameters:
         yield "Hidden", f"{', '.join(item.context_parameters)} (filled from the context)"

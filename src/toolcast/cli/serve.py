@@ -1,5 +1,7 @@
 """`toolcast serve`."""
 
+import signal
+
 import click
 from click.core import ParameterSource
 
@@ -59,4 +61,6 @@ def _serve_stdio(target: str, deps: str | None) -> None:
         async with stdio_server(anyio.wrap_file(requests), anyio.wrap_file(replies)) as (read, write):
             await server.run(read, write, server.create_initialization_options())
 
+    # A thread is blocked on standard input, and a KeyboardInterrupt would wait for it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     anyio.run(serve)
