@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from toolcast._call import pipeline, wording
 from toolcast._call.call import Approve, Call
 from toolcast._call.execute import Passthrough
-from toolcast._call.loop import run_blocking
+from toolcast._call.loop import current_loop, run_blocking
 from toolcast._call.result import Result
 from toolcast._context import Context, OnProgress, PerCall
 
@@ -82,7 +82,7 @@ class Host:
             return False  # `run` meets the same fault, logs it and refuses the call.
 
     def run(
-        self, call: Call | Result, *, approved: bool = False, ask: Approve | None = None
+        self, call: Call | Result, approved: bool = False, ask: Approve | None = None
     ) -> Coroutine[Any, Any, Result]:
         """Run what `prepare` gave; an error result passes through. Await it.
 
@@ -103,17 +103,7 @@ class Host:
         """Run calls concurrently. The results are in the same order."""
         if len(calls) < 2:
             return [await self.run(call) for call in calls]
-        import anyio
-
-        results: dict[int, Result] = {}
-
-        async def one(at: int) -> None:
-            results[at] = await self.run(calls[at])
-
-        async with anyio.create_task_group() as group:
-            for at in range(len(calls)):
-                group.start_soon(one, at)
-        return [results[at] for at in range(len(calls))]
+        return await current_loop().gather([self.run(call) for call in calls])
 
     @staticmethod
     def wait(work: Awaitable[T]) -> T:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-TWIN = "_picklable_fn"  # The attribute under which a tool offers a copy of its function.
+TWIN = "_picklable_fn"  # The attribute under which `FunctionLike` offers a copy of the function.
 
 
 def published(thing: Any) -> Any:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Executor
+from functools import cached_property
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, NoReturn, Self, Unpack, overload
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, Unpack, overload
 
 from pydantic_core import from_json
 from typing_extensions import ParamSpec, TypeVar
@@ -20,10 +20,10 @@ from toolcast._call.threads import Slots
 from toolcast._context import Context, OnProgress
 from toolcast._definition import Definition, Pending, define_function, define_schema
 from toolcast._errors import DefinitionError, definition_error
+from toolcast._function_like import FunctionLike, function_attributes
 from toolcast._introspect.callables import find_source, is_async
-from toolcast._introspect.parameters import read_signature
 from toolcast._options import Behaviour, Options, option_faults
-from toolcast._pickling import TWIN, make_twin, portable, published
+from toolcast._pickling import portable, published
 from toolcast._schema.parse import Arguments
 from toolcast._schema.reader import Reader
 from toolcast._schema.walk import unchoose
@@ -37,21 +37,8 @@ Q = ParamSpec("Q")
 S = TypeVar("S")
 T = TypeVar("T")
 
-# What makes a tool look like its function to `inspect`, `typing` and other decorators.
-_OF_FUNCTION = frozenset(
-    {
-        "__name__",
-        "__qualname__",
-        "__annotations__",
-        "__code__",
-        "__defaults__",
-        "__kwdefaults__",
-        "__globals__",
-    }
-)
 
-
-class Tool(Generic[P, R]):
+class Tool(FunctionLike, Generic[P, R]):
     """A function, with all that a model and a framework need to call it. Make one with `tool`.
 
     A tool is immutable. It can still be called as the function, and binds like a method in a class. Each of
@@ -79,9 +66,9 @@ class Tool(Generic[P, R]):
     max_concurrency: int | None = None
     executor: Executor | None = None
 
-    _definition: Definition  # These three are found by `__getattr__` if they were not ready at first.
-    _reader: Reader
-    _plan: Plan
+    if TYPE_CHECKING:
+        __name__: str
+
     _pending: Pending | None = None
     _middleware: tuple[Middleware, ...] = ()
     _slots: Slots | None = None
@@ -113,9 +100,7 @@ class Tool(Generic[P, R]):
             raise definition_error(settings["name"], faults)
         state = vars(self)
         state.clear()
-        state.update(
-            settings, fn=fn, _recipe=recipe, __doc__=fn.__doc__, __module__=getattr(fn, "__module__", None)
-        )
+        state.update(settings, fn=fn, _recipe=recipe, **function_attributes(fn))
         if self.max_concurrency:
             state["_slots"] = Slots(self.max_concurrency)
         state["_pending" if isinstance(definition, Pending) else "_definition"] = definition
@@ -297,43 +282,24 @@ class Tool(Generic[P, R]):
         vars(derived).pop("_plan", None)
         return derived
 
-    if not TYPE_CHECKING:  # Hidden, so that type checkers still catch a misspelt attribute.
+    @cached_property
+    def _definition(self) -> Definition:
+        assert self._pending is not None  # Otherwise the definition is already in `__dict__`.
+        return self._pending.resolve()
 
-        def __getattr__(self, name):
-            if name == "_plan":
-                if self._binds:
-                    raise unbound_error(self)
-                value = Plan(self)
-            elif name == "_reader":
-                value = self._definition.reader
-            elif name == "_definition" and self._pending:
-                value = self._pending.resolve()
-            elif name == TWIN and inspect.isfunction(self.fn):
-                value = make_twin(self.fn)
-            elif name == "__signature__":
-                return read_signature(self.fn)
-            elif name == "__wrapped__" and not self.approval:  # Unwrapping must not lead around the gate.
-                return self.fn
-            elif name in _OF_FUNCTION:
-                return getattr(self.fn, name)
-            else:
-                raise AttributeError(f"'Tool' object has no attribute {name!r}")
-            return vars(self).setdefault(name, value)
+    @cached_property
+    def _reader(self) -> Reader:
+        return self._definition.reader
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"A Tool is immutable. For a copy with other options, use tool(t, {name}=...).")
-
-    def __delattr__(self, name: str) -> NoReturn:
-        raise AttributeError("A Tool is immutable.")
-
-    def __deepcopy__(self, memo: object = None) -> Self:
-        return self
-
-    __copy__ = __deepcopy__
+    @cached_property
+    def _plan(self) -> Plan:
+        if self._binds:
+            raise unbound_error(self)
+        return Plan(self)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if published(self) is self and "__file__" in getattr(self, "__globals__", ()):
-            return str(self.__qualname__)
+            return str(vars(self)["__qualname__"])
         maker, subject, options = self._recipe
         # An executor belongs to the process that made it.
         options = {key: value for key, value in options.items() if key != "executor"}
@@ -350,4 +316,5 @@ def _remake(maker: Callable[..., Tool[..., Any]], subject: Any, options: dict[st
 
 
 def unbound_error(tool: Tool[..., Any]) -> DefinitionError:
-    return definition_error(tool.name, ["it is a method, and has no object. Take it from an instance."])
+    fault = "it is a method with no object. Take it from an instance; for a class method, put @tool on top."
+    return definition_error(tool.name, [fault])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import sys
+import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
@@ -26,6 +27,10 @@ class AsyncioLoop:
     async def checkpoint(self) -> None:
         await sys.modules["asyncio"].sleep(0)
 
+    async def gather(self, works: list[Coroutine[Any, Any, T]]) -> list[T]:
+        """Run coroutines concurrently. The results are in the same order."""
+        return list(await sys.modules["asyncio"].gather(*works))
+
     async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
         """Wait until a future is done, or the timeout has passed. Says which."""
         waiter = self._loop.create_future()
@@ -34,7 +39,10 @@ class AsyncioLoop:
             if not waiter.done():
                 waiter.set_result(None)
 
-        future.add_done_callback(lambda _: self.call_soon(wake))
+        thread = threading.get_ident()
+        future.add_done_callback(
+            lambda _: wake() if threading.get_ident() == thread else self.call_soon(wake)
+        )
         timer = None if timeout is None else self._loop.call_later(timeout, wake)
         try:
             await waiter
@@ -76,6 +84,17 @@ class TrioLoop:
     async def checkpoint(self) -> None:
         await self._trio.lowlevel.checkpoint()
 
+    async def gather(self, works: list[Coroutine[Any, Any, T]]) -> list[T]:
+        results: dict[int, T] = {}
+
+        async def one(at: int) -> None:
+            results[at] = await works[at]
+
+        async with self._trio.open_nursery() as nursery:
+            for at in range(len(works)):
+                nursery.start_soon(one, at)
+        return [results[at] for at in range(len(works))]
+
     async def wait(self, future: Future[Any], timeout: float | None = None) -> bool:
         event = self._trio.Event()
         future.add_done_callback(lambda _: self.call_soon(event.set))
@@ -104,8 +123,10 @@ Loop = AsyncioLoop | TrioLoop
 def running_loop() -> Loop | None:
     """The event loop that this thread is running. Neither library is imported just to ask."""
     if (asyncio := sys.modules.get("asyncio")) is not None:
-        with contextlib.suppress(RuntimeError):
+        try:
             return AsyncioLoop(asyncio.get_running_loop())
+        except RuntimeError:
+            pass
     if (trio := sys.modules.get("trio")) is not None:
         with contextlib.suppress(RuntimeError):
             return TrioLoop(trio)

@@ -26,7 +26,7 @@ _new = object.__new__
 
 
 def prepare(
-    tool: Tool[..., Any], arguments: Arguments, context: Context[Any] | None = None, *, rounded: bool = False
+    tool: Tool[..., Any], arguments: Arguments, context: Context[Any] | None = None, rounded: bool = False
 ) -> Call | Result:
     """The first half of `invoke`: a valid call, or the error result. Nothing runs.
 
@@ -89,14 +89,14 @@ def run(
     inline: bool = False,
 ) -> Coroutine[Any, Any, Result]:
     # Not a coroutine itself, so that a tool with no options pays for no layer that it does not use.
-    if not isinstance(call, Call):
+    if type(call) is not Call:
         return _ready(call)
     if call._plan.plain and (call._context is None or not call._context._listeners):
         return execute(call, passthrough, None, inline)
     return _run_layers(call, approve, approved, passthrough, inline)
 
 
-async def _ready(result: Result) -> Result:
+async def _ready(result: Any) -> Any:
     return result
 
 

@@ -17,6 +17,7 @@ MAX_RESULT_BYTES = 64 << 20
 _SAFE_LENGTH = MAX_RESULT_BYTES // 4
 _SERIALIZER = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "strings"})
 _dump = _SERIALIZER.to_json
+_new = object.__new__
 _ATOMS = frozenset({str, int, float, bool, type(None)})
 _CONTAINERS = frozenset({dict, list, tuple})
 _NONE: set[type] = set()
@@ -35,12 +36,18 @@ class NoJsonForm(Exception):
 def render(value: Any) -> Result:
     """The result for a returned value. Raises TooLarge or NoJsonForm."""
     if type(value) is str:
-        if len(value) > _SAFE_LENGTH or not value.isascii():
+        if len(value) > _SAFE_LENGTH or not value.isascii() or not value or value.isspace():
             return Result(_checked(value), False, value)
-        return Result(value, False, value)
+        result = _new(Result)  # The commonest result needs none of the checks in `__init__`.
+        result.text = result.value = value
+        result.is_error = result.has_media = False
+        result.exception = None
+        return result
     if value is None:
         return Result("")
     data, cls = value, type(value)
+    if cls is Result:
+        return _render_result(value)
     foreign = _foreign_types(value) if cls in _CONTAINERS else _NONE if cls in _ATOMS else {cls}
     try:
         if foreign and any(hasattr(cls, "__next__") for cls in foreign):
@@ -82,34 +89,43 @@ def _drained(value: Any, collector: "Collector") -> Any:
     return [_drained(item, collector) for item in value] if type(value) in (list, tuple) else value
 
 
+def _render_result(result: Result) -> Result:
+    """A result that the tool built itself is held to the same limits."""
+    if not result.has_media and result.text.isascii() and len(result.text) <= MAX_RESULT_BYTES:
+        return result
+    return Result(_blocks(result.content), result.is_error, result.value, result.exception)
+
+
 def _render_other(value: Any, data: Any, error: Exception) -> Result:
-    """Media, a ready result, or bytes and text that JSON cannot hold as they are."""
-    if isinstance(value, Result):
-        result = Result(_blocks(value.content), value.is_error, value.value, value.exception)
-    elif isinstance(value, Media) or (
-        isinstance(value, (list, tuple)) and any(isinstance(v, Media) for v in value)
-    ):
-        result = Result(_blocks([value] if isinstance(value, Media) else value), False, value)
-    else:
-        try:
-            plain = _encodable(_SERIALIZER.to_python(data, by_alias=True, fallback=_plain))
-            result = Result(_checked(_dump(plain).decode()), False, value)
-        except (ValueError, TypeError, RecursionError):
-            raise NoJsonForm from error
-    if sum(len(b.data if isinstance(b, Media) else b) for b in result.content) > MAX_RESULT_BYTES:
-        raise TooLarge
-    return result
+    """Media, or bytes and text that JSON cannot hold as they are."""
+    items = data if isinstance(data, (list, tuple)) else [data]
+    if any(isinstance(item, Media) for item in items):
+        return Result(_blocks(items), False, value)
+    try:
+        plain = _encodable(_SERIALIZER.to_python(data, by_alias=True, fallback=_plain))
+        return Result(_checked(_dump(plain).decode()), False, value)
+    except (ValueError, TypeError, RecursionError):
+        raise NoJsonForm from error
 
 
 def _blocks(items: Sequence[Any]) -> list[str | Media]:
-    return [item if isinstance(item, Media) else render(item).text for item in items if item != ""]
+    blocks = [item if isinstance(item, Media) else render(item).text for item in items if item != ""]
+    if sum(len(block.data if isinstance(block, Media) else block) for block in blocks) > MAX_RESULT_BYTES:
+        raise TooLarge
+    return blocks
 
 
 def _checked(text: str) -> str:
     # A lone surrogate, as in a file name that is not UTF-8, would crash the host's own encoder.
-    if len(text) > MAX_RESULT_BYTES or len(data := text.encode(errors="backslashreplace")) > MAX_RESULT_BYTES:
+    if len(text) > MAX_RESULT_BYTES:
         raise TooLarge
-    return text if len(data) == len(text.encode(errors="ignore")) else data.decode()
+    try:
+        size = len(text) if text.isascii() else len(text.encode())
+    except UnicodeEncodeError:
+        return _checked(text.encode(errors="backslashreplace").decode())
+    if size > MAX_RESULT_BYTES:
+        raise TooLarge
+    return text
 
 
 def _plain(value: Any) -> Any:
@@ -146,6 +162,10 @@ def _encodable(value: Any) -> Any:
 def _with_nan(value: Any, text: bytes) -> bytes:
     """A pydantic model writes NaN as null whatever we ask. Put back any that was lost so."""
     try:
+        if b"null" not in _dump(
+            value, fallback=_plain, exclude_none=True
+        ):  # A NaN field would still be null.
+            return text
         python = _SERIALIZER.to_python(value, by_alias=True, fallback=_plain)
         probe = _dump(python)
         if b'"NaN"' not in probe and b'Infinity"' not in probe:

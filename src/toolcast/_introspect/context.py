@@ -13,8 +13,6 @@ from toolcast._introspect.frameworks import Fill, framework_fill, lineage
 from toolcast._introspect.shapes import origin_of, peel
 from toolcast._introspect.typing_only import is_placeholder
 
-__all__ = ["EMPTY", "Hidden", "find_context", "is_injected", "peel", "placeholders"]
-
 EMPTY: Any = inspect.Parameter.empty
 _SCALARS = (str, int, float, bool, NoneType)
 _CONTAINERS = (list, Literal, dict, tuple, set)

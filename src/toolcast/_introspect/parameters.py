@@ -15,10 +15,8 @@ from toolcast._introspect.docstring import read_docstring
 from toolcast._introspect.frameworks import is_framework_name
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.shapes import substitute
-from toolcast._introspect.signatures import Written, read_signature
+from toolcast._introspect.signatures import Written
 from toolcast._introspect.typing_only import is_plain_class
-
-__all__ = ["Argument", "Parameters", "read_parameters", "read_signature", "unresolved"]
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
 

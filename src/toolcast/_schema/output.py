@@ -4,8 +4,9 @@ from collections import abc
 from types import NoneType
 from typing import Any, get_args, get_origin
 
-from toolcast._introspect.context import EMPTY, peel
+from toolcast._introspect.context import EMPTY
 from toolcast._introspect.hints import Scope
+from toolcast._introspect.shapes import peel
 from toolcast._schema import walk
 from toolcast._schema.compile import core_schema_of
 from toolcast._schema.generate import generate

@@ -51,8 +51,8 @@ def nearest(name: str, names: Iterable[str]) -> str:
 
 
 def explain(faults: Iterable[Fault], total: int, arguments: Any, document: Document) -> Refused:
-    """The refusal for these faults. Only the first few hundred are looked at, however many there are."""
-    found = [(fault, _locate(fault, arguments, document)) for fault in itertools.islice(faults, 500)]
+    """The refusal for these faults. Only the first hundred are looked at, however many there are."""
+    found = [(fault, _locate(fault, arguments, document)) for fault in itertools.islice(faults, 100)]
     problems = list(
         dict.fromkeys(
             Problem(place.path, _word(fault, place, document)) for fault, place in _likeliest(found)
