@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent
 
 def test_the_core_imports_only_its_own_dependencies():
     code = """
-import sys, pydantic
+import sys, pydantic, annotated_types
 pydantic.TypeAdapter(int).json_schema()
 before = set(sys.modules)
 import toolcast, toolcast.dialects
