@@ -5,14 +5,15 @@ import functools
 import json
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any
 
 import anyio
 import httpx2
 from anyio.from_thread import BlockingPortal
-from mcp import Client, MCPError, types
+from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
+from mcp.server import MCPServer, Server
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolcast import Context, DefinitionError, Result, Tool, ToolError, Toolset
@@ -76,6 +77,11 @@ async def _open(
             max_sse_event_size=_MAX_EVENT_BYTES,
             # Otherwise a network error would cancel the caller's whole block.
             keep_open_on_network_error=settings.pop("keep_open_on_network_error", True),
+        )
+    elif not isinstance(target, (Server, MCPServer, StdioServerParameters, AbstractAsyncContextManager)):
+        raise TypeError(
+            "connect takes a URL, StdioServerParameters, the SDK's Server or MCPServer, or a transport, "
+            f"not a {type(target).__qualname__}."
         )
     elif headers:
         raise ValueError("headers= needs a URL as the target.")
@@ -196,20 +202,23 @@ class _Link:
 
     async def _send_home(self, send: Send) -> types.CallToolResult:
         wanted, task = True, None
+        # A limiter of its own, so that a call does not queue behind slow ones and look blocked.
+        in_thread = functools.partial(
+            anyio.to_thread.run_sync, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
+        )
 
         async def send_if_wanted() -> Any:
             return await send() if wanted else None
 
         try:
             with anyio.move_on_after(_BLOCKED_SECONDS):
-                start = self._portal.start_task_soon
-                task = await anyio.to_thread.run_sync(start, send_if_wanted, abandon_on_cancel=True)
+                task = await in_thread(self._portal.start_task_soon, send_if_wanted)
             if task is None:
                 raise RuntimeError(
                     "The event loop that ran mcp.connect is blocked, probably by the sync code that made this "
                     "call. Await the call, or move that code to a thread with asyncio.to_thread."
                 )
-            answer: types.CallToolResult = await anyio.to_thread.run_sync(task.result, abandon_on_cancel=True)
+            answer: types.CallToolResult = await in_thread(task.result)
             return answer
         finally:
             wanted = False

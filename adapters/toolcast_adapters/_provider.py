@@ -42,7 +42,7 @@ def _fields(source: Any) -> Mapping[str, Any] | None:
     if type(source) is dict:
         return source
     if hasattr(source, "__pydantic_extra__"):  # To ask a model for an attribute that it lacks is slow.
-        return vars(source) | extra if (extra := source.__pydantic_extra__) else vars(source)
+        return {**vars(source), **extra} if (extra := source.__pydantic_extra__) else vars(source)
     return source if isinstance(source, Mapping) else None
 
 

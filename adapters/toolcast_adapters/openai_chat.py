@@ -28,7 +28,7 @@ def _read(response: Any) -> Iterator[Request]:
     choice = (get(response, "choices") or [response])[0]
     if get(choice, "delta") is not None:
         raise TypeError("run takes a whole completion, not a chunk. Collect the stream first.")
-    calls = get(get(choice, "message") or choice, "tool_calls") or ()
+    calls = get(get(choice, "message") or choice, "tool_calls") or []
     unfinished = get(choice, "finish_reason") in ("length", "content_filter")
     for call in calls:
         function = get(call, "function", "custom")

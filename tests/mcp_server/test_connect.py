@@ -101,6 +101,7 @@ async def test_a_target_that_cannot_be_reached():
         for target, error in (
             (f"http://127.0.0.1:{unused.getsockname()[1]}", MCPError),
             ("server.py", ValueError),
+            (Toolset(), TypeError),
         ):
             with pytest.raises(error):
                 async with mcp.connect(target):
