@@ -7,7 +7,7 @@ import logging
 import time
 from collections import Counter
 
-from benchmarks import report
+from benchmarks import page, report
 from benchmarks.rows import Row
 
 SECTIONS = ("headline", "calls", "adapters", "providers", "adopted", "commands", "scale")
@@ -41,15 +41,15 @@ def main() -> None:
     if options.write and options.only:
         parser.error("--write replaces whole tables, so it cannot be used with -k")
     logging.disable()  # Some sides log each bad call, and the terminal's speed is not theirs.
-    results = {name: asyncio.run(measure(name, options.only)) for name in options.sections or SECTIONS}
+    results = {}
+    for section in options.sections or SECTIONS:
+        results[section] = asyncio.run(measure(section, options.only))
+        if options.write:
+            page.write(section, results[section])
     if not any(results.values()):
         parser.error(f"no row's name holds {options.only!r}")
     outcomes = Counter(v.outcome.lower() for rows in results.values() for row in rows for v in row.verdicts())
     print(f"\nTargets: {outcomes['met']} met, {outcomes['level']} level, {outcomes['missed']} missed.")
-    if options.write:
-        from benchmarks import page
-
-        page.write(results)
 
 
 if __name__ == "__main__":

@@ -12,14 +12,13 @@ from mcp.server.mcpserver import MCPServer
 from benchmarks import hosts
 from benchmarks.contests import define, direct, hosted
 from benchmarks.processes import race_processes
-from benchmarks.rows import FLOOR, OURS, Row, Target
+from benchmarks.rows import FLOOR, IDLE, OURS, Row, Target
 from benchmarks.timing import Plan
 from benchmarks.tokens import count_tokens
 from benchmarks.workloads import RICH, SMALL, Case, rows, search
 from toolcast import tool
 from toolcast_adapters import claude, mcp, openai_agents
 
-_IDLE = "a server that does nothing"
 _SCRIPT = '''{imports}
 
 def search(query: str, limit: int = 10, tags: list[str] | None = None) -> str:
@@ -91,9 +90,9 @@ async def _claude(name: str, case: Case) -> Row:
     natives = {
         OURS: claude.server([case.fn]),
         "create_sdk_mcp_server": hosts.claude_server(case.fn, schema),
-        _IDLE: {"instance": Server("bench", on_call_tool=call_tool)},
+        IDLE: {"instance": Server("bench", on_call_tool=call_tool)},
     }
-    targets = Target("lead", 10, "create_sdk_mcp_server"), Target("within", None, _IDLE)
+    targets = Target("lead", 10, "create_sdk_mcp_server"), Target("within", None, IDLE)
     return await hosted(name, case, hosts.claude, natives, *targets)
 
 

@@ -33,7 +33,7 @@ async def openai_agents(tools: Any, name: str) -> AsyncIterator[Caller]:
     yield call
 
 
-def _openai_output(output: Any) -> str:
+def _openai_output(output: Any) -> Any:
     first = output[0] if isinstance(output, list) else output
     return first.image_url if isinstance(first, agents.ToolOutputImage) else str(output)
 
@@ -47,10 +47,10 @@ async def pydantic_ai(tools: Any, name: str) -> AsyncIterator[Caller]:
         try:
             value = await manager.handle_call(ai.ToolCallPart(name, arguments, "1"))
         except ToolRetryError as error:
-            return error.tool_retry.model_response_str()
+            return error.tool_retry.model_response_str()  # type: ignore[union-attr]
         except ToolFailedError as error:
             return error.tool_failed.model_response_str()
-        part = ai.ToolReturnPart(name, value, "1")
+        part: Any = ai.ToolReturnPart(name, value, "1")
         return part.files[0].base64 if part.files else part.model_response_str()
 
     yield call

@@ -18,11 +18,13 @@ def race_processes(
     *targets: Target,
     files: Mapping[str, str],
     rounds: int = 5,
+    stdin: str = "",
     few: Sequence[str] = (),
 ) -> Row:
-    """The CPU time of `python <command>` in a folder that holds `files`. Sides in `few` run only twice."""
+    """The CPU time of `python <command>` in a folder that holds `files`. Sides in `few` are timed only once."""
     # An installed package has its bytecode, so the first, untimed run must be free to write it.
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+    environment["FASTMCP_CHECK_FOR_UPDATES"] = "off"
     samples: dict[str, list[float]] = {side: [] for side in commands}
     with tempfile.TemporaryDirectory() as folder:
         for file, text in files.items():
@@ -35,7 +37,7 @@ def race_processes(
                 [sys.executable, *command],
                 cwd=folder,
                 env=environment,
-                input="",
+                input=stdin,
                 capture_output=True,
                 text=True,
             )

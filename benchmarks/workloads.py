@@ -183,3 +183,18 @@ _BOOKING = {
     "late": True,
 }
 RICH = Case(book, json.dumps(_BOOKING), "3 nights from 2027-03-01")
+
+_ROWS_IN_A_MEGABYTE = 1_000_000 / len(json.dumps(order(10_000)))
+
+
+def _rows_in(megabytes: float) -> int:
+    return round(megabytes * _ROWS_IN_A_MEGABYTE)
+
+
+LARGE: dict[str, Callable[[float], Case]] = {
+    "valid arguments": lambda megabytes: rows(_rows_in(megabytes)),
+    "repaired arguments": lambda megabytes: rows(_rows_in(megabytes), id="5"),
+    "refused arguments": lambda megabytes: refused(rows(_rows_in(megabytes), id="five"), "orders[0].id"),
+    "results": lambda megabytes: result(_rows_in(megabytes), models=True, note=None),
+}
+"""Calls of about a given number of megabytes."""
