@@ -16,6 +16,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SecretStr,
     StrictInt,
     create_model,
     model_validator,
@@ -246,6 +247,11 @@ def test_a_validator_sees_only_the_final_value(validator, sent):
 def test_a_before_validator_may_take_more_than_the_schema_says():
     split = BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)
     assert taking(Annotated[tuple[int, ...], split]).prepare({"x": "1,2"}).arguments["x"] == (1, 2)
+
+
+def test_a_secret_in_a_mapping_arrives_unmasked():
+    call = taking(list[SecretStr]).prepare({"x": [SecretStr("key")]})
+    assert call.arguments["x"][0].get_secret_value() == "key"
 
 
 def test_the_callers_mapping_is_not_changed():

@@ -111,8 +111,8 @@ def test_an_error_is_short_however_large_the_input(sent):
     assert "\x1b" not in text
 
 
-def test_problems_that_are_not_shown_are_counted():
-    assert f.invoke_sync({"pets": [1] * 25}).text.endswith("(15 more not shown)")
+def test_problems_that_are_not_shown_are_mentioned():
+    assert f.invoke_sync({"pets": [1] * 25}).text.endswith("(There are more problems.)")
 
 
 def test_an_unknown_tool_names_the_nearest_that_is_offered():

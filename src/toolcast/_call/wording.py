@@ -51,7 +51,7 @@ def refused(name: str, refusal: Refused) -> Result:
         if len(text) + len(line) > MAX_ERROR_CHARACTERS - 40:
             break
         text, shown = text + line, shown + 1
-    return _error(text + f"\n({refusal.total - shown:,} more not shown)" * (refusal.total > shown))
+    return _error(text + "\n(There are more problems.)" * (refusal.total > shown))
 
 
 def invalid(name: str, error: ValidationError) -> Result:

@@ -60,6 +60,8 @@ def as_text(arguments: Any) -> str | bytes:
     else:
         try:
             text = to_json(arguments, fallback=_as_dict)
+            if b'"**********"' in text:  # How pydantic writes a secret. The tool must get the real one.
+                text = to_json(_revealed(arguments), fallback=_as_dict)
         except ValueError:
             raise refusal("they have no JSON form, or are nested too deeply") from None
     if len(text) > SAFE_LENGTH:
@@ -68,6 +70,16 @@ def as_text(arguments: Any) -> str | bytes:
         if size > MAX_ARGUMENT_BYTES:
             raise refusal(f"they are over the limit of {MAX_ARGUMENT_BYTES >> 20} MiB; send less at a time")
     return text
+
+
+def _revealed(value: Any) -> Any:
+    if hasattr(value, "get_secret_value"):
+        return value.get_secret_value()
+    if hasattr(value, "model_dump"):
+        value = value.model_dump(by_alias=True)
+    if isinstance(value, Mapping):
+        return {key: _revealed(item) for key, item in value.items()}
+    return [_revealed(item) for item in value] if isinstance(value, (list, tuple, set)) else value
 
 
 def _as_dict(value: object) -> dict[Any, Any]:

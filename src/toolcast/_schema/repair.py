@@ -12,6 +12,7 @@ from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused, RoundedIntege
 from toolcast._schema.walk import Chosen, Document, Path, Schema
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?")
+_JSON_START = re.compile(r"\s*(?:[-\d{\[\"\ufeff]|true|false|null|True|False)")
 _TYPES = {"null": type(None), "boolean": bool, "integer": int, "number": float, "string": str}
 _NEEDS_A_LOOK = ("enum", "const", "format", "anyOf", "oneOf")
 # Stands for a number that lost digits where they matter. Written out again, it could pass for exact.
@@ -155,7 +156,7 @@ def _convert(value: Any, schema: Schema, kinds: frozenset[str]) -> Any:
     if walk.DECIMAL in schema:
         return format(Decimal(repr(value)), "f") if type(value) is int or is_exact(value, 15) else value
     read = value
-    if type(value) is str:
+    if type(value) is str and _JSON_START.match(value):
         try:
             read = parse(value.lower() if value in ("True", "False") else value)
         except ValueError:
