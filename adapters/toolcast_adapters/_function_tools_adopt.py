@@ -1,11 +1,19 @@
 """The OpenAI Agents SDK's `FunctionTool`, which Agency Swarm uses too, as a neutral tool."""
 
+import functools
 import inspect
 import mimetypes
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from agents import FunctionTool, RunContextWrapper, ToolOutputFileContent, ToolOutputImage, ToolOutputText
+from agents import (
+    FunctionTool,
+    RunContextWrapper,
+    ToolOutputFileContent,
+    ToolOutputImage,
+    ToolOutputText,
+    Usage,
+)
 from agents.tool_context import ToolContext
 from pydantic_core import to_json
 
@@ -88,7 +96,19 @@ def tool_context(ctx: Context[Any], context: Any, name: str, arguments: str) -> 
     """The run's own `ToolContext` if it holds `context`, and otherwise a new one."""
     if isinstance(ctx.native, ToolContext) and ctx.native.context is context:
         return ctx.native
-    return ToolContext(context, tool_name=name, tool_call_id=ctx.call_id or "call", tool_arguments=arguments)
+    return _Away(context, name, ctx.call_id or "call", arguments)
+
+
+class _Away(ToolContext[Any]):
+    """A context outside any run. An empty `Usage` costs as much as a small call, so it waits until it is read."""
+
+    def __init__(self, context: Any, name: str, call_id: str, arguments: str) -> None:
+        super().__init__(context, usage=None, tool_name=name, tool_call_id=call_id, tool_arguments=arguments)
+        del self.usage
+
+    @functools.cached_property
+    def usage(self) -> Usage:  # type: ignore[override]
+        return Usage()
 
 
 def read_output(output: Any) -> Any:

@@ -6,13 +6,12 @@ them to `export`. Its CLI rounds integers above 2^53, so those are refused.
 """
 
 import dataclasses
-import inspect
 import json
 import os
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
-from typing_extensions import TypedDict
+from typing_extensions import TypedDict, is_typeddict
 
 from toolcast import Approve, Call, DefinitionError, Host, OnProgress, Result, Tool, Tools, Toolset, tool
 from toolcast.dialects import PORTABLE
@@ -125,21 +124,22 @@ def adopt(native: SdkMcpTool[Any], *, name: str | None = None) -> Tool:
 
 
 def _json_schema(declared: Any, name: str) -> dict[str, Any]:
-    if isinstance(declared, dict) and isinstance(declared.get("type"), str):
-        return declared
-    if isinstance(declared, dict) and all(isinstance(value, dict) for value in declared.values()):
-        return {"properties": declared, "required": list(declared), "additionalProperties": False}
+    if isinstance(declared, dict):
+        if isinstance(declared.get("type"), str):
+            return declared
+        if all(isinstance(value, dict) for value in declared.values()):
+            return {"properties": declared, "required": list(declared), "additionalProperties": False}
+        hints = {key: str if isinstance(hint, str) else hint for key, hint in declared.items()}
+        declared = cast(Any, TypedDict)("Arguments", hints)
+    elif not (is_typeddict(declared) or hasattr(declared, "model_json_schema")):
+        return {}
 
     # The SDK's own translation turns any type that it does not know into a string, so read the hints.
-    def shape(**fields: Any) -> None: ...
+    def shape(arguments: Any) -> None: ...
 
-    if isinstance(declared, dict):
-        declared = cast(Any, TypedDict)("Arguments", declared)
-    elif hasattr(declared, "model_json_schema"):
-        return dict(declared.model_json_schema())
-    keys = inspect.Parameter("fields", inspect.Parameter.VAR_KEYWORD, annotation=Unpack[declared])
-    shape.__signature__ = inspect.Signature([keys])  # type: ignore[attr-defined]
-    return tool(shape, name=name).input_schema
+    shape.__annotations__["arguments"] = declared
+    outer = tool(shape, name=name).input_schema
+    return {**outer["properties"]["arguments"], **({"$defs": outer["$defs"]} if "$defs" in outer else {})}
 
 
 def _servers(given: Any) -> dict[str, Any]:

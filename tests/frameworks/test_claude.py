@@ -2,6 +2,7 @@ import dataclasses
 import json
 import os
 import threading
+from typing import Required, TypedDict
 
 import pytest
 
@@ -199,6 +200,36 @@ def test_tools_in_the_users_own_servers(via, pay, paid):
     assert drawn.text.startswith("ann 3")
     assert len(drawn.media) == 1
     assert (crashed.is_error, "hunter2" in crashed.text, refused.is_error, paid) == (True, False, True, [2])
+
+
+class Filters(TypedDict, total=False):
+    word: Required[str]
+    tags: list[str]
+
+
+@pytest.mark.parametrize(
+    ("schema", "good", "bad"),
+    [
+        ({}, {}, {"word": "a"}),
+        (
+            {"type": str, "ctx": dict, "my-key": list[int]},
+            {"type": "a", "ctx": {}, "my-key": [1]},
+            {"type": "a"},
+        ),
+        ({"word": "string"}, {"word": "a"}, {}),
+        ({"count": {"type": "integer"}}, {"count": 1}, {"count": "many"}),
+        (Filters, {"word": "a"}, {"tags": []}),
+        ({"type": "object"}, {"any": 1}, "[1]"),
+        (dict, {"any": 1}, "[1]"),
+    ],
+)
+def test_adopt_reads_each_way_to_write_a_schema(schema, good, bad):
+    async def echo(arguments):
+        return {"content": [{"type": "text", "text": json.dumps(arguments)}]}
+
+    adopted = claude.adopt(sdk.SdkMcpTool("echo", "Echo.", schema, echo))
+    assert json.loads(adopted.invoke_sync(good).text) == good
+    assert adopted.invoke_sync(bad).is_error
 
 
 @pytest.mark.anyio

@@ -254,6 +254,16 @@ async def test_what_a_strict_schema_made_required_is_optional_again():
     assert (await adopted.invoke({"query": "tea"})).text == "tea 10 None"
 
 
+async def test_an_adopted_tool_gets_a_whole_tool_context_away_from_home():
+    @agents.function_tool
+    def count(ctx: agents.RunContextWrapper[dict]) -> str:
+        ctx.usage.requests += 1
+        return f"{ctx.context['user']} {ctx.tool_name} {ctx.usage.requests}"
+
+    adopted = openai_agents.adopt(count)
+    assert [(await adopted.invoke(deps={"user": "ann"})).text for _ in range(2)] == ["ann count 1"] * 2
+
+
 async def test_adopted_outputs_keep_their_meaning():
     class Ticket:
         def __str__(self):

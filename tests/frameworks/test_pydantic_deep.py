@@ -5,8 +5,12 @@ from toolcast import tool
 from toolcast_adapters.testing import play
 
 pytest.importorskip("pydantic_deep")
+import pydantic_ai as ai
 import pydantic_deep as deep
 from pydantic_ai import RunContext
+from pydantic_ai.models.function import FunctionModel
+
+from toolcast_adapters import pydantic_ai
 
 
 def test_run_context_reaches_the_real_workspace():
@@ -43,3 +47,29 @@ def test_calls_that_all_need_approval_are_asked_about_together():
 
     turn = [("pay", {"amount": 1}), ("pay", {"amount": 2})]
     assert texts(play("pydantic_deep", [pay], [turn], user=lambda name: True)) == ["1", "2"]
+
+
+def test_without_patch_tool_calls_a_mixed_turn_is_deferred_and_its_result_is_shown():
+    def pay() -> str:
+        return "paid"
+
+    def respond(messages, info):
+        results = [part.content for m in messages for part in m.parts if isinstance(part, ai.ToolReturnPart)]
+        calls = [ai.ToolCallPart("free", {}), ai.ToolCallPart("pay", {})]
+        return ai.ModelResponse([ai.TextPart(" ".join(results))] if results else calls)
+
+    agent = deep.create_deep_agent(
+        model=FunctionModel(respond),
+        tools=pydantic_ai.export([tool(pay, name="free"), tool(pay, approval=True)]),
+        output_type=[str, ai.DeferredToolRequests],
+        patch_tool_calls=False,
+        **dict.fromkeys(
+            ("web_search", "web_fetch", "include_subagents", "include_skills", "cost_tracking"), False
+        ),
+    )
+    paused = agent.run_sync("go", deps=deep.DeepAgentDeps())
+    answers = paused.output.build_results(approve_all=True)
+    done = agent.run_sync(
+        message_history=paused.all_messages(), deferred_tool_results=answers, deps=deep.DeepAgentDeps()
+    )
+    assert done.output == "paid paid"
