@@ -9,6 +9,7 @@ from typing import Any
 try:
     from hypothesis import HealthCheck, given, reject, settings
     from hypothesis import strategies as st
+    from hypothesis.errors import Unsatisfiable
 except ImportError as error:
     raise ImportError('toolcast.testing needs Hypothesis: pip install "toolcast[testing]"') from error
 
@@ -19,7 +20,7 @@ from toolcast._call.wording import refused
 from toolcast._decorator import tool as as_tool
 from toolcast._schema import walk
 from toolcast._schema.dump import same_value
-from toolcast._schema.instances import instances
+from toolcast._schema.instances import draw_instance
 from toolcast._schema.parse import Refused
 from toolcast._tool import Tool
 from toolcast._toolset import Tools, Toolset
@@ -28,22 +29,33 @@ from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, OPENAI_S
 __all__ = ["arguments", "assert_round_trips"]
 
 _DIALECTS = (OPENAI_STRICT, ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI)
+_TRIES = 10
 
 
 def arguments(tool: Any) -> st.SearchStrategy[dict[str, Any]]:
     """A strategy for a tool's valid arguments, as Python values by parameter name.
 
-    `tool.encode(**values)` turns them into the JSON that a model would send.
+    `tool.encode(**values)` turns them into the JSON that a model would send. Where a validator of yours
+    refuses nearly everything, give its field `examples=[...]`, and those are drawn too.
     """
     reader = as_tool(tool)._definition.reader
+    document = reader.document
 
-    def validated(instance: Any) -> dict[str, Any]:
-        try:
-            return reader.settle_chosen(instance)
-        except Refused:  # A constraint that the schema does not show, such as the user's own validator.
-            reject()
+    @st.composite
+    def valid(draw: st.DrawFn) -> dict[str, Any]:
+        sent = draw_instance(draw, document.root, document)
+        for _ in range(_TRIES):
+            try:
+                return reader.settle_chosen(sent)
+            except Refused as refusal:
+                # Keep the arguments that passed, or a few picky validators would refuse every whole draw.
+                wrong = {path[0] if path else None for path, _ in refusal.problems}
+                fresh = draw_instance(draw, document.root, document)
+                kept = {} if None in wrong else {name: v for name, v in sent.items() if name not in wrong}
+                sent = kept | {name: v for name, v in fresh.items() if name in wrong or None in wrong}
+        return reject()
 
-    return instances(reader.document).map(validated)
+    return valid()
 
 
 def assert_round_trips(tools: Tools, *, dialects: Iterable[Dialect] = _DIALECTS, examples: int = 50) -> None:
@@ -56,13 +68,21 @@ def assert_round_trips(tools: Tools, *, dialects: Iterable[Dialect] = _DIALECTS,
     """
     dialects = tuple(dialects)
     for tool in Toolset.of(tools).values():
-        _assert_one(tool, dialects, examples)
+        try:
+            _assert_one([tool.in_dialect(dialect) for dialect in dialects], arguments(tool), examples)
+        except Unsatisfiable:
+            raise AssertionError(
+                f"No valid arguments were found for {tool.name}. "
+                "Give each field with a picky validator some values to draw, with Field(examples=[...])."
+            ) from None
 
 
-def _assert_one(tool: Tool[..., Any], dialects: tuple[Dialect, ...], examples: int) -> None:
-    spoken = [tool.in_dialect(dialect) for dialect in dialects]
+def _assert_one(
+    versions: list[Tool[..., Any]], valid: st.SearchStrategy[dict[str, Any]], examples: int
+) -> None:
     schemas = [
-        jsonschema_rs.validator_for(_json_schema(t.input_schema), validate_formats=False) for t in spoken
+        jsonschema_rs.validator_for(walk.without_nullable(version.input_schema), validate_formats=False)
+        for version in versions
     ]
 
     @settings(
@@ -70,61 +90,47 @@ def _assert_one(tool: Tool[..., Any], dialects: tuple[Dialect, ...], examples: i
         derandomize=True,
         database=None,
         deadline=None,
+        report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    @given(arguments(tool))
+    @given(valid)
     def check(values: dict[str, Any]) -> None:
-        for version, schema in zip(spoken, schemas, strict=True):
-            sent = version.encode(**values)
-            where = f"{tool.name} in {version.dialect}: {to_json(sent).decode()}"
-            if not schema.is_valid(sent):
-                raise AssertionError(
-                    f"{where} does not fit the schema: {next(schema.iter_errors(sent)).message}"
-                )
-            try:
-                arrived = version._reader.read(sent)
-            except Refused as refusal:
-                raise AssertionError(f"{where} was refused: {refused(tool.name, refusal).text}") from None
-            if not same_value(_with_defaults(tool, arrived, values), values):
-                raise AssertionError(f"{where} delivered {arrived!r}, not {values!r}")
+        for version, schema in zip(versions, schemas, strict=True):
+            _assert_arrives(version, schema, values)
 
     check()
 
 
-def _with_defaults(tool: Tool[..., Any], arrived: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
-    """A schema-first tool's handler gets no defaults filled in, so there an omitted value equals its default."""
+def _assert_arrives(tool: Tool[..., Any], schema: Any, values: dict[str, Any]) -> None:
+    sent = tool.encode(**values)
+    where = f"{tool.name} in {tool.dialect}: {to_json(sent).decode()}"
+    if not schema.is_valid(sent):
+        raise AssertionError(f"{where} does not fit the schema: {next(schema.iter_errors(sent)).message}")
+    try:
+        arrived = tool._reader.read(sent)
+    except Refused as refusal:
+        raise AssertionError(f"{where} was refused: {refused(tool.name, refusal).text}") from None
     document = tool._definition.reader.document
-    if not document.foreign:
-        return arrived
-
-    def fill(got: Any, want: Any, schema: walk.Schema) -> Any:
-        schema = document.resolve(schema)
-        schema = next(
-            (document.resolve(m) for m in walk.members(schema) if document.resembles(want, m)), schema
-        )
-        if type(got) is list and type(want) is list and len(got) == len(want):
-            return [
-                fill(g, w, walk.item_schema(schema, at))
-                for at, (g, w) in enumerate(zip(got, want, strict=True))
-            ]
-        if type(got) is not dict or type(want) is not dict:
-            return got
-        filled = {}
-        for key in got.keys() | want.keys():
-            field = walk.property_schema(schema, key)
-            if key in got and key in want:
-                filled[key] = fill(got[key], want[key], field)
-            elif field.get("default", ...) == {**got, **want}[key]:
-                filled.update({key: want[key]} if key in want else {})
-            elif key in got:
-                filled[key] = got[key]
-        return filled
-
-    result: dict[str, Any] = fill(arrived, values, document.root)
-    return result
+    if document.foreign:
+        arrived, values = (_without_defaults(each, document.root, document) for each in (arrived, values))
+    if not same_value(arrived, values):
+        raise AssertionError(f"{where} delivered {arrived!r}, not {values!r}")
 
 
-def _json_schema(schema: walk.Schema) -> walk.Schema:
-    """OpenAPI's `nullable` in JSON Schema's spelling."""
-    schema = walk.map_children(schema, _json_schema)
-    return {"anyOf": [schema, {"type": "null"}]} if schema.pop("nullable", None) is True else schema
+def _without_defaults(value: Any, schema: walk.Schema, document: walk.Document) -> Any:
+    """A schema-first tool's handler gets no defaults filled in, so to it a default and an omission are one."""
+    schema = document.resolve(schema)
+    for member in walk.members(schema):
+        value = _without_defaults(value, member, document) if document.resembles(value, member) else value
+    if type(value) is list:
+        return [
+            _without_defaults(item, walk.item_schema(schema, at), document) for at, item in enumerate(value)
+        ]
+    if type(value) is not dict:
+        return value
+    fields = {key: document.resolve(walk.property_schema(schema, key)) for key in value}
+    return {
+        key: _without_defaults(item, fields[key], document)
+        for key, item in value.items()
+        if not walk.same_json(item, fields[key].get("default", ...))
+    }

@@ -31,9 +31,9 @@ def _steady(value: Any, encoded: Any) -> Any:
         if isinstance(value, Mapping) and len(value) == len(encoded):
             return dict(map(_steady, value.items(), map(list, encoded.items())))
         fields = getattr(type(value), "__pydantic_fields__", {})
-        names = {field.serialization_alias: name for name, field in fields.items()}
+        names: dict[str, str] = {field.serialization_alias: name for name, field in fields.items()}
         return {
-            key: _steady(getattr(value, names.get(key, key), None), item) for key, item in encoded.items()
+            key: _steady(getattr(value, names.get(key) or key, None), item) for key, item in encoded.items()
         }
     if isinstance(value, (list, tuple, deque)) and isinstance(encoded, list) and len(value) == len(encoded):
         return list(map(_steady, value, encoded))

@@ -47,7 +47,7 @@ def same_value(left: Any, right: Any) -> bool:
         return left == right and all(same_value(item, twins[item]) for item in left)
     if isinstance(left, (list, tuple, deque)):
         return len(left) == len(right) and all(map(same_value, left, right))
-    return bool(left == right)
+    return bool(left == right or (left != left and right != right))  # NaN is not equal to itself.
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -79,7 +79,7 @@ class _Dumper:
             return self.dump(value, self._definitions[core["schema_ref"]])
         if kind == "tagged-union" or (kind == "union" and "custom_error_type" not in core):
             return self._union(value, core)
-        if value is None:
+        if value is None and kind != "json":
             return None
         if kind == "json":
             return to_json(unchoose(self.dump(value, core.get("schema", _ANY)))).decode()

@@ -1,36 +1,14 @@
-"""pydantic's JSON Schema generator, made lean and made to say what our validator accepts."""
+"""From a core schema to a marked JSON Schema, in which a type that is used once stands in place."""
 
-import inspect
-import re
-import typing
 from collections import Counter
-from typing import Annotated, Any, get_origin
+from typing import Any
 
-from pydantic import BaseModel, PydanticInvalidForJsonSchema
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
-from pydantic_core import PydanticOmit, to_jsonable_python
+from pydantic.json_schema import JsonSchemaMode
 
-from toolcast._introspect.docstring import read_docstring
 from toolcast._schema import walk
-from toolcast._schema.defaults import json_default as json_default
-from toolcast._schema.tighten import INTEGER_TEXT, choices_of, fields_of, is_secret, wire_name
-from toolcast._schema.walk import Choice, Schema
-
-_BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "a multiple of"}
-_LATE_BOUNDS = {
-    "ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum",
-    "multiple_of": "multipleOf",
-}  # fmt: skip
-_KEY_PATTERNS = {
-    "integer": INTEGER_TEXT,
-    "number": r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$",
-    "boolean": "^(true|false)$",
-}
-_QUALIFIERS = re.compile(r"[^.,\[\]]*\.|:[^,\[\]]*")  # Of `shop.Page:1407[shop.Order:1409]`.
-_FORMATS = {"datetime": "date-time", "date": "date", "time": "time", "timedelta": "duration"}
-_SCALARS = ("str", "int", "float", "bool", "none", "any")
-_SAYS = "$toolcast:says"  # A sentence that joins the description once that is final.
-_UNTIDY = frozenset({_SAYS, *_LATE_BOUNDS})
+from toolcast._schema.lean import LeanGenerator
+from toolcast._schema.marking import UNTIDY, InputGenerator, tidy
+from toolcast._schema.walk import Schema
 
 
 def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, frozenset[str]]:
@@ -38,7 +16,7 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, fr
 
     `$defs` holds only the types that are used more than once.
     """
-    generator = _Generator() if mode == "validation" else _Lean()
+    generator = InputGenerator() if mode == "validation" else LeanGenerator()
     # pydantic's own `generate` would rename, copy and sort the definitions, most of which get inlined here.
     schema = generator.generate_inner(core)
     definitions: dict[str, Schema] = {}
@@ -61,7 +39,7 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, fr
         while node.get("$ref") in definitions and uses[node["$ref"]] == 1:
             node = walk.merge(definitions[node["$ref"]], {k: v for k, v in node.items() if k != "$ref"})
         node = walk.map_children(node, finish)
-        return node if _UNTIDY.isdisjoint(node) else _tidy(node)
+        return node if UNTIDY.isdisjoint(node) else tidy(node)
 
     names = {ref: ref.rpartition("/")[2] for ref in definitions}
     shared = {names[ref]: finish(body) for ref, body in definitions.items() if uses[ref] > 1}
@@ -77,261 +55,3 @@ def _require_tag(union: Schema, definitions: dict[str, Schema]) -> None:
         todo += walk.members(member)
         if tag in member.get("properties", ()) and tag not in member.get("required", ()):
             member["required"] = [tag, *member.get("required", ())]
-
-
-def _tidy(node: Schema) -> Schema:
-    # A bound that follows a user's validator comes out under pydantic's own name.
-    late = {name: node.pop(name) for name in _LATE_BOUNDS if name in node}
-    if node.get("type") == "string":
-        node = _saying(node, late)
-    else:
-        node |= {_LATE_BOUNDS[name]: bound for name, bound in late.items()}
-    if _SAYS in node:
-        node["description"] = f"{node.get('description', '')} {node.pop(_SAYS)}".strip()
-    return node
-
-
-def _saying(node: Schema, bounds: Any, *rules: str) -> Schema:
-    """For a value that travels as a string, JSON Schema has no bounds; its description has to give them."""
-    said = [
-        f"{words} {to_jsonable_python(bounds[name])}" for name, words in _BOUNDS.items() if name in bounds
-    ]
-    said += rules
-    return {**node, walk.WORDED: True, _SAYS: f"{node.get(_SAYS, '')} ({', '.join(said)})".strip()} if said else node
-
-
-class _Methods(dict[str, Any]):
-    """Finds a generator's method for a kind of core schema when it is needed, and not all sixty up front."""
-
-    def __init__(self, generator: GenerateJsonSchema) -> None:
-        self._generator = generator
-
-    def __missing__(self, kind: str) -> Any:
-        return getattr(self._generator, f"{kind.replace('-', '_')}_schema")
-
-
-class _Lean(GenerateJsonSchema):
-    """Output schemas, and what input schemas share with them."""
-
-    mode: JsonSchemaMode = "serialization"  # Fixed, whatever a class's `json_schema_mode_override` says.
-
-    def build_schema_type_to_method(self) -> Any:
-        self._methods = _Methods(self)
-        return self._methods
-
-    def get_defs_ref(self, core_mode_ref: Any) -> Any:
-        """A class's bare name, numbered if another class has it too."""
-        name = self.normalize_name(_QUALIFIERS.sub("", core_mode_ref[0])).strip("_")
-        return walk.unique(name, self.defs_to_core_refs)
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-    def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
-        return value
-
-    def emit_warning(self, kind: Any, detail: str) -> None:
-        if kind == "skipped-choice" and self.mode == "serialization":
-            raise PydanticInvalidForJsonSchema(detail)
-
-    def encode_default(self, dft: Any) -> Any:
-        return json_default(dft)
-
-    def decimal_schema(self, schema: Any) -> Schema:
-        return {"type": "string"}
-
-    def tagged_union_schema(self, schema: Any) -> Schema:
-        union = super().tagged_union_schema(schema)
-        # The discriminator's mapping would point at definitions that get inlined.
-        return {"anyOf": union["oneOf"], walk.TAGGED: union.get("discriminator", {}).get("propertyName")}
-
-    def generate_inner(self, schema: Any) -> Schema:
-        if schema.get("metadata") or "ref" in schema or "serialization" in schema:
-            generated = super().generate_inner(schema)
-        else:  # No hook to run and no definition to keep.
-            generated = self._methods[schema["type"]](schema)
-        if schema["type"] in ("model", "dataclass", "typed-dict") and "cls" in schema:
-            body = self.get_schema_from_definitions(generated["$ref"]) if "$ref" in generated else generated
-            if body is not None and body.get("title") == schema["cls"].__name__:
-                del body["title"]
-                self._finish_class(body, schema)
-        return generated
-
-    def _finish_class(self, body: Schema, schema: Any) -> None:
-        """Hand the `Attributes:` of a class's docstring, and its `Annotated` texts, to its fields."""
-        fields = fields_of(schema)
-        doc = read_docstring(body.pop("description", None), fields, of_class=True)
-        if doc.description:
-            body["description"] = doc.description
-        texts = doc.parameters | _annotated_texts(schema["cls"])
-        for name, field in fields.items():
-            if not texts.get(name):
-                continue
-            key = (
-                wire_name(name, field)
-                if self.mode == "validation"
-                else field.get("serialization_alias", name)
-            )
-            if (target := body.get("properties", {}).get(key)) is not None:
-                target.setdefault("description", texts[name])
-
-
-class _Generator(_Lean):
-    """Input schemas, with the marks that `walk` lists."""
-
-    mode: JsonSchemaMode = "validation"
-
-    def field_is_present(self, field: Any) -> bool:
-        return field.get("init") is not False
-
-    def generate_inner(self, schema: Any) -> Schema:
-        generated = super().generate_inner(schema)
-        if schema.get("strict") is True and schema["type"] != "str":
-            generated = {**generated, walk.STRICT: True}
-        if "serialization" in schema and is_secret(schema):
-            generated = {**generated, walk.SECRET: True}
-        return generated
-
-    def _finish_class(self, body: Schema, schema: Any) -> None:
-        super()._finish_class(body, schema)
-        config = schema.get("config", {})
-        if "properties" in body and "extra_fields_behavior" not in config:
-            body.setdefault("additionalProperties", False)
-        for setting, mark in (("strict", walk.STRICT), ("hide_input_in_errors", walk.SECRET)):
-            if config.get(setting):
-                for field in body.get("properties", {}).values():
-                    field[mark] = True
-
-    def default_schema(self, schema: Any) -> Schema:
-        generated = super().default_schema(schema)
-        if walk.SECRET in generated and generated.get("default") is not None:
-            del generated["default"]
-        return generated
-
-    def decimal_schema(self, schema: Any) -> Schema:
-        generated = {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", walk.DECIMAL: True}
-        limits = {"digits": schema.get("max_digits"), "decimal places": schema.get("decimal_places")}
-        rules = [f"at most {most} {what}" for what, most in limits.items() if most is not None]
-        return _saying(generated, schema, *rules)
-
-    def datetime_schema(self, schema: Any) -> Schema:
-        form, zone = _FORMATS[schema["type"]], schema.get("tz_constraint")
-        rules = [f"in the {schema['now_op']}"] if "now_op" in schema else []
-        if zone is not None:
-            rules.append(f"{'without' if zone == 'naive' else 'with'} a time zone")
-        # A decoder that is held to `date-time` always writes a zone.
-        return _saying({"type": "string", "format": form + "-local" * (zone == "naive")}, schema, *rules)
-
-    date_schema = time_schema = timedelta_schema = datetime_schema
-
-    def bytes_schema(self, schema: Any) -> Schema:
-        generated = super().bytes_schema(schema)
-        form = {"base64": "base64url", "hex": "hex"}.get(self._config.val_json_bytes, "binary")
-        return {**generated, "format": form}
-
-    def union_schema(self, schema: Any) -> Schema:
-        if (
-            "custom_error_type" in schema
-        ):  # No union of the user's, but how pydantic builds a type such as Path.
-            return super().union_schema(schema)
-        generated = []
-        for position, choice in enumerate(choices_of(schema)):
-            try:
-                member = self.generate_inner(choice)
-            except (PydanticOmit, PydanticInvalidForJsonSchema):
-                continue
-            label = member.get("format") if "$ref" not in member else None
-            generated.append(
-                {**member, walk.CHOICE: Choice(position, label or _label(choice), _is_plain(choice))}
-            )
-        if not generated:
-            raise PydanticInvalidForJsonSchema("no member of the union has a JSON form")
-        return {"anyOf": generated}
-
-    def dict_schema(self, schema: Any) -> Schema:
-        keys = self.generate_inner(schema.get("keys_schema", {"type": "any"}))
-        values = self.generate_inner(schema.get("values_schema", {"type": "any"}))
-        generated: Schema = {"type": "object", "additionalProperties": values or True}
-        self.update_with_validations(generated, schema, self.ValidationsMapping.object)
-        body = self.resolve_ref_schema(keys)
-        kind = body.get("type")
-        if kind in ("array", "object"):
-            raise PydanticInvalidForJsonSchema("the keys of a JSON object cannot be arrays or objects")
-        body = {key: value for key, value in body.items() if key not in ("title", "description")}
-        if names := self._key_names(body):
-            generated["propertyNames"] = names
-        if kind != "string" and (kind or "enum" in body):
-            generated[walk.KEY] = body
-        bounds = [f"{key}: {body[key]}" for key in _LATE_BOUNDS.values() if key in body]
-        return _saying(generated, (), *(f"each key's {bound}" for bound in bounds))
-
-    def _key_names(self, keys: Schema) -> Schema | None:
-        """The schema of a key as the string that it is in JSON, unless any string will do."""
-        keys = self.resolve_ref_schema(keys)
-        if listed := walk.options(keys):
-            return {"enum": list(map(walk.key_text, listed))}
-        if keys.get("type") in _KEY_PATTERNS:
-            return {"pattern": _KEY_PATTERNS[keys["type"]]}
-        if members := [self._key_names(m) for m in walk.members(keys) if m.get("type") != "null"]:
-            return {"anyOf": members} if all(members) else None
-        return {key: value for key, value in keys.items() if key not in ("type", walk.CHOICE)} or None
-
-    ordered_dict_schema = frozendict_schema = dict_schema
-
-    def counter_schema(self, schema: Any) -> Schema:
-        return self.dict_schema({"values_schema": {"type": "int"}, **schema})
-
-    def named_tuple_schema(self, schema: Any) -> Schema:
-        return _named(super().named_tuple_schema(schema), schema["cls"]._fields)
-
-    def call_schema(self, schema: Any) -> Schema:
-        # Before pydantic 2.14, a named tuple is a call to its class.
-        return _named(super().call_schema(schema), getattr(schema["function"], "_fields", ()))
-
-    def tuple_schema(self, schema: Any) -> Schema:
-        generated = super().tuple_schema(schema)
-        generated.setdefault("items", {})  # OpenAI refuses an array without it, even outside strict mode.
-        return generated
-
-
-def _named(array: Schema, names: tuple[str, ...]) -> Schema:
-    return {**array, "items": {}, walk.NAMES: names, _SAYS: f"[{', '.join(names)}]"}
-
-
-def _annotated_texts(cls: type) -> dict[str, str]:
-    if issubclass(cls, BaseModel):
-        metadata = {name: field.metadata for name, field in cls.model_fields.items()}
-    else:
-        try:
-            hints = typing.get_type_hints(cls, include_extras=True)
-        except NameError:
-            return {}
-        metadata = {name: hint.__metadata__ for name, hint in hints.items() if get_origin(hint) is Annotated}
-    return {
-        name: inspect.cleandoc(item)
-        for name, items in metadata.items()
-        for item in items
-        if type(item) is str
-    }
-
-
-def _label(core: Any) -> str:
-    if "cls" in core:
-        return str(core["cls"].__name__)
-    if reference := core.get("schema_ref") or core.get("ref"):
-        return _QUALIFIERS.sub("", reference).partition("[")[0]
-    if core["type"] == "call":
-        return str(core["function"].__name__)
-    inner = core.get("schema") or core.get("json_schema") or core.get("lax_schema")
-    return _label(inner) if inner else str(core["type"])
-
-
-def _is_plain(core: Any) -> bool:
-    kind = core["type"]
-    if kind == "literal":
-        return all(type(value) in (str, int, bool, type(None)) for value in core["expected"])
-    if kind == "dict" and core.get("keys_schema", {}).get("type", "str") not in ("str", "any"):
-        return False
-    if kind in ("list", "dict", "nullable"):
-        return all(_is_plain(core[key]) for key in ("items_schema", "values_schema", "schema") if key in core)
-    return all(map(_is_plain, choices_of(core))) if kind == "union" else kind in _SCALARS

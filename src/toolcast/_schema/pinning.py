@@ -42,6 +42,10 @@ class Pinned(Tightened):
     def _tighten(self, node: Any, kind: str | None, loose: bool) -> Any:
         if kind == "tagged-union" and callable(node["discriminator"]):
             node["discriminator"] = _on_plain(node["discriminator"])
+        elif kind == "tagged-union" and any(map(_takes_pins, node["choices"].values())):
+            tag = node["discriminator"]
+            paths = [[tag]] if isinstance(tag, str) else tag if isinstance(tag[0], list) else [tag]
+            node["discriminator"] = [*paths, *([_VALUE, *path] for path in paths)]
         node = super()._tighten(node, kind, loose)
         if kind == "union":
             members = {label: _held(choice) for choice, label in node["choices"]}
@@ -65,6 +69,10 @@ def _is_pin(value: Any) -> bool:
 
 def _member_of(value: Any) -> Any:
     return value[_MEMBER] if _is_pin(value) else _VALUE
+
+
+def _takes_pins(core: Any) -> bool:
+    return _takes_pins(core["schema"]) if "schema" in core else core.get("discriminator") is _member_of
 
 
 def _held(schema: Any) -> Any:

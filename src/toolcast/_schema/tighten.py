@@ -10,13 +10,13 @@ import functools
 import math
 import re
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from pydantic_core import PydanticCustomError, PydanticKnownError, SchemaValidator, from_json, to_json
 from pydantic_core import core_schema as cs
 
 from toolcast._schema.parse import is_exact
-from toolcast._schema.walk import Chosen, key_text, same_json
+from toolcast._schema.walk import key_text, same_json
 
 BRANCH = "\0"  # Starts each union label, so that an error's location tells labels from keys.
 
@@ -29,27 +29,19 @@ _KEY_TEXTS: dict[str, tuple[re.Pattern[str], Any]] = {
     "int": (re.compile(INTEGER_TEXT), "int_parsing"),
     "bool": (re.compile("true|false"), "bool_parsing"),
 }
+# Each pattern only has to keep out what pydantic would misread. Every field compiles its own, so they are small.
 _TEXT_FORMS = {
-    "date": (r"^\d{4}-\d\d-\d\d$", "a date such as 2027-01-31"),
-    "datetime": (r"^\d{4}-\d\d-\d\d[Tt _]", "a date and time such as 2027-01-31T09:30:00Z"),
-    "time": (r"^\d\d:", "a time such as 09:30:00"),
-    "timedelta": (r"[^0-9.+-]", "a duration such as PT1H30M"),
+    "date": ("^[0-9]{4}-[0-9]{2}-[0-9]{2}$", "a date such as 2027-01-31"),
+    "datetime": (":", "a date and time such as 2027-01-31T09:30:00Z"),
+    "time": (":", "a time such as 09:30:00"),
+    "timedelta": ("[PpDd:]", "a duration such as PT1H30M"),
     "decimal": (None, 'a decimal number in a string, such as "12.50"'),
 }
-
-
-class WrongMember(Exception):
-    """A `Chosen` value does not fit the member that it names."""
 
 
 def build_validator(schema: Any) -> SchemaValidator:
     # Without this keyword, pydantic-core would use each model's own validator and not our tightened copy.
     return SchemaValidator(schema, _use_prebuilt=False)
-
-
-def pin(chosen: Chosen) -> dict[str, Any]:
-    """The JSON form of a `Chosen`, for a validator that was tightened with `pinned=True`."""
-    return {BRANCH: True, f"{BRANCH}{chosen.position}": chosen.value}
 
 
 def choices_of(union: Any) -> list[Any]:
@@ -86,9 +78,8 @@ class Tightened:
         sees_raw: Whether a user's own code gets to look at input before it is validated.
     """
 
-    def __init__(self, core: Any, *, pinned: bool = False) -> None:
+    def __init__(self, core: Any) -> None:
         self.sees_raw = False
-        self._pinned = pinned
         self._loose_refs = False
         self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
         if core["type"] != "definitions":
@@ -150,7 +141,9 @@ class Tightened:
         if kind == "generator":  # A lazy validator would fail inside the tool's body.
             return {**node, "type": "list"}
         if kind == "union":
-            return self._union(node)
+            node["choices"] = [
+                (_unranked(choice), f"{BRANCH}{at}") for at, choice in enumerate(choices_of(node))
+            ]
         if kind == "tagged-union":  # JSON has an enum's value where pydantic looks for its member.
             for tag in [tag for tag in node["choices"] if isinstance(tag, enum.Enum) and tag != tag.value]:
                 node["choices"][tag.value] = node["choices"][tag] if loose else node["choices"].pop(tag)
@@ -171,24 +164,6 @@ class Tightened:
 
     def _construct(self, cls: Any, value: dict[str, Any]) -> Any:
         return cls(**value)
-
-    def _union(self, node: Any) -> Any:
-        choices = [_unranked(choice) for choice in choices_of(node)]
-        union = {**node, "choices": [(choice, f"{BRANCH}{at}") for at, choice in enumerate(choices)]}
-        if not self._pinned:
-            return union
-        pinned = [_pinned_member(f"{BRANCH}{at}", choice, None) for at, choice in enumerate(choices)]
-        trap = _pinned_member(BRANCH, cs.any_schema(), _wrong_member)
-        return cs.union_schema([*pinned, trap, union], mode="left_to_right")
-
-
-def _pinned_member(key: str, schema: Any, then: Callable[[Any], Any] | None) -> Any:
-    holder = cs.typed_dict_schema({key: cs.typed_dict_field(schema)}, extra_behavior="ignore")
-    return cs.no_info_after_validator_function(then or (lambda held: held[key]), holder)
-
-
-def _wrong_member(value: Any) -> NoReturn:
-    raise WrongMember
 
 
 def _unranked(choice: Any) -> Any:

@@ -16,7 +16,7 @@ Path: TypeAlias = tuple[str | int, ...]
 STRICT = "$toolcast:strict"  # The user asked for strict validation: repair nothing here.
 DECIMAL = "$toolcast:decimal"  # A number that travels as a string.
 SECRET = "$toolcast:secret"  # Never echoed.
-WORDED = "$toolcast:worded"  # It has limits that only its description can state.
+WORDED = "$toolcast:worded"  # Limits that only its description can state, by pydantic's names.
 KEY = "$toolcast:key"  # The schema of a mapping's keys, as values.
 NAMES = "$toolcast:names"  # A named tuple's fields.
 TAGGED = "$toolcast:tagged"  # A union whose errors name the tag. Its value is the tag's property, if any.
@@ -90,9 +90,10 @@ def descend(schema: Schema) -> Iterator[Schema]:
         if isinstance(current := todo.pop(), dict):
             yield current
             for keyword, held in current.items():
-                if keyword in _NESTING:
-                    many = held.values() if keyword in _MAP and isinstance(held, dict) else held
-                    todo += [held] if many is held and not isinstance(held, list) else many
+                if keyword in _MAP and isinstance(held, dict):
+                    todo += held.values()
+                elif keyword in _NESTING:
+                    todo += held if isinstance(held, list) else [held]
 
 
 def publish(schema: Schema) -> Schema:
@@ -135,7 +136,7 @@ def with_null(schema: Schema) -> Schema:
         return schema
     schema = {key: value for key, value in schema.items() if key != "nullable"}
     if not schema.keys().isdisjoint(("$ref", "allOf", "anyOf", "oneOf", "const")):
-        said = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+        said: Schema = {key: schema.pop(key) for key in ("description", "default") if key in schema}
         return {"anyOf": [schema, {"type": "null"}], **said}
     if kinds := schema.get("type"):
         schema["type"] = list(dict.fromkeys([*([kinds] if isinstance(kinds, str) else kinds), "null"]))

@@ -12,8 +12,8 @@ __all__ = ["ANTHROPIC_STRICT", "GEMINI", "GEMINI_OPENAPI", "OPENAI_STRICT", "POR
 _FORMATS = frozenset({"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"})
 _BOUNDS = frozenset({"minimum", "maximum", "minItems", "maxItems"})
 _LENGTHS = frozenset({"minLength", "maxLength"})
-_LOOKAROUND = r"\(\?<?[=!]"
-_BACKREFERENCE = r"\\[1-9]|\\k<|\(\?P="
+# Lookaround, backreferences, word boundaries, and what only Python's or Rust's engine reads, such as `(?i)`.
+_UNPORTABLE = r"\(\?[^:]|\\[1-9kbBAZzpP]|\[:"
 
 PORTABLE = Dialect(name="portable", property_name=r"[a-zA-Z0-9_.-]{1,64}", boxes=False)
 """Plain JSON Schema, changed only where Anthropic and Claude would refuse it even without strict mode."""
@@ -26,7 +26,7 @@ OPENAI_STRICT = Dialect(
     strict=True,
     keywords=_BOUNDS | {"exclusiveMinimum", "exclusiveMaximum", "multipleOf", "pattern", "format"},
     formats=_FORMATS,
-    refused_in_pattern=rf"{_LOOKAROUND}|{_BACKREFERENCE}|\\[bB]",
+    refused_in_pattern=_UNPORTABLE,
     refused_in_enum='"\n',
     all_required=True,
     open_objects=False,
@@ -49,7 +49,7 @@ ANTHROPIC_STRICT = Dialect(
     strict=True,
     keywords=frozenset({"default", "minItems", "pattern", "format"}),
     formats=_FORMATS | {"uri"},
-    refused_in_pattern=rf"{_LOOKAROUND}|{_BACKREFERENCE}|\\[bB]|\{{(\d+,)?\d{{3,}},?\}}",
+    refused_in_pattern=rf"{_UNPORTABLE}|\{{(\d+,)?\d{{3,}},?\}}",
     most_min_items=1,
     property_name=PORTABLE.property_name,
     open_objects=False,
@@ -67,6 +67,7 @@ GEMINI = Dialect(
     name="gemini",
     keywords=_BOUNDS | _LENGTHS | {"default", "pattern", "format", "uniqueItems"},
     formats=frozenset({"date-time"}),
+    refused_in_pattern=_UNPORTABLE,
     recursion="optional",
 )
 """Gemini's `parametersJsonSchema` field."""

@@ -37,7 +37,10 @@ class Items(Codec):
     def decode(self, sent: Any) -> Any:
         if type(sent) is not list:
             return sent
-        return [decode_at(self._at(index), item, index) for index, item in enumerate(sent)]
+        prefix, rest = self._prefix, self._rest
+        return [
+            decode_at(self._at(index) if prefix else rest, item, index) for index, item in enumerate(sent)
+        ]
 
     def encode(self, value: Any) -> Any:
         if type(value) is not list:
@@ -84,9 +87,9 @@ class Pairs(Codec):
     def decode(self, sent: Any) -> Any:
         if type(sent) is not list:
             return sent
-        mapping = {}
+        mapping, values = {}, self._values
         for index, pair in enumerate(sent):
-            if type(pair) is not dict or pair.keys() != {"key", "value"}:
+            if type(pair) is not dict or len(pair) != 2 or "key" not in pair or "value" not in pair:
                 raise refusal('expected an object with exactly "key" and "value"', (index,))
             if type(key := pair["key"]) is not str:
                 if self._text_keys or type(key) in (dict, list):
@@ -96,7 +99,9 @@ class Pairs(Codec):
                 key = key_text(int(key) if type(key) is float and key.is_integer() and is_exact(key) else key)
             if key in mapping:
                 raise refusal("this key is already in the list; send each key once", (index, "key"))
-            mapping[key] = decode_at(self._values, pair["value"], index, "value")
+            mapping[key] = (
+                pair["value"] if values is None else decode_at(values, pair["value"], index, "value")
+            )
         return mapping
 
     def encode(self, value: Any) -> Any:

@@ -26,9 +26,10 @@ class Fields(Codec):
         self, properties: list[Property], extra: tuple[str, Codec] | None = None, rest: Codec | None = None
     ) -> None:
         self._properties = {field.name: field for field in properties}
-        self._changed = [f for f in properties if f.codec is not None or f.null_omits or f.wire != f.name]
+        self._omittable = [field.wire for field in properties if field.null_omits]
+        self._changed = [field[:3] for field in properties if field.codec or field.wire != field.name]
         self._extra, self._rest = extra, rest
-        self.is_identity = not (self._changed or extra or rest) and all(
+        self.is_identity = not (self._omittable or self._changed or extra or rest) and all(
             f.filler is NO_DEFAULT for f in properties
         )
 
@@ -36,14 +37,14 @@ class Fields(Codec):
         if type(sent) is not dict:
             return sent
         value = sent.copy()
-        for name, wire, codec, null_omits, _ in self._changed:
-            if wire not in sent:
-                continue
-            item = value.pop(wire)
-            if name in value:
-                raise refusal(f"this is the same as {wire}; send only that", (name,))
-            if item is not None or not null_omits:
-                value[name] = item if codec is None else decode_at(codec, item, wire)
+        for wire in self._omittable:
+            if value.get(wire, wire) is None:
+                del value[wire]
+        for name, wire, codec in self._changed:
+            if wire in value:
+                if name != wire and name in value:
+                    raise refusal(f"this is the same as {wire}; send only that", (name,))
+                value[name] = decode_at(codec, value[wire] if name == wire else value.pop(wire), wire)
         if self._extra and self._extra[0] in value:
             key, pairs = self._extra
             further = {} if (listed := value.pop(key)) is None else decode_at(pairs, listed, key)

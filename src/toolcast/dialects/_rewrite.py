@@ -6,11 +6,11 @@ from typing import Any
 from pydantic_core import to_json
 
 from toolcast._schema import walk
+from toolcast._schema.foreign import folds_references, is_unusual, normalise, plain_reference
 from toolcast._schema.walk import Document, Schema, unique
 from toolcast.dialects._codecs import Codec, Later, Rewritten, Text
 from toolcast.dialects._collections import rewrite_array, rewrite_mapping, rewrite_tuple
 from toolcast.dialects._constraints import constrain, rewrite_options
-from toolcast.dialects._foreign import folds_references, is_unusual, normalise, plain_reference
 from toolcast.dialects._objects import rewrite_object
 from toolcast.dialects._rules import Dialect
 from toolcast.dialects._unions import rewrite_union

@@ -65,6 +65,8 @@ class Dialect:
             return value in self.formats
         if keyword == "pattern":
             return not (self.refused_in_pattern and re.search(self.refused_in_pattern, value))
+        if keyword.lower().endswith(("minimum", "maximum")):
+            return bool(abs(value) < 2**53)  # A provider reads numbers as doubles.
         return keyword != "minItems" or self.most_min_items is None or bool(value <= self.most_min_items)
 
     def allows_name(self, name: str) -> bool:

@@ -50,7 +50,7 @@ def plain_reference(node: Schema) -> Schema:
     parts = node.get("allOf", ())
     if len(parts) != 1 or "$ref" in node or walk.as_schema(parts[0]).keys() != {"$ref"}:
         return node
-    return {key: value for key, value in node.items() if key != "allOf"} | parts[0]
+    return {**_without(node, "allOf"), **parts[0]}
 
 
 def folds_references(node: Schema) -> bool:
