@@ -24,7 +24,7 @@ from toolcast._schema.fields import compile_fields
 from toolcast._schema.output import output_schema
 from toolcast._schema.reader import Reader, SchemaReader, Values
 from toolcast._schema.signature import SignatureReader
-from toolcast._schema.walk import Schema
+from toolcast._schema.walk import Document, Schema, merge
 
 Arrange = Callable[[Values], tuple[list[Any], Values]]
 
@@ -137,7 +137,10 @@ def define_schema(
 ) -> Definition | None:
     """The definition of a handler that takes one dict, and perhaps a context."""
     try:
-        schema = {"type": "object", "properties": {}, **from_json(to_json(dict(input_schema)))}
+        given = from_json(to_json(dict(input_schema)))
+        if str(given.get("$ref")).startswith("#/"):  # Targets look for the parameters at the root.
+            given = merge(Document(given).target(given.pop("$ref")), given)
+        schema = {"type": "object", "properties": {}, **given}
         if schema["type"] != "object":
             raise ValueError('its root must have "type": "object"')
         reader = SchemaReader(schema)

@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
+import pydantic
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -361,3 +362,13 @@ def test_any_json_gets_an_answer_and_never_a_crash(value, rounded):
         for sent in (json.dumps(value), {"x": value}, {"n": 1, "rows": value}):
             outcome = t.prepare(sent, rounded=rounded)
             assert hasattr(outcome, "arguments") or outcome.text.startswith("Invalid arguments")
+
+
+def test_a_root_reference_shows_its_parameters():
+    t = Tool.from_schema(len, name="f", input_schema=Node.model_json_schema())
+    assert list(t.input_schema["properties"]) == ["n", "next"]
+    assert "next.n: missing" in t.invoke_sync({"n": 1, "next": {}}).text
+
+
+def test_an_alias_keeps_its_own_forward_references():
+    assert taking(pydantic.JsonValue).prepare({"x": [{"a": 1}]}).arguments == {"x": [{"a": 1}]}

@@ -94,3 +94,9 @@ def map_hint(hint: Any, change: Callable[[Any], Any]) -> Any:
 def source_of(hint: Any) -> str | None:
     """The text of a forward reference."""
     return hint if isinstance(hint, str) else hint.__forward_arg__ if type(hint) is ForwardRef else None
+
+
+def has_reference(hint: Any) -> bool:
+    """Whether a forward reference stands anywhere in a hint."""
+    arguments = () if origin_of(hint) in (None, Literal) else getattr(hint, "__args__", ())
+    return source_of(hint) is not None or any(map(has_reference, arguments))

@@ -38,22 +38,36 @@ class Compiled:
 
     Attributes:
         core: pydantic's own core schema.
-        tight: Our copy of it.
         marked: The JSON Schema with our marks, without its `$defs`.
-        public: The same as the model sees it.
         definitions: The `$defs` of `marked`.
         refs: The names of the classes in it. Types that share one must be compiled together.
+        uses: How often it was asked for. What can be made again is kept only for a type that is shared.
     """
 
-    __slots__ = ("core", "definitions", "marked", "public", "refs", "secret", "sees_raw", "tight")
+    __slots__ = ("_public", "_tight", "core", "definitions", "marked", "refs", "secret", "sees_raw", "uses")
 
     def __init__(self, core: Any) -> None:
         tightened = Tightened(core)
-        self.core, self.tight, self.sees_raw = core, tightened.schema, tightened.sees_raw
+        self.core, self._tight, self.sees_raw = core, tightened.schema, tightened.sees_raw
         self.marked, self.refs = generate(core)
         self.definitions: Schema = self.marked.pop("$defs", {})
-        self.public = walk.publish(self.marked)
+        self._public: Schema | None = None
+        self.uses = 0
         self.secret = any(walk.SECRET in node for node in (self.marked, *walk.members(self.marked)))
+
+    @property
+    def tight(self) -> Any:
+        """Our tightened copy of `core`."""
+        tight = self._tight or Tightened(self.core).schema
+        self._tight = tight if self.uses > 1 else None
+        return tight
+
+    @property
+    def public(self) -> Schema:
+        """`marked` as the model sees it."""
+        public = self._public or walk.publish(self.marked)
+        self._public = public if self.uses > 1 else None
+        return public
 
 
 class _Request(tuple[Any, ...]):
@@ -68,7 +82,9 @@ def compile_type(base: Any, metadata: list[Any], scope: Scope) -> Compiled:
     """Compile `Annotated[base, *metadata]`, or find it in the cache."""
     request = _Request((_key(base), *map(_value_key, metadata)))
     request.base, request.metadata, request.scope = base, metadata, scope
-    return _compile(request)
+    compiled = _compile(request)
+    compiled.uses += 1
+    return compiled
 
 
 def annotate(base: Any, metadata: list[Any]) -> Any:

@@ -13,7 +13,7 @@ from pydantic_core import PydanticUndefined
 from toolcast._introspect.context import EMPTY
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.parameters import Argument, unresolved
-from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, peel, unalias
+from toolcast._introspect.shapes import ALIASES, UNIONS, has_reference, origin_of, peel, unalias
 from toolcast._schema.compile import Compiled, Unusable, annotate, compile_type, type_metadata
 from toolcast._schema.defaults import json_default
 from toolcast._schema.tighten import build_validator
@@ -96,6 +96,8 @@ def _split(hint: Any) -> tuple[Any, list[Any]]:
         if origin is Annotated:
             hint, items = hint.__origin__, [*hint.__metadata__, *items]
         elif isinstance(origin or hint, ALIASES) and origin_of(value := unalias(hint)) is Annotated:
+            if has_reference(value):  # Its names mean something only inside the alias.
+                break
             hint = value
         else:
             break
