@@ -4,6 +4,7 @@ import json
 import re
 
 import jsonschema
+import jsonschema_rs
 
 try:
     from llguidance import LLMatcher
@@ -24,7 +25,7 @@ KEYWORDS = {
     "gemini": CLOSED | SIZES | {"default", "minLength", "maxLength", "uniqueItems", "prefixItems"},
     "gemini-openapi": SHAPE | SIZES | {"default", "minLength", "maxLength", "nullable"},
 }
-META = jsonschema.Draft202012Validator(jsonschema.Draft202012Validator.META_SCHEMA)
+META = jsonschema_rs.validator_for(jsonschema.Draft202012Validator.META_SCHEMA)  # Far quicker at this.
 
 
 def children(node):
