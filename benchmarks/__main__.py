@@ -1,27 +1,10 @@
 """Measure toolcast beside its peers, and say whether each target is met."""
 
 import argparse
-import asyncio
-import importlib
-import logging
-import time
 from collections import Counter
 
-from benchmarks import page, report
-from benchmarks.rows import Row
-
-SECTIONS = ("headline", "calls", "adapters", "providers", "adopted", "commands", "scale")
-
-
-async def measure(section: str, only: str) -> list[Row]:
-    rows, start = [], time.monotonic()
-    print(f"\n== {section} ==")
-    for name, run in importlib.import_module(f"benchmarks.{section}").plan():
-        if only.lower() in name.lower():
-            rows.append(await run(name))
-            print(report.lines(rows[-1]), flush=True)
-    print(f"({time.monotonic() - start:.0f} s)")
-    return rows
+from benchmarks import page
+from benchmarks.sections import SECTIONS, measure
 
 
 def main() -> None:
@@ -40,10 +23,9 @@ def main() -> None:
         parser.error(f"there is no section {unknown[0]!r}; choose from {', '.join(SECTIONS)}")
     if options.write and options.only:
         parser.error("--write replaces whole tables, so it cannot be used with -k")
-    logging.disable()  # Some sides log each bad call, and the terminal's speed is not theirs.
     results = {}
     for section in options.sections or SECTIONS:
-        results[section] = asyncio.run(measure(section, options.only))
+        results[section] = measure(section, options.only)
         if options.write:
             page.write(section, results[section])
     if not any(results.values()):

@@ -26,11 +26,6 @@ def plan() -> Plan:
     def call(case: Case, *without: str) -> Any:
         return partial(direct, case=case, without=without)
 
-    yield (
-        "Define: postponed annotations",
-        partial(define, kind="shared types", lead=1, size=200, postponed=True),
-    )
-    yield "Define: each tool with bounds of its own", partial(define, kind="own bounds", lead=1, size=200)
     # The Anthropic SDK has no way to run a sync tool from async code.
     yield "Sync tool, from async code", call(SYNC, FLOOR, "Anthropic SDK")
     yield "Sync tool, from sync code", _from_sync_code
@@ -68,7 +63,7 @@ def plan() -> Plan:
     yield "Refuse: the last of 1,000 rows", call(refused(work.last_row_changed(1000, id="five")), FLOOR)
     yield (
         "The tool raises ToolError",
-        call(Case(_fail, "{}", lambda text: "rror" in text or "stock" in text), FLOOR),
+        call(Case(_fail, "{}", _reports_failure), FLOOR),
     )
     yield "Result: one dict", call(work.returning(work.order(1), lambda text: "SKU-1" in text))
     yield (
@@ -81,11 +76,22 @@ def plan() -> Plan:
     yield "Result: 1,000 models with nulls", call(work.result(1000, models=True, note=None))
     text = "A café.\n" * 125_000
     yield "Result: 1 MB of text", call(work.returning(text, text))
+    # These come after the calls, whose times would suffer from the fragmented heap that they leave.
+    yield (
+        "Define: postponed annotations",
+        partial(define, kind="shared types", lead=1, size=200, postponed=True),
+    )
+    yield "Define: each tool with bounds of its own", partial(define, kind="own bounds", lead=1, size=200)
 
 
 async def _fail() -> str:
     """Always fail."""
     raise ToolError("Out of stock.")
+
+
+def _reports_failure(text: str) -> bool:
+    # openai-agents and the MCP SDK withhold the message of an exception that is not their own.
+    return any(words in text for words in ("Out of stock", "An error occurred", "Error executing tool"))
 
 
 def _awaitable(function: Callable[[], Any]) -> Any:

@@ -48,15 +48,16 @@ _STARTS = {
 
 
 def plan() -> Plan:
-    yield "Define: 1,000 tools that share types", partial(define, kind="shared types", lead=5)
-    yield "Define: 1,000 tools, each with its own model", partial(define, kind="own model", lead=2)
-    yield "Start: import, define, schema", _start
     yield "Small async call", partial(direct, case=SMALL, target=Target("lead", 2))
     yield "1,000 nested rows", partial(direct, case=rows(1000), target=Target("within", 1.2, FLOOR))
     yield "Through FunctionTool.on_invoke_tool", _openai_agents
     yield "Through Claude's in-process server: 3 parameters", partial(_claude, case=SMALL)
     yield "Through Claude's in-process server: 9 parameters", partial(_claude, case=RICH)
     yield "Through an MCP client", _mcp
+    # These come after the calls, whose times would suffer from the fragmented heap that they leave.
+    yield "Define: 1,000 tools that share types", partial(define, kind="shared types", lead=5)
+    yield "Define: 1,000 tools, each with its own model", partial(define, kind="own model", lead=2)
+    yield "Start: import, define, schema", _start
     yield "Schema tokens: shared types", partial(count_tokens, kind="shared types")
     yield "Schema tokens: own models", partial(count_tokens, kind="own model")
 

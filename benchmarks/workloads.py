@@ -131,7 +131,9 @@ def last_row_changed(count: int, **changes: Any) -> Case:
 
 def refused(case: Case, word: str = "") -> Case:
     """The same call, where the right answer is an error that holds this word."""
-    return case._replace(expected=lambda text: text != case.expected and word in text and len(text) > 30)
+    return case._replace(
+        expected=lambda text: text != case.expected and word in text and "internal error" not in text
+    )
 
 
 def floats(count: int) -> Case:
