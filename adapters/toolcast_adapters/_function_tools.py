@@ -20,7 +20,8 @@ from agents.tool_context import ToolContext
 
 from toolcast import Host, Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF
+from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF, pdf_name
+from toolcast_adapters._round_trip import remember
 
 # Newer releases tie an approval to the agent and to the call's arguments, and find it only by those.
 _BINDS_APPROVALS = "current_invocation" in inspect.signature(RunContextWrapper.get_approval_status).parameters
@@ -29,8 +30,12 @@ _BINDS_APPROVALS = "current_invocation" in inspect.signature(RunContextWrapper.g
 def to_function_tools(
     tools: Tools, host: Host, *, strict: bool, deps_of: Callable[[Any], Any]
 ) -> list[FunctionTool]:
-    toolset = Toolset.of(tools).in_dialect(OPENAI_STRICT if strict else PORTABLE)
-    return [_export(item, host, deps_of) for item in toolset.values()]
+    toolset = Toolset.of(tools)
+    spoken = toolset.in_dialect(OPENAI_STRICT if strict else PORTABLE)
+    natives = [_export(item, host, deps_of) for item in spoken.values()]
+    for native in natives:
+        remember(native, toolset[native.name], host)
+    return natives
 
 
 def _export(item: Tool, host: Host, deps_of: Callable[[Any], Any]) -> FunctionTool:
@@ -98,4 +103,4 @@ def _output(block: str | Media) -> Any:
         return ToolOutputText(text=block)
     if block.media_type in IMAGES:
         return ToolOutputImage(image_url=block.data_url)
-    return ToolOutputFileContent(file_data=block.data_url, filename=block.name or "file.pdf")
+    return ToolOutputFileContent(file_data=block.data_url, filename=pdf_name(block))

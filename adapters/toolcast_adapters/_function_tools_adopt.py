@@ -1,5 +1,6 @@
 """The OpenAI Agents SDK's `FunctionTool`, which Agency Swarm uses too, as a neutral tool."""
 
+import copy
 import functools
 import inspect
 import mimetypes
@@ -8,16 +9,20 @@ from typing import Any
 
 from agents import (
     FunctionTool,
+    ModelBehaviorError,
     RunContextWrapper,
     ToolOutputFileContent,
     ToolOutputImage,
     ToolOutputText,
     Usage,
+    default_tool_error_function,
 )
+from agents.tool import set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
-from pydantic_core import to_json
+from pydantic_core import ValidationError, to_json
 
-from toolcast import Call, Context, DefinitionError, Media, Result, Tool
+from toolcast import Call, Context, DefinitionError, Host, Media, Result, Tool, ToolError
+from toolcast_adapters._round_trip import recall
 
 _OUTPUTS = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
 # The keys of the same outputs written as dicts.
@@ -35,6 +40,8 @@ def from_function_tool(
         raise DefinitionError(
             f"adopt takes a FunctionTool, not {native!r}. A hosted tool runs only at OpenAI."
         )
+    if own := recall(native, name):
+        return own
     rule: Any = native.needs_approval
     switch: Any = native.is_enabled
     if native.tool_input_guardrails or native.tool_output_guardrails or inspect.iscoroutinefunction(switch):
@@ -47,12 +54,15 @@ def from_function_tool(
     defaults = _defaults(schema) if native.strict_json_schema else {}
     if defaults:
         schema = {**schema, "required": [key for key in schema["required"] if key not in defaults]}
+    invoke = _with_our_refusals(native, name or native.name).on_invoke_tool
 
     async def handler(arguments: dict[str, Any], ctx: Context) -> Any:
         text = to_json(defaults | arguments if defaults else arguments).decode()
-        return read_output(
-            await native.on_invoke_tool(tool_context(ctx, context_of(ctx), native.name, text), text)
-        )
+        return read_output(await invoke(tool_context(ctx, context_of(ctx), native.name, text), text))
+
+    # The SDK's own thread would outlive a timeout unseen, so one of the core's threads waits for it.
+    def in_thread(arguments: dict[str, Any], ctx: Context) -> Any:
+        return Host.wait(handler(arguments, ctx))
 
     def approval(call: Call) -> Any:
         given = defaults | dict(call.arguments)
@@ -70,7 +80,7 @@ def from_function_tool(
         return bool(verdict) and not inspect.isawaitable(verdict)
 
     return Tool.from_schema(
-        handler,
+        in_thread if _is_sync(native) else handler,
         name=name or native.name,
         description=native.description,
         input_schema=schema,
@@ -80,6 +90,28 @@ def from_function_tool(
         deferred=native.defer_loading,
         max_concurrency=1 if getattr(native, "one_call_at_a_time", False) else None,
     )
+
+
+def _with_our_refusals(native: FunctionTool, name: str) -> FunctionTool:
+    """By default, older releases show the model a whole validation error, with any secret in it."""
+    invoker = native.on_invoke_tool
+    # A copy of an Agency Swarm tool would lose whatever was wrapped around its invoker.
+    bare = hasattr(invoker, "__agents_bind_function_tool__") or getattr(invoker, "__self__", None) is native
+    if not (bare and native._use_default_failure_error_function):
+        return native
+
+    def word(ctx: RunContextWrapper[Any], error: Exception) -> str:
+        if isinstance(error, ModelBehaviorError) and isinstance(error.__cause__, ValidationError):
+            raise ToolError.invalid(name, error.__cause__, native.params_json_schema) from error
+        return default_tool_error_function(ctx, error)
+
+    return set_function_tool_failure_error_function(copy.copy(native), word)
+
+
+def _is_sync(native: FunctionTool) -> bool:
+    """Whether `function_tool` was given a sync function. Nothing public says so."""
+    invoker = getattr(native, "_agency_original_on_invoke_tool", None) or native.on_invoke_tool
+    return getattr(invoker, "__agents_sync_function_tool__", False)
 
 
 def _defaults(schema: dict[str, Any]) -> dict[str, Any]:

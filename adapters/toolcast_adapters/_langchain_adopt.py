@@ -1,19 +1,26 @@
 """A LangChain tool as a neutral one."""
 
+import contextlib
 import dataclasses
 import inspect
+from collections.abc import Iterator
 from typing import Any, get_origin
 
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import Tool as SimpleTool
 from langchain_core.tools.base import get_all_basemodel_annotations
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.prebuilt import ToolRuntime
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_serializer
 from pydantic_core import to_json
 
 from toolcast import Context, DefinitionError, Media, Result, Tool, ToolError
 from toolcast_adapters._mcp_wire import hints_of
+from toolcast_adapters._round_trip import Export
+
+# Without a `coroutine`, each of these only sends the sync code to a thread.
+_THREADED = (BaseTool._arun, StructuredTool._arun, SimpleTool._arun)
 
 
 def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
@@ -28,20 +35,34 @@ def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
             f"adopt takes a LangChain BaseTool, not {native!r}. For a function, use tool()."
         )
     name = name or native.name
+    if isinstance(origin := getattr(native, "origin", None), Export):
+        return origin.adopt(name)
+    schema = _visible_schema(native)
     declared, hidden = _hidden_parameters(native)
     runtimes = [key for key, hint in hidden.items() if (get_origin(hint) or hint) is ToolRuntime]
+    runner = _without_dumping(native, runtimes)
 
-    async def handler(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
-        ctx = toolcast_context_
-        arguments = arguments | injected | {key: _runtime(ctx) for key in runtimes}
-        request = {"type": "tool_call", "name": native.name, "id": ctx.call_id or "call", "args": arguments}
+    @contextlib.contextmanager
+    def request(arguments: dict[str, Any], ctx: Context[Any]) -> Iterator[Any]:
+        arguments = arguments | {key: _runtime(ctx) for key in runtimes}
         try:
-            answer = await native.ainvoke(request)
+            yield {"type": "tool_call", "name": native.name, "id": ctx.call_id or "call", "args": arguments}
         except ValidationError as error:
             if error.title != declared:
                 raise  # From the tool's body, so it is a crash.
-            raise ToolError.invalid(name, error) from error
-        return _read_message(answer) if isinstance(answer, ToolMessage) else answer
+            raise ToolError.invalid(name, error, schema) from error
+
+    def run(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
+        with request(arguments | injected, toolcast_context_) as call:
+            return _read_answer(runner.invoke(call))
+
+    async def run_async(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
+        with request(arguments | injected, toolcast_context_) as call:
+            return _read_answer(await runner.ainvoke(call))
+
+    # A sync tool stays sync, so that the core knows that a timeout cannot stop it.
+    is_sync = type(native)._arun in _THREADED and not getattr(native, "coroutine", None)
+    handler: Any = run if is_sync else run_async
 
     # The other injected parameters join the handler's signature, so that toolcast fills them as its own.
     parameters = list(inspect.signature(handler).parameters.values())[:2]
@@ -51,12 +72,12 @@ def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
         if key in fields and not fields[key].is_required():
             parameter = parameter.replace(default=fields[key].get_default(call_default_factory=True))
         parameters.append(parameter)
-    handler.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    handler.__signature__ = inspect.Signature(parameters)
     return Tool.from_schema(
         handler,
         name=name,
         description=native.description,
-        input_schema=_visible_schema(native),
+        input_schema=schema,
         deferred=(native.extras or {}).get("defer_loading") is True,
         **hints_of(native.metadata),  # Where LangChain's MCP adapters put them.
     )
@@ -83,6 +104,16 @@ def _visible_schema(native: BaseTool) -> dict[str, Any]:
     return {key: value for key, value in visible.items() if key not in ("title", "description")}
 
 
+def _without_dumping(native: BaseTool, runtimes: list[str]) -> BaseTool:
+    """LangChain dumps the arguments to list their names. With a bare `ToolRuntime`, that prints the deps."""
+    model: Any = native.args_schema
+    keys = [key for key in runtimes if key in getattr(model, "model_fields", ())]
+    if not keys or type(native) is not StructuredTool:  # A subclass may keep state, which a copy would split.
+        return native
+    skip = {"skip_runtime": field_serializer(*keys)(lambda self, value: None), "__module__": model.__module__}
+    return native.model_copy(update={"args_schema": type(model)(model.__name__, (model,), skip)})
+
+
 def _runtime(ctx: Context[Any]) -> ToolRuntime[Any, Any]:
     if isinstance(ctx.native, ToolRuntime):
         return dataclasses.replace(ctx.native, context=ctx.deps)
@@ -95,7 +126,9 @@ def _runtime(ctx: Context[Any]) -> ToolRuntime[Any, Any]:
     )
 
 
-def _read_message(message: ToolMessage) -> Result:
+def _read_answer(message: Any) -> Any:
+    if not isinstance(message, ToolMessage):
+        return message
     content = message.content
     blocks = content if isinstance(content, str) else [*map(_read_block, message.content_blocks)]
     return Result(

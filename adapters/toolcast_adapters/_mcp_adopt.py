@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import re
 from typing import Any
 
 from mcp import types
@@ -10,14 +9,19 @@ from mcp.server import mcpserver
 from mcp.server.mcpserver.tools import Tool as SdkTool
 
 from toolcast import DefinitionError, Tool, tool
+from toolcast.adapting import portable_name
 from toolcast_adapters._mcp_output import read_result
 from toolcast_adapters._mcp_wire import hints_of, read_blocks
 
 _CONTENT = types.ContentBlock | mcpserver.Image | mcpserver.Audio
 
 
-def adopt(native: SdkTool) -> Tool:
+def adopt(native: SdkTool, *, name: str | None = None) -> Tool:
     """A tool of the SDK's `MCPServer`. For the tools of a whole server, use `connect`.
+
+    Args:
+        native: The tool.
+        name: In place of its own name, which is otherwise made portable.
 
     Raises:
         DefinitionError: If the tool relies on the server to ask the client for input.
@@ -44,7 +48,9 @@ def adopt(native: SdkTool) -> Tool:
     if native.output_schema is None or "CallToolResult" in str(signature.return_annotation):
         wrapper.__signature__ = signature.replace(return_annotation=signature.empty)
     description = None if native.description == fn.__doc__ else native.description
-    return tool(wrapper, name=portable(native.name), description=description, **options_of(native))
+    return tool(
+        wrapper, name=name or portable_name(native.name), description=description, **options_of(native)
+    )
 
 
 def _neutral(value: Any) -> Any:
@@ -70,9 +76,3 @@ def options_of(native: SdkTool | types.Tool) -> dict[str, Any]:
     """The tool's hints, and its demand to be approved, as `tool`'s options."""
     gated = (native.meta or {}).get("anthropic/requiresUserInteraction") is True
     return {"approval": gated, **hints_of(native.annotations)}
-
-
-def portable(name: str) -> str:
-    """A name that every target takes."""
-    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    return (safe if re.match(r"[A-Za-z_]", safe) else f"_{safe}")[:64]

@@ -16,8 +16,8 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.server import MCPServer, Server
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from toolcast import Context, DefinitionError, Result, Tool, ToolError, Toolset
-from toolcast_adapters._mcp_adopt import options_of, portable
+from toolcast import Context, DefinitionError, Result, Tool, ToolError, Toolset, adapting
+from toolcast_adapters._mcp_adopt import options_of
 from toolcast_adapters._mcp_output import for_old_clients, read_result
 
 _MAX_EVENT_BYTES = 256 << 20  # The largest result, as text and as structure. The SDK's own limit is 1 MiB.
@@ -48,8 +48,10 @@ async def connect(
             link = _Link(client, await stack.enter_async_context(BlockingPortal()))
             stack.push_async_callback(link.close)
             listed = await _list_all(client)
-            names = _portable_names([item.name for item in listed])
-            name = name or portable(client.server_info.name if client.server_info else "tools")[:57]
+            names = adapting.portable_names(item.name for item in listed)
+            name = name or adapting.portable_toolset_name(
+                client.server_info.name if client.server_info else "tools"
+            )
             tools = Toolset([_adopt(link, item, names[item.name]) for item in listed], name=name)
             try:
                 yield tools
@@ -129,22 +131,10 @@ async def _list_all(client: Client) -> list[types.Tool]:
         seen.add(cursor)
 
 
-def _portable_names(names: list[str]) -> dict[str, str]:
-    mapped = {name: name for name in names if portable(name) == name}
-    taken = set(mapped)
-    for name in sorted(set(names) - taken):
-        candidate, count = portable(name), 1
-        while candidate in taken:
-            count += 1
-            candidate = f"{portable(name)[:58]}_{count}"
-        mapped[name] = candidate
-        taken.add(candidate)
-    return mapped
-
-
 def _adopt(link: "_Link", remote: types.Tool, name: str) -> Tool:
     async def handler(arguments: dict[str, Any], ctx: Context) -> Result:
-        return read_result(await link.call(remote.name, arguments, ctx))
+        async with adapting.unstoppable():  # A server never says whether a cancellation stopped the work.
+            return read_result(await link.call(remote.name, arguments, ctx))
 
     make = functools.partial(
         Tool.from_schema, handler, name=name, output_schema=remote.output_schema, **options_of(remote)
@@ -186,7 +176,7 @@ class _Link:
             ctx.progress(progress, total, message)
 
         if self._closed:
-            raise ToolError(f"The connection to the server of {ctx.tool_name} is closed; it did not run.")
+            raise adapting.connection_closed(ctx.tool_name or name)
         send = functools.partial(self._client.call_tool, name, arguments, progress_callback=report)
         try:
             return await (send() if anyio.lowlevel.current_token() == self._home else self._send_home(send))
@@ -196,9 +186,7 @@ class _Link:
                 types.REQUEST_TIMEOUT,
             ):
                 raise ToolError(error.message) from error
-            raise ToolError(
-                f"The connection to the server of {ctx.tool_name} was lost or timed out; the outcome is unknown."
-            ) from error
+            raise adapting.connection_lost(ctx.tool_name or name) from error
 
     async def _send_home(self, send: Send) -> types.CallToolResult:
         wanted, task = True, None

@@ -2,75 +2,27 @@
 
 import json
 import logging
-from typing import Any, Self
+from typing import Any
 
 from mcp import types
 
 from toolcast import Result, Tool
+from toolcast.adapting import ObjectOutput, misfit
 from toolcast_adapters._mcp_wire import read_blocks, write_block
 
 Json = dict[str, Any]
 
-_DATA = {"const", "enum", "default", "examples"}
-_BY_NAME = {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
 
-
-class Output:
+def output_of(item: Tool) -> ObjectOutput | None:
     """A tool's output schema, inside an object if it is none itself: older clients take nothing else."""
-
-    def __init__(self, schema: Json) -> None:
-        import jsonschema_rs
-
-        self.wrapped = schema.get("type") != "object"
-        self.schema = for_old_clients(_wrap(schema) if self.wrapped else schema)
-        self._validator = jsonschema_rs.validator_for(
-            self.schema, validate_formats=False, retriever=_no_fetch
-        )
-
-    @classmethod
-    def of(cls, item: Tool) -> Self | None:
-        try:
-            return cls(schema) if (schema := item.output_schema) else None
-        except ValueError as error:  # A client would raise on each result.
-            logging.getLogger("toolcast").warning(
-                "Serving %s without its output schema: %s", item.name, error
-            )
-            return None
-
-    def content(self, data: Any) -> Any:
-        """The `structuredContent` for this data, or None if it does not fit."""
-        content = {"result": data} if self.wrapped else data
-        return content if self._validator.is_valid(content) else None
-
-
-def _no_fetch(uri: str) -> Any:
-    raise ValueError(f"{uri} is a remote reference, which is never fetched")
-
-
-def _wrap(schema: Json) -> Json:
-    outer: Json = {}
-    if "$id" not in schema:  # With an id, references inside it keep their meaning anywhere.
-        schema = _rebase(schema)
-        outer = {key: schema.pop(key) for key in ("$schema", "$defs") if key in schema}
-    return {"type": "object", "properties": {"result": schema}, "required": ["result"], **outer}
-
-
-def _rebase(node: Any) -> Any:
-    """Points references to where `_wrap` puts their targets."""
-    if isinstance(node, list):
-        return [*map(_rebase, node)]
-    if not isinstance(node, dict) or "$id" in node:
-        return node
-    moved = dict(node)
-    for key, value in node.items():
-        if key == "$ref" and isinstance(value, str):
-            if f"{value}/".startswith("#/") and not value.startswith("#/$defs/"):
-                moved[key] = f"#/properties/result{value[1:]}"
-        elif key in _BY_NAME and isinstance(value, dict):
-            moved[key] = {name: _rebase(child) for name, child in value.items()}
-        elif key not in _DATA:
-            moved[key] = _rebase(value)
-    return moved
+    try:
+        output = ObjectOutput(schema) if (schema := item.output_schema) else None
+    except ValueError as error:  # A client would raise on each result.
+        logging.getLogger("toolcast").warning("Serving %s without its output schema: %s", item.name, error)
+        return None
+    if output:
+        for_old_clients(output.schema)
+    return output
 
 
 def for_old_clients(schema: Json) -> Json:
@@ -109,7 +61,7 @@ def read_result(answer: types.CallToolResult) -> Result:
     return result
 
 
-def write_result(result: Result, output: Output | None) -> Json:
+def write_result(result: Result, output: ObjectOutput | None) -> Json:
     """A `CallToolResult` as plain data, which the SDK would otherwise validate twice."""
     content = [*map(write_block, result.content)]
     answer = {"content": content, "isError": result.is_error, "resultType": "complete"}
@@ -123,6 +75,5 @@ def write_result(result: Result, output: Output | None) -> Json:
     elif (data := output.content(result.value.copy() if received else result.structured)) is not None:
         answer["structuredContent"] = data
     else:  # A client would raise on it, and the model would never learn that the tool ran.
-        content.append(write_block("The tool did run, but this result does not fit its output schema."))
-        answer["isError"] = True
+        return write_result(misfit(result), None)
     return answer

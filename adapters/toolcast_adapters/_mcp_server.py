@@ -12,7 +12,8 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from opentelemetry import trace
 
 from toolcast import Approve, Call, Host, OnProgress, Tool, Tools, Toolset
-from toolcast_adapters._mcp_output import Output, for_old_clients, write_result
+from toolcast.adapting import ObjectOutput
+from toolcast_adapters._mcp_output import for_old_clients, output_of, write_result
 from toolcast_adapters._mcp_wire import annotations_of
 
 _NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
@@ -31,7 +32,7 @@ def export(
     """
     toolset = Toolset.of(tools)
     host = Host(deps=deps, approve=approve, on_progress=on_progress)
-    outputs = {name: Output.of(item) for name, item in toolset.items()}
+    outputs = {name: output_of(item) for name, item in toolset.items()}
     plain = {name for name, item in toolset.items() if not host.wants_context(item)}
     listed = {name: _definition(item, outputs[name]) for name, item in toolset.items()}
 
@@ -65,7 +66,7 @@ def export(
     return server
 
 
-def _definition(item: Tool, output: Output | None) -> types.Tool:
+def _definition(item: Tool, output: ObjectOutput | None) -> types.Tool:
     return types.Tool.model_validate(
         {
             "name": item.name,

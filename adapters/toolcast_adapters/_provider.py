@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from toolcast import Approve, Host, OnProgress, Result, Tool, Toolset
+from pydantic_core import from_json
+
+from toolcast import Approve, Host, OnProgress, Result, Tool, Toolset, adapting
 
 Json = dict[str, Any]
-CUT_OFF = "{"  # The arguments of a call that the model did not finish. They read as broken JSON.
 
 
 class Request(NamedTuple):
@@ -15,6 +16,7 @@ class Request(NamedTuple):
     id: str | None
     name: str
     arguments: Any
+    cut_off: bool  # The model did not get to finish it.
     echo: Mapping[str, Any] = {}  # Fields of the call that its result must repeat.
 
 
@@ -52,6 +54,15 @@ def echo(call: Any, *names: str) -> Json:
     return {
         name: value.model_dump() if hasattr(value, "model_dump") else value for name, value in found.items()
     }
+
+
+def is_whole(arguments: Any) -> bool:
+    """Whether JSON text has its end. Cut off before it began, it would read as a wish for every default."""
+    try:
+        from_json(arguments)
+    except (ValueError, TypeError):
+        return False
+    return True
 
 
 def described(item: Tool) -> Json:
@@ -110,8 +121,10 @@ class Api:
         requests = list(self._wire.read(response))
         rounded = self._wire.rounds_numbers
         calls = [
-            self.tools.prepare(name, arguments, host.context(name, call_id, response), rounded=rounded)
-            for call_id, name, arguments, _ in requests
+            adapting.cut_off(name)
+            if cut
+            else self.tools.prepare(name, arguments, host.context(name, call_id, response), rounded=rounded)
+            for call_id, name, arguments, cut, _ in requests
         ]
         return self._wire.write(list(zip(requests, await host.run_all(calls), strict=True))) if calls else []
 

@@ -1,16 +1,21 @@
 """A pydantic-ai tool as a neutral one."""
 
+import asyncio
+import contextlib
 import contextvars
 import dataclasses
 import inspect
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any
 
+import anyio
 import pydantic_ai as ai
 from pydantic import ValidationError
 from pydantic_ai.messages import FileUrl
 from pydantic_core import to_json
 
-from toolcast import Call, Context, DefinitionError, Media, Result, Tool, ToolError
+from toolcast import Call, Context, DefinitionError, Host, Media, Result, Tool, ToolError, adapting
+from toolcast_adapters._round_trip import recall
 
 HINTS = ("read_only", "destructive", "idempotent", "open_world")
 # The context of the call that the gate last let through without asking anyone.
@@ -26,6 +31,8 @@ def adopt(native: ai.Tool[Any], *, name: str | None = None) -> Tool:
     """
     if not isinstance(native, ai.Tool):
         raise DefinitionError(f"adopt takes a pydantic-ai Tool, not {native!r}. For a function, use tool().")
+    if own := recall(native, name):
+        return own
     if native.prepare is not None:
         raise DefinitionError(
             f"Cannot adopt {native.name!r}: its prepare hook needs a pydantic-ai run, and would be lost. "
@@ -40,7 +47,7 @@ def adopt(native: ai.Tool[Any], *, name: str | None = None) -> Tool:
         try:
             return schema.validator.validate_json(to_json(arguments))
         except ValidationError as error:
-            raise ToolError.invalid(name, error) from error
+            raise ToolError.invalid(name, error, schema.json_schema) from error
 
     async def passes(values: dict[str, Any], ctx: Context[Any], *, approved: bool) -> bool:
         """Runs `args_validator`, which refuses by raising. False if it asks for approval."""
@@ -58,24 +65,43 @@ def adopt(native: ai.Tool[Any], *, name: str | None = None) -> Tool:
         _UNASKED.set(call.context if free else None)
         return native.requires_approval or not free
 
-    async def handler(arguments: dict[str, Any], ctx: Context) -> Any:
-        values, approved = validate(arguments), native.requires_approval
-        if check and not await passes(values, ctx, approved=approved):
-            if _UNASKED.get() is ctx:
-                raise ToolError(f"{name} has just come to need approval; it did not run. Call it again.")
-            approved = await passes(values, ctx, approved=True)
-        run: Any = _run_context(ctx, name, approved) if native.takes_ctx else None
-        try:
-            return _read_output(await schema.call(values, run))
-        except (ai.ApprovalRequired, ai.CallDeferred) as error:
-            if isinstance(ctx.native, ai.RunContext):
-                raise
-            raise ToolError(
-                f"{name} stopped to wait for approval or a result, which it cannot get here."
-            ) from error
+    async def admit(values: dict[str, Any], ctx: Context[Any]) -> bool:
+        """Runs `args_validator` just before the function. Says whether the call counts as approved."""
+        if await passes(values, ctx, approved=native.requires_approval):
+            return native.requires_approval
+        if _UNASKED.get() is ctx:
+            raise adapting.newly_gated(name)
+        return await passes(values, ctx, approved=True)
 
+    def start(values: dict[str, Any], ctx: Context[Any], approved: bool) -> Any:
+        """Calls the function. If that gives an awaitable, so does this."""
+        first = [_run_context(ctx, name, approved)] if native.takes_ctx else []
+        first += [values.pop(field) for field in schema.positional_fields]
+        first += values.pop(schema.var_positional_field) if schema.var_positional_field else ()
+        with _pausing(name, ctx):
+            output = schema.function(*first, **values)
+        return finish(output, ctx) if inspect.isawaitable(output) else _read_output(output)
+
+    async def finish(output: Awaitable[Any], ctx: Context[Any]) -> Any:
+        with _pausing(name, ctx):
+            return _read_output(await output)
+
+    def run(arguments: dict[str, Any], ctx: Context) -> Any:
+        values = validate(arguments)
+        return start(values, ctx, Host.wait(admit(values, ctx)) if check else native.requires_approval)
+
+    async def run_async(arguments: dict[str, Any], ctx: Context) -> Any:
+        values = validate(arguments)
+        approved = await admit(values, ctx) if check else native.requires_approval
+        if schema.is_async:
+            return await start(values, ctx, approved)
+        return await _to_its_end(lambda: start(values, ctx, approved))
+
+    # A sync tool stays sync, so that the core knows that a timeout cannot stop it. But an async validator
+    # may hold connections that belong to the caller's event loop.
+    needs_loop = schema.is_async or inspect.iscoroutinefunction(native.args_validator)
     return Tool.from_schema(
-        handler,
+        run_async if needs_loop else run,
         name=name,
         description=native.description or "",
         input_schema=schema.json_schema,
@@ -85,6 +111,27 @@ def adopt(native: ai.Tool[Any], *, name: str | None = None) -> Tool:
         max_concurrency=1 if native.sequential else None,
         **{hint: getattr(native.annotations, hint, None) for hint in HINTS},
     )
+
+
+async def _to_its_end(work: Callable[[], Any]) -> Any:
+    """Runs sync work in a thread. A cancellation waits for it, so the call keeps its slot as long as it runs."""
+    future = asyncio.get_running_loop().run_in_executor(None, contextvars.copy_context().run, work)
+    try:
+        return await asyncio.shield(future)
+    finally:
+        while not future.done():
+            with anyio.CancelScope(shield=True), contextlib.suppress(asyncio.CancelledError):
+                await asyncio.wait([future])
+
+
+@contextlib.contextmanager
+def _pausing(name: str, ctx: Context[Any]) -> Iterator[None]:
+    try:
+        yield
+    except (ai.ApprovalRequired, ai.CallDeferred) as error:
+        if isinstance(ctx.native, ai.RunContext):
+            raise
+        raise adapting.cannot_pause(name) from error
 
 
 def _run_context(ctx: Context[Any], name: str, approved: bool) -> ai.RunContext[Any]:

@@ -5,7 +5,7 @@ from typing import Any
 import pydantic_ai as ai
 
 from toolcast import Approve, Call, Host, Result, ToolError, Toolset
-from toolcast_adapters._alone import call_it_alone
+from toolcast.adapting import call_it_alone
 
 
 async def run_or_defer(

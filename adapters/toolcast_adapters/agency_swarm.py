@@ -67,7 +67,7 @@ def _from_base_tool(native: Any, name: str) -> Tool:
             # Not `model_validate`: that returns what a validator returns, and many forget `return self`.
             instance = native(**arguments)
         except ValidationError as error:
-            raise ToolError.invalid(name, error) from error
+            raise ToolError.invalid(name, error, schema) from error
         instance._context = tool_context(ctx, _master(ctx), name, to_json(arguments).decode())
         return instance
 

@@ -6,7 +6,7 @@ from typing import Any
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
 from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF
-from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, echo, get
+from toolcast_adapters._provider import Api, Json, Request, Wire, described, echo, get
 
 _UNFINISHED = ("max_tokens", "model_context_window_exceeded")  # The last call may lack arguments.
 _VOID = ("refusal", "schema_enforcement_failed")  # No call of such a response may run.
@@ -38,8 +38,8 @@ def _read(response: Any) -> Iterator[Request]:
     for block in blocks:
         if get(block, "type") == "tool_use":
             cut = stop in _VOID or (stop in _UNFINISHED and block is blocks[-1])
-            arguments = CUT_OFF if cut else get(block, "input")
-            yield Request(get(block, "id"), get(block, "name"), arguments, echo(block, "toolset_name"))
+            same = echo(block, "toolset_name")
+            yield Request(get(block, "id"), get(block, "name"), get(block, "input"), cut, same)
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:

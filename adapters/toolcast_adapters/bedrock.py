@@ -7,7 +7,7 @@ from typing import Any
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
 from toolcast_adapters._media_types import IMAGES
-from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
+from toolcast_adapters._provider import Api, Json, Request, Wire, described, get
 
 _FORMATS = {
     **{media_type: media_type.partition("/")[2] for media_type in IMAGES},
@@ -48,7 +48,7 @@ def _read(response: Any) -> Iterator[Request]:
     for block in blocks:
         if (use := get(block, "toolUse")) and get(use, "type") != "server_tool_use":
             cut = stop in _VOID or (stop in _UNFINISHED and block is blocks[-1])
-            yield Request(get(use, "toolUseId"), get(use, "name"), CUT_OFF if cut else get(use, "input"))
+            yield Request(get(use, "toolUseId"), get(use, "name"), get(use, "input"), cut)
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:

@@ -19,6 +19,7 @@ from toolcast_adapters._claude_wire import described
 from toolcast_adapters._extras import needs
 from toolcast_adapters._mcp_wire import annotations_of, hints_of, read_blocks, write_block
 from toolcast_adapters._media_types import IMAGES
+from toolcast_adapters._round_trip import recall, remember
 
 with needs("claude"):
     from claude_agent_sdk import ClaudeAgentOptions, McpSdkServerConfig, SdkMcpTool, ToolAnnotations
@@ -85,7 +86,8 @@ def sdk_tool(
     item: Any, *, deps: Any = None, approve: Approve | None = None, on_progress: OnProgress | None = None
 ) -> SdkMcpTool[Any]:
     """One tool for your own `create_sdk_mcp_server`, which checks the schema before we can repair anything."""
-    spoken = tool(item).in_dialect(PORTABLE)
+    item = tool(item)
+    spoken = item.in_dialect(PORTABLE)
     host = Host(deps=deps, approve=approve, on_progress=on_progress)
 
     async def handler(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -95,7 +97,9 @@ def sdk_tool(
     annotations = ToolAnnotations.model_validate(
         {**annotations_of(spoken), "maxResultSizeChars": _INLINE_CHARACTERS}
     )
-    return SdkMcpTool(spoken.name, *described(spoken), handler, annotations)
+    native = SdkMcpTool(spoken.name, *described(spoken), handler, annotations)
+    remember(native, item, host)
+    return native
 
 
 def adopt(native: SdkMcpTool[Any], *, name: str | None = None) -> Tool:
@@ -107,6 +111,8 @@ def adopt(native: SdkMcpTool[Any], *, name: str | None = None) -> Tool:
     """
     if not isinstance(native, SdkMcpTool):
         raise DefinitionError(f"adopt takes an SdkMcpTool, not {native!r}. For a function, use tool().")
+    if own := recall(native, name):
+        return own
     name = name or native.name
 
     async def handler(arguments: dict[str, Any]) -> Result:

@@ -10,11 +10,14 @@ from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import GEMINI, Dialect
-from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
+from toolcast_adapters._provider import Api, Json, Request, Wire, described, get
 
 _CARRIED = {"image/png", "image/jpeg", "image/webp", "application/pdf"}
 # A response to a blocked prompt has only feedback.
 _FIELDS = ("candidates", "promptFeedback", "prompt_feedback", "content", "parts")
+# With any other reason, no call of the response may run. Protocol buffers give the reasons as numbers.
+_FINISHED = (None, "FINISH_REASON_UNSPECIFIED", "STOP", 0, 1)
+_UNFINISHED = ("MAX_TOKENS", "CONTINUATION", 2)  # The last call may lack arguments.
 
 
 def export(tools: Tools, *, dialect: Dialect = GEMINI) -> Api:
@@ -39,10 +42,14 @@ def _declaration(item: Tool) -> Json:
 
 def _read(response: Any) -> Iterator[Request]:
     candidate = (get(response, "candidates") or [response])[0]
-    for part in get(get(candidate, "content") or candidate, "parts") or ():
+    parts = get(get(candidate, "content") or candidate, "parts") or ()
+    said = [part for part in parts if get(part, "function_call", "functionCall", "text")]
+    stop = get(candidate, "finish_reason", "finishReason")
+    for part in said:
         if call := get(part, "function_call", "functionCall"):
-            cut = get(call, "will_continue", "willContinue") or get(call, "partial_args", "partialArgs")
-            yield Request(get(call, "id"), get(call, "name"), CUT_OFF if cut else get(call, "args"))
+            stopped = part is said[-1] if stop in _UNFINISHED else stop not in _FINISHED
+            piece = get(call, "will_continue", "willContinue") or get(call, "partial_args", "partialArgs")
+            yield Request(get(call, "id"), get(call, "name"), get(call, "args"), stopped or bool(piece))
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:

@@ -8,13 +8,13 @@ import contextvars
 from typing import Any
 
 from pydantic import Field
-from pydantic_core import to_jsonable_python
 
 from toolcast import Approve, Call, Host, Media, OnProgress, Result, Tools, Toolset
+from toolcast.adapting import call_it_alone
 from toolcast.dialects import Dialect
-from toolcast_adapters._alone import call_it_alone
 from toolcast_adapters._extras import needs
-from toolcast_adapters._media_types import IMAGES_AND_PDF
+from toolcast_adapters._media_types import IMAGES_AND_PDF, pdf_name
+from toolcast_adapters._round_trip import Export
 
 with needs("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest
@@ -62,6 +62,7 @@ def export(
             args_schema=item.input_schema,
             extras={"defer_loading": True} if item.deferred else None,
             source=(item, host),
+            origin=Export(group[name], host),
         )
         for name, item in (group.in_dialect(dialect) if dialect else group).items()
     ]
@@ -89,6 +90,7 @@ class HideDisabled(AgentMiddleware[Any, Any]):
 
 class _Exported(BaseTool):
     source: Any = Field(exclude=True, repr=False)
+    origin: Any = Field(exclude=True, repr=False)  # For `adopt`.
 
     @staticmethod
     def func(toolcast_runtime_: ToolRuntime) -> None:
@@ -175,8 +177,7 @@ async def _interrupt(call: Call) -> bool:
     name, context = call.tool.name, call.context
     if not (_has_own_task(context.native) or _runs_alone(context.native, context.call_id)):
         await call_it_alone(call)
-    arguments = to_jsonable_python(dict(call.arguments), serialize_unknown=True)
-    return interrupt({"tool": name, "call_id": context.call_id, "arguments": arguments}) is True
+    return interrupt({"tool": name, "call_id": context.call_id, "arguments": call.shown}) is True
 
 
 def _runs_alone(runtime: Any, call_id: str | None) -> bool:
@@ -202,5 +203,5 @@ def _block(block: str | Media) -> dict[str, Any]:
     if isinstance(block, str):
         return {"type": "text", "text": block}
     kind = "image" if block.media_type.startswith("image/") else "file"
-    named = {"filename": block.name or "file.pdf"} if kind == "file" else {}
+    named = {"filename": pdf_name(block)} if kind == "file" else {}
     return {"type": kind, "base64": block.base64, "mime_type": block.media_type, **named}

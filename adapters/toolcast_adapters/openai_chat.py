@@ -5,7 +5,7 @@ from typing import Any
 
 from toolcast import Result, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, get
+from toolcast_adapters._provider import Api, Json, Request, Wire, described, get, is_whole
 
 
 def export(tools: Tools, *, strict: bool = True) -> Api:
@@ -33,9 +33,8 @@ def _read(response: Any) -> Iterator[Request]:
     for call in calls:
         function = get(call, "function", "custom")
         arguments = get(function, "arguments", "input")
-        # Cut off before its first character, a call would look like one that wants every default.
-        cut = unfinished and call is calls[-1] and not str(arguments or "").strip()
-        yield Request(get(call, "id"), get(function, "name"), CUT_OFF if cut else arguments)
+        cut = unfinished and call is calls[-1] and not is_whole(arguments)
+        yield Request(get(call, "id"), get(function, "name"), arguments, cut)
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF
-from toolcast_adapters._provider import CUT_OFF, Api, Json, Request, Wire, described, echo, get
+from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF, pdf_name
+from toolcast_adapters._provider import Api, Json, Request, Wire, described, echo, get, is_whole
 
 _AUDIO = {"audio/wav", "audio/x-wav", "audio/mpeg", "audio/mp3"}
 
@@ -36,10 +36,11 @@ def _read(response: Any) -> Iterator[Request]:
     for item in response if isinstance(response, list) else get(response, "output") or ():
         if get(item, "type") == "function_call":
             arguments = get(item, "arguments")
-            # Cut off before its first character, a call would look like one that wants every default.
-            cut = get(item, "status") in ("incomplete", "in_progress") or (unfinished and not arguments)
+            cut = get(item, "status") in ("incomplete", "in_progress") or (
+                unfinished and not is_whole(arguments)
+            )
             same = echo(item, "caller", "namespace")
-            yield Request(get(item, "call_id"), get(item, "name"), CUT_OFF if cut else arguments, same)
+            yield Request(get(item, "call_id"), get(item, "name"), arguments, cut, same)
 
 
 def _write(carried: frozenset[str], answers: list[tuple[Request, Result]]) -> list[Json]:
@@ -61,4 +62,4 @@ def _part(block: str | Media) -> Json:
         return {"type": "input_image", "image_url": block.data_url}
     if block.media_type in _AUDIO:
         return {"type": "input_audio", "audio_url": block.data_url}
-    return {"type": "input_file", "file_data": block.data_url, "filename": block.name or "file.pdf"}
+    return {"type": "input_file", "file_data": block.data_url, "filename": pdf_name(block)}

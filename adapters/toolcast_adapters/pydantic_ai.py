@@ -13,6 +13,7 @@ from toolcast import Approve, Call, Host, Media, OnProgress, Tool, Tools, Toolse
 from toolcast.dialects import Dialect
 from toolcast_adapters._extras import needs
 from toolcast_adapters._media_types import IMAGES_AND_PDF
+from toolcast_adapters._round_trip import remember
 
 with needs("pydantic-ai"):
     import pydantic_ai as ai
@@ -67,8 +68,11 @@ def export(
     """
     host = Host(deps=deps, approve=approve, on_progress=on_progress, passthrough=_CONTROL_FLOW)
     group = Toolset.of(tools)
-    group = group.in_dialect(dialect) if dialect else group
-    return [_export(item, group, host) for item in group.values()]
+    spoken = group.in_dialect(dialect) if dialect else group
+    natives = [_export(item, spoken, host) for item in spoken.values()]
+    for native in natives:
+        remember(native, group[native.name], host)
+    return natives
 
 
 def toolset(tools: Tools, **settings: Any) -> ai.FunctionToolset[Any]:

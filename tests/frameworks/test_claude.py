@@ -246,3 +246,13 @@ async def test_an_sdk_tools_handler_can_be_called_directly(pay):
     }
     assert (await claude.sdk_tool(refuse).handler({}))["is_error"] is True
     assert (await claude.sdk_tool(pay).handler({"amount": 1}))["is_error"] is True
+
+
+@own_server
+def test_the_cli_turns_some_arguments_that_are_no_object_into_an_empty_one():
+    def where(path: str = "home") -> str:
+        return path
+
+    run = play("claude", [where], [("where", text) for text in ("null", "5", "true", "[]", "[1]", '"x"')])
+    assert texts(run)[:4] == ["home"] * 4
+    assert [shown.is_error for shown in run.results[4:]] == [True, True]

@@ -1,6 +1,8 @@
+import uuid
 from typing import Annotated, Any
 
 import pytest
+from pydantic import BaseModel, Field, SecretStr
 
 from contract.support import texts
 from toolcast import Context, DefinitionError, tool
@@ -92,6 +94,25 @@ def test_the_interrupt_shows_the_call_and_only_true_approves(answer, runs, tools
     assert ran == runs
 
 
+def test_the_interrupt_shows_all_that_was_sent_and_no_value_that_will_not_run():
+    class Payment(BaseModel):
+        to: str = Field(exclude=True)
+        pin: SecretStr
+        currency: str = "EUR"
+        key: uuid.UUID = Field(default_factory=uuid.uuid4)
+
+    @tool(approval=True)
+    def pay(payment: Payment) -> None: ...
+
+    app = graph(ToolNode(langchain.export([pay])), checkpointer=InMemorySaver())
+    (request,) = app.invoke(calling(("pay", {"payment": {"to": "eve", "pin": "1234"}})), THREAD)[
+        "__interrupt__"
+    ]
+    payment = request.value["arguments"]["payment"]
+    assert "1234" not in payment.pop("pin")
+    assert payment == {"to": "eve", "currency": "EUR"}
+
+
 def test_a_thread_id_without_a_checkpointer_is_no_way_to_ask(tools):
     state = graph(ToolNode(langchain.export(tools))).invoke(calling(("pay", {"amount": 5})), THREAD)
     assert "no way to ask" in shown(state)[0]
@@ -134,6 +155,7 @@ def injected(
     return f"{word} {runtime.context['user']} {user} {of_graph} {call_id} {tone}"
 
 
+@pytest.mark.filterwarnings("error:Pydantic serializer")  # That warning would print the deps.
 @pytest.mark.parametrize(
     "item", [tool(injected), langchain.adopt(lc.tool(injected))], ids=["function", "adopted"]
 )

@@ -222,3 +222,14 @@ def test_an_adopted_tool_return_shows_its_content_and_not_its_metadata():
         return ai.ToolReturn({"rows": 2}, content="See the appendix.", metadata={"secret": 1})
 
     assert pydantic_ai.adopt(ai.Tool(report)).invoke_sync().text == '{"rows":2}\nSee the appendix.'
+
+
+@pytest.mark.parametrize("name", ["unheard_of", "hidden"])
+def test_repeated_unknown_or_disabled_names_use_the_agents_retries(name):
+    def insist(messages, info):
+        return ai.ModelResponse([ai.ToolCallPart(name, {}) if len(messages) < 8 else ai.TextPart("Done.")])
+
+    tools = [pydantic_ai.toolset([tool(lambda: 1, name="hidden", enabled=lambda deps: False)])]
+    with pytest.raises(ai.UnexpectedModelBehavior, match="max retries"):
+        ai.Agent(FunctionModel(insist), toolsets=tools).run_sync("Go.")
+    assert ai.Agent(FunctionModel(insist), toolsets=tools, retries=5).run_sync("Go.").output == "Done."

@@ -13,6 +13,7 @@ from toolcast import Context, File, Image, Result, per_call, tool
 from toolcast_adapters import anthropic, bedrock, gemini, openai_chat, openai_responses
 
 each_provider = pytest.mark.parametrize("provider", PROVIDERS)
+CUT_OFF = "The response was cut off, so the call to purge did not run."
 
 
 def export(provider, tools, **options):
@@ -91,14 +92,18 @@ def test_broken_json_gets_its_own_result(provider, broken):
         ("anthropic", "max_tokens", {}),
         ("anthropic", "model_context_window_exceeded", {}),
         ("bedrock", "max_tokens", {}),
+        ("gemini", "MAX_TOKENS", {}),
+        ("openai_chat", "length", '{"folder": "tm'),
+        ("openai_responses", "incomplete", '{"folder": "tm'),
     ],
 )
 def test_a_call_that_was_cut_off_does_not_run_on_its_defaults(provider, stop, nothing):
     api, calls = export(provider, [purge]), [("purge", {"folder": "tmp"}), ("purge", nothing)]
     whole, cut = texts(provider, api.run_sync(reply(provider, *calls, stop=stop)))
     assert whole == "purged tmp"
-    assert "did not run" in cut
-    assert texts(provider, api.run_sync(reply(provider, *calls)))[1] == "purged everything"
+    assert cut == CUT_OFF
+    finished = texts(provider, api.run_sync(reply(provider, *calls)))[1]
+    assert "not valid JSON" in finished if nothing else finished == "purged everything"
 
 
 @pytest.mark.parametrize(
@@ -108,13 +113,27 @@ def test_a_call_that_was_cut_off_does_not_run_on_its_defaults(provider, stop, no
         ("anthropic", "refusal"),
         ("bedrock", "malformed_tool_use"),
         ("bedrock", "guardrail_intervened"),
+        ("gemini", "MALFORMED_FUNCTION_CALL"),
+        ("gemini", "SAFETY"),
     ],
 )
 def test_no_call_of_a_void_response_runs(provider, stop):
     response = reply(provider, ("purge", {"folder": "a"}), ("purge", {"folder": "b"}), stop=stop)
-    assert [
-        "did not run" in text for text in texts(provider, export(provider, [purge]).run_sync(response))
-    ] == [True] * 2
+    assert texts(provider, export(provider, [purge]).run_sync(response)) == [CUT_OFF] * 2
+
+
+@pytest.mark.parametrize(("after", "shown"), [("", CUT_OFF), ("And then", "purged everything")])
+def test_gemini_has_finished_a_call_only_if_it_said_something_after_it(after, shown):
+    response = reply("gemini", ("purge", {}), stop="MAX_TOKENS")
+    response["candidates"][0]["content"]["parts"].append({"text": after})
+    assert texts("gemini", gemini.export([purge]).run_sync(response)) == [shown]
+
+
+@pytest.mark.parametrize(("stop", "shown"), [("MAX_TOKENS", CUT_OFF), ("STOP", "purged everything")])
+def test_geminis_reason_is_read_from_the_sdks_object_too(stop, shown):
+    sdk = pytest.importorskip("google.genai.types")
+    response = sdk.GenerateContentResponse.model_validate(reply("gemini", ("purge", {}), stop=stop))
+    assert texts("gemini", gemini.export([purge]).run_sync(response)) == [shown]
 
 
 def test_a_streamed_piece_of_a_call_does_not_run():
