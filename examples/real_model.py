@@ -33,7 +33,9 @@ async def with_openai_agents(prompt: str) -> object:
     from toolcast_adapters import openai_agents
 
     agent = Agent("shop", tools=[*openai_agents.export(tools, approve=ask)])
-    return (await Runner.run(agent, prompt, context=Shop())).final_output
+    return (
+        await Runner.run(agent, prompt, context=Shop(), run_config=openai_agents.run_config())
+    ).final_output
 
 
 async def with_pydantic_ai(model: str, prompt: str) -> object:

@@ -43,6 +43,10 @@ def tool(fn: Any = None, /, **options: Unpack[Options]) -> Any:
         return functools.partial(tool, **options)
     if inspect.ismethod(fn) and isinstance(fn.__func__, Tool):  # `@classmethod` above `@tool`.
         fn = fn.__func__._bound(fn.__self__)
+    if isinstance(fn, functools.partial) and isinstance(inner := fn.func, Tool) and inner._recipe[0] is None:
+        # The same tool with some arguments fixed: it keeps its options, and shares its slots.
+        fixed = Tool(functools.partial(inner.fn, *fn.args, **fn.keywords), **inner._recipe[2])
+        fn = fixed._derive(fixed._recipe, _slots=inner._slots)
     if isinstance(fn, Tool):
         return fn._with(**options) if options else fn
     return Tool(fn, **options)

@@ -22,7 +22,8 @@ from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
 from toolcast._schema.fields import compile_fields
 from toolcast._schema.output import output_schema
-from toolcast._schema.reader import Reader, SchemaReader, Values
+from toolcast._schema.reader import Reader, Values
+from toolcast._schema.schema_reader import SchemaReader
 from toolcast._schema.signature import SignatureReader
 from toolcast._schema.walk import Document, Schema, merge
 

@@ -13,7 +13,7 @@ from typing import Any
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError
 from toolcast._introspect.files import is_library, load_file
-from toolcast._tool import Tool
+from toolcast._tool import Tool, wrapped_tool
 from toolcast._toolset import Toolset
 
 
@@ -21,8 +21,16 @@ def object_tools(obj: object) -> list[Any]:
     if isinstance(obj, type):
         raise DefinitionError(f"Toolset.from_object takes an instance. Pass {obj.__name__}(), not the class.")
     members: dict[str, Any] = {}
+    overriding: set[str] = set()
     hooks = _validators(obj)
     for cls in reversed(type(obj).__mro__):
+        for name, member in vars(cls).items():
+            if (old := wrapped_tool(members.get(name))) and _is_method(member) and not wrapped_tool(member):
+                if old._has_rules:
+                    raise DefinitionError(
+                        f"{cls.__name__}.{name} overrides a tool and would lose its options. Mark it with @tool too."
+                    )
+                overriding.add(name)
         members.update(vars(cls))
         if _is_library_base(cls, type(obj)):
             # An override of a library's hook, such as model_post_init, is no tool either.
@@ -34,7 +42,7 @@ def object_tools(obj: object) -> list[Any]:
     public: list[str] = []
     for name, member in members.items():
         function = member.__func__ if isinstance(member, (classmethod, staticmethod)) else member
-        if isinstance(function, Tool):
+        if _is_method(function) and (wrapped_tool(function) or name in overriding):
             marked.setdefault(id(function), name)
         elif _is_method(function) and not name.startswith("_") and name not in hooks:
             public.append(name)
@@ -81,8 +89,9 @@ def module_tools(module: ModuleType, *, required: bool) -> list[Any]:
     """A module's own tools. If it is `required` to have some, those that it only imports will do."""
     listed = [getattr(module, name, None) for name in getattr(module, "__all__", ())]
     public = [value for name, value in vars(module).items() if not name.startswith("_")]
-    made = _distinct(value for value in public + listed if isinstance(value, (Tool, Toolset)))
-    own = [item for item in made if any(item is named for named in listed) or not _is_imported(item, module)]
+    named = [value for value in listed if isinstance(value, (Tool, Toolset))]
+    made = _distinct(named or (value for value in public if isinstance(value, (Tool, Toolset))))
+    own = [item for item in made if named or not _is_imported(item, module)]
     functions = [value for value in listed if callable(value) and not isinstance(value, type)]
     found = _choose(own) or _distinct(functions) or (_choose(made) if required else [])
     if required and not found:
@@ -116,8 +125,14 @@ def _outermost(toolsets: list[Toolset]) -> list[Toolset]:
     return toolsets
 
 
-def _sources(toolset: Toolset) -> set[int]:
-    return {id(item.fn) for item in toolset.values()}
+def _sources(toolset: Toolset) -> set[tuple[int, ...]]:
+    return set(map(_source, toolset.values()))
+
+
+def _source(item: Any) -> tuple[int, ...]:
+    """What stays the same in a tool's copies. With other gates it is another tool, and must not be dropped."""
+    gates = (item.approval, item.enabled) if isinstance(item, Tool) else (False, None)
+    return tuple(map(id, (getattr(item, "fn", item), *gates)))
 
 
 def _distinct(values: Iterable[Any]) -> list[Any]:
@@ -142,7 +157,7 @@ def folder_tools(path: str | os.PathLike[str]) -> list[Any]:
         item
         for item in found
         if any(item is toolset for toolset in toolsets)
-        or not (isinstance(item, Toolset) or id(getattr(item, "fn", item)) in grouped)
+        or not (isinstance(item, Toolset) or _source(item) in grouped)
     ]
 
 

@@ -1,6 +1,7 @@
 """The two exceptions that users meet: one for the model, one for the developer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic_core import ValidationError
 
@@ -12,11 +13,16 @@ class ToolError(Exception):
     """
 
     @classmethod
-    def invalid(cls, tool_name: str, error: ValidationError) -> "ToolError":
-        """Word the failure of a pydantic validation that a tool does itself, like any other bad call."""
+    def invalid(
+        cls, tool_name: str, error: ValidationError, schema: dict[str, Any] | None = None
+    ) -> "ToolError":
+        """Word the failure of a pydantic validation that a tool does itself, like any other bad call.
+
+        With the tool's input `schema`, a message that might quote a secret field is left out.
+        """
         from toolcast._call.wording import invalid
 
-        return cls(invalid(tool_name, error).text)
+        return cls(invalid(tool_name, error, schema or {}).text)
 
 
 class DefinitionError(Exception):

@@ -67,7 +67,7 @@ class Host:
             return True
         deps = deps if self.deps is None else self.deps
         try:
-            return bool(tool.enabled(deps.fn(native) if type(deps) is PerCall else deps))
+            return pipeline.is_enabled(tool.enabled, deps.fn(native) if type(deps) is PerCall else deps)
         except Exception:
             wording.logger().exception("Hiding %s, because its enabled predicate failed", tool.name)
             return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping
@@ -61,6 +62,15 @@ _RULES: dict[str, tuple[Callable[[Any], object], str]] = {
     "max_concurrency": (lambda v: v is None or (type(v) is int and v > 0), "a positive integer"),
     "executor": (lambda v: v is None or isinstance(v, Executor), "a concurrent.futures.Executor"),
 }
+
+
+def truthy(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options in which a predicate counts as set, even if it is an object such as an empty set."""
+    odd = (name for name in ("approval", "enabled") if callable(options.get(name)))
+    return {
+        **options,
+        **{name: functools.partial(options[name]) for name in odd if not inspect.isroutine(options[name])},
+    }
 
 
 def option_faults(options: Mapping[str, Any], *, is_async: bool) -> list[str]:

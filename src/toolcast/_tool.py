@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Executor
-from functools import cached_property
+from functools import cached_property, partial
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, Unpack, overload
 
@@ -22,7 +22,7 @@ from toolcast._definition import Definition, Pending, define_function, define_sc
 from toolcast._errors import DefinitionError, definition_error
 from toolcast._function_like import FunctionLike, function_attributes
 from toolcast._introspect.callables import find_source, is_async
-from toolcast._options import Behaviour, Options, option_faults
+from toolcast._options import Behaviour, Options, option_faults, truthy
 from toolcast._pickling import portable, published
 from toolcast._schema.parse import Arguments
 from toolcast._schema.reader import Reader
@@ -86,6 +86,10 @@ class Tool(FunctionLike, Generic[P, R]):
         source = find_source(function, owner)
         settings = {**options, "name": source.name if options.get("name") is None else options["name"]}
         faults = option_faults(settings, is_async=bool(options) and is_async(function))
+        if (inner := wrapped_tool(function)) and inner._has_rules:
+            faults.append(
+                f"it wraps the tool {inner.name!r}, whose options it would lose. Put @tool on top, or wrap .fn."
+            )
         definition, description, unbound = define_function(function, source, owner, faults)
         if settings.get("description") is None:
             settings["description"] = description
@@ -100,7 +104,12 @@ class Tool(FunctionLike, Generic[P, R]):
             raise definition_error(settings["name"], faults)
         state = vars(self)
         state.clear()
-        state.update(settings, fn=fn, _recipe=recipe, **function_attributes(fn))
+        state.update(
+            truthy(settings) if len(settings) > 2 else settings,
+            fn=fn,
+            _recipe=recipe,
+            **function_attributes(fn),
+        )
         if self.max_concurrency:
             state["_slots"] = Slots(self.max_concurrency)
         state["_pending" if isinstance(definition, Pending) else "_definition"] = definition
@@ -266,9 +275,17 @@ class Tool(FunctionLike, Generic[P, R]):
         if maker is None and written_here and wanting and not isinstance(fn, staticmethod):
             self._define(fn, options, owner)
 
+    @property
+    def _has_rules(self) -> bool:
+        return bool(
+            self.approval or self.enabled or self._middleware or self.timeout or self._slots or self.executor
+        )
+
     def _with(self, /, **options: Any) -> Self:
         """A copy with other options or middleware."""
-        changes = {k: v for k, v in options.items() if v is not None or k not in ("name", "description")}
+        changes = {
+            k: v for k, v in truthy(options).items() if v is not None or k not in ("name", "description")
+        }
         public = {key: value for key, value in changes.items() if key != "_middleware"}
         if faults := option_faults(public, is_async=is_async(self.fn)):
             raise definition_error(changes.get("name", self.name), faults)
@@ -309,6 +326,15 @@ class Tool(FunctionLike, Generic[P, R]):
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
+
+
+def wrapped_tool(fn: Any) -> Tool[..., Any] | None:
+    """The tool below a partial or a `functools.wraps` wrapper, if there is one."""
+    for _ in range(100):  # Some proxies answer to any attribute, for ever.
+        if fn is None or isinstance(fn, Tool):
+            return fn
+        fn = fn.func if isinstance(fn, partial) else getattr(fn, "__func__", getattr(fn, "__wrapped__", None))
+    return None
 
 
 def _remake(maker: Callable[..., Tool[..., Any]], subject: Any, options: dict[str, Any]) -> Tool[..., Any]:

@@ -2,12 +2,13 @@
 
 import functools
 import inspect
+import uuid
 from decimal import Decimal
 
 import pytest
-from pydantic import SecretStr
+from pydantic import BaseModel, Field, SecretStr
 
-from toolcast import Context, DefinitionError, Result, Toolset, per_call, tool
+from toolcast import Context, DefinitionError, Result, Tool, Toolset, per_call, tool
 from toolcast.dialects import OPENAI_STRICT
 
 pytestmark = pytest.mark.anyio
@@ -87,9 +88,9 @@ async def test_what_runs_is_what_was_approved(pay, paid):
         meddle(call)
         return await proceed()
 
-    tools = Toolset([tool(pay, approval=meddle)], middleware=[layer])
+    tools = Toolset([tool(pay, approval=meddle)], middleware=[layer, layer])
     await tools.invoke("pay", {"amount": 5, "to": ["a"]}, approve=meddle)
-    assert seen == [["a"]] * 3
+    assert seen == [["a"]] * 4
     assert paid == [(5, ["a"])]
 
 
@@ -108,11 +109,12 @@ async def test_no_copy_or_wrapper_loses_the_gate(pay, paid):
         pay.in_dialect(OPENAI_STRICT),
         Toolset([pay]).prefixed("p")["p_pay"],
         Till().open,
-        tool(wrapper),
         tool(functools.partial(pay, to=[])),
     ]
     for copy in copies:
         assert (await copy.invoke({"amount": 5})).is_error
+    with pytest.raises(DefinitionError, match="whose options it would lose"):
+        tool(wrapper)
     for direct in (pay, inspect.unwrap(pay), Till().open):
         with pytest.raises(DefinitionError, match="needs approval"):
             direct(5)
@@ -182,3 +184,88 @@ async def test_faulty_middleware_is_a_crash():
     result = await Toolset([tool(lambda: "a", name="a")], middleware=[forgetful]).invoke("a")
     assert "internal error" in result.text
     assert "not a Result" in str(result.exception)
+
+
+def test_the_approver_is_shown_all_that_was_sent_and_nothing_that_may_change():
+    class Payment(BaseModel):
+        to: str = Field(exclude=True)
+        pin: SecretStr | None = None
+
+    @tool
+    def send(payment: Payment, amount: int = 1000, key: uuid.UUID = Field(default_factory=uuid.uuid4)): ...
+
+    right = {"payment": {"to": "x", "pin": "**********"}, "amount": 1000}
+    assert send.prepare({"payment": '{"to": "x", "pin": "1"}'}).shown == right
+    strict = send.in_dialect(OPENAI_STRICT)
+    assert strict.prepare({"payment": {"to": "x", "pin": "1"}, "amount": None, "key": None}).shown == right
+
+
+def test_a_predicate_sees_a_schema_first_tools_defaults():
+    properties = {
+        "amount": {"type": "integer", "default": 1000},
+        "pin": {"type": "string", "format": "password"},
+    }
+    t = Tool.from_schema(
+        len, name="f", input_schema={"properties": properties}, approval=lambda c: c.arguments["amount"] > 20
+    )
+    assert "needs approval" in t.invoke_sync({}).text
+    assert str(t.prepare({"pin": "1"})) == 'f({"pin":"**********","amount":1000})'
+
+
+def test_a_predicate_that_is_a_falsy_object_still_counts():
+    class Allowed(set):
+        def __call__(self, subject):
+            return subject is not None
+
+    for options in ({"approval": Allowed()}, {"enabled": Allowed()}):
+        assert tool(lambda: "ran", name="f", **options).invoke_sync().is_error
+        assert tool(tool(lambda: "ran", name="f"), **options).invoke_sync().is_error
+
+
+def test_an_enabled_predicate_that_returns_a_coroutine_refuses():
+    assert tool(lambda: "ran", name="f", enabled=lambda deps: yes(deps)).invoke_sync().is_error
+
+
+def test_a_partial_of_a_tool_keeps_its_options(pay, paid):
+    fixed = tool(functools.partial(pay, to=["a"]))
+    assert list(fixed.input_schema["properties"]) == ["amount"]
+    assert fixed.invoke_sync({"amount": 1}, approve=yes).text == "paid"
+    assert paid == [(1, ["a"])]
+
+
+def test_discovery_never_drops_a_gate():
+    class Base:
+        @tool(approval=True)
+        def refund(self): ...
+
+        def wipe(self): ...
+
+    class Overriding(Base):
+        def refund(self): ...
+
+    with pytest.raises(DefinitionError, match="would lose its options"):
+        Toolset.from_object(Overriding())
+
+    def refund(): ...
+
+    def wipe(): ...
+
+    module = type(inspect)("module")
+    module.everything, module.public = Toolset([refund, wipe]), Toolset([tool(refund, approval=True)])
+    with pytest.raises(DefinitionError, match="two tools named 'refund'"):
+        Toolset.from_module(module)
+    module.__all__ = ["public"]
+    assert [t.approval for t in Toolset.from_module(module).values()] == [True]
+
+
+def test_an_override_of_a_plain_tool_exposes_no_other_method():
+    class Base:
+        @tool
+        def look(self): ...
+
+        def wipe(self): ...
+
+    class Overriding(Base):
+        def look(self): ...
+
+    assert list(Toolset.from_object(Overriding())) == ["look"]

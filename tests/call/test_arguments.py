@@ -5,7 +5,7 @@ import enum
 import json
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import pydantic
 import pytest
@@ -372,3 +372,49 @@ def test_a_root_reference_shows_its_parameters():
 
 def test_an_alias_keeps_its_own_forward_references():
     assert taking(pydantic.JsonValue).prepare({"x": [{"a": 1}]}).arguments == {"x": [{"a": 1}]}
+
+
+class Line(NamedTuple):
+    sku: str
+    qty: int = 1
+
+
+def test_a_named_tuple_is_repaired_in_both_its_forms():
+    assert taking(Line).prepare({"x": ["a", None]}).arguments["x"] == Line("a")
+    assert taking(Line).prepare({"x": {"sku": "a", "qty": "2"}}).arguments["x"] == Line("a", 2)
+    assert "Did you mean qty?" in taking(Line).invoke_sync({"x": {"sku": "a", "qtty": 2}}).text
+
+
+class Loose(BaseModel):
+    """pydantic's own schema for this is open, and calls a Decimal a number or a string."""
+
+    dry_run: bool = False
+    when: datetime | None = None
+    amount: Decimal | None = None
+    boxes: list[Box] = []
+
+
+loose = Tool.from_schema(len, name="f", input_schema=Loose.model_json_schema())
+
+
+@pytest.mark.parametrize(
+    ("sent", "said"),
+    [
+        ('{"dryrun": true}', "Did you mean dry_run?"),
+        ('{"boxes": [{"w": 1, "H": 2}]}', "boxes[0].H: unknown name"),
+        ('{"when": "20270102"}', "ISO 8601"),
+        ('{"amount": 12345678901234567.89}', "as a string"),
+        ('{"amount": 0.10000000000000000001}', "as a string"),
+    ],
+)
+def test_a_loose_schema_does_not_let_a_misreading_through(sent, said):
+    assert said in loose.invoke_sync(sent).text
+
+
+def test_an_open_schema_still_takes_other_keys():
+    assert loose.invoke_sync({"comment": 1, "when": "2027-01-02T10:00:00", "amount": 1.5}).value == 3
+
+
+def test_several_alternatives_that_fit_are_named_as_the_fault():
+    t = Tool.from_schema(len, name="f", input_schema={"oneOf": [{"required": ["a"]}, {"required": ["b"]}]})
+    assert "exactly one" in t.invoke_sync({"a": 1, "b": 2}).text

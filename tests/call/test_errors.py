@@ -1,5 +1,6 @@
 """What the model is told when a call fails."""
 
+import asyncio
 import logging
 import re
 import sys
@@ -115,6 +116,10 @@ def test_problems_that_are_not_shown_are_mentioned():
     assert f.invoke_sync({"pets": [1] * 25}).text.endswith("(There are more problems.)")
 
 
+def test_a_flood_of_bad_items_is_refused_at_the_first():
+    assert f.invoke_sync({"pets": [1] * 100_000}).text.endswith("\n- pets[0]: expected an object; got 1")
+
+
 def test_an_unknown_tool_names_the_nearest_that_is_offered():
     def lookup(): ...
 
@@ -185,3 +190,30 @@ async def test_the_hosts_control_flow_passes_through(options):
     t = Toolset([tool(raising(Defer(), False), **options)], middleware=[layer])["f"]
     with pytest.raises(Defer):
         await t.run(t.prepare({}), passthrough=(Defer,))
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("options", [{}, {"timeout": 5}])
+async def test_awaiting_a_cancelled_task_is_a_crash_and_no_cancellation(options):
+    async def f():
+        child = asyncio.create_task(asyncio.sleep(5))
+        child.cancel()
+        await child
+
+    assert "internal error" in (await tool(f, **options).invoke()).text
+
+
+def test_a_worded_validation_error_keeps_secrets():
+    class Keys(BaseModel):
+        key: SecretStr
+
+        @field_validator("key")
+        @classmethod
+        def refuse(cls, key):
+            raise ValueError(f"bad {key.get_secret_value()}")
+
+    with pytest.raises(ValidationError) as caught:
+        Keys(key="hunter2")
+    assert str(ToolError.invalid("f", caught.value, Keys.model_json_schema())).endswith(
+        "key: this value is not accepted"
+    )

@@ -224,3 +224,10 @@ async def test_progress_arrives_while_a_sync_tool_still_runs(release):
 async def test_a_failing_listener_does_not_fail_the_tool(caplog):
     assert not (await tool(count_sync).invoke(on_progress=lambda *report: 1 / 0)).is_error
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_invoke_sync_does_not_wait_for_a_thread_that_an_async_tool_left_behind(release):
+    async def f():
+        await asyncio.to_thread(release.wait)
+
+    assert "may still take effect" in tool(f, timeout=0.05).invoke_sync().text

@@ -6,6 +6,7 @@ import enum
 import itertools
 import json
 import sqlite3
+import threading
 from collections.abc import AsyncIterator, Iterator
 from datetime import date
 from decimal import Decimal
@@ -225,3 +226,24 @@ def test_no_output_schema(hint):
 
     f.__annotations__ = {"return": hint}
     assert tool(f).output_schema is None
+
+
+def test_a_generator_may_yield_iterators():
+    def rows():
+        for line in ("1,2", "3,4"):
+            yield {"cells": map(int, line.split(","))}
+
+    assert tool(rows).invoke_sync().text == '[{"cells":[1,2]},{"cells":[3,4]}]'
+
+
+@pytest.mark.anyio
+async def test_an_iterator_inside_a_sync_result_is_read_in_the_tools_thread():
+    def threads():
+        yield threading.get_ident()
+
+    result = await tool(lambda: [threading.get_ident(), threads()], name="f").invoke()
+    assert result.value[1] == [result.value[0]]
+
+
+def test_a_failure_inside_a_returned_iterator_is_a_crash():
+    assert "internal error" in returning({"rows": map(int, ["x"])}).text

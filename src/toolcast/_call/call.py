@@ -12,6 +12,9 @@ from pydantic_core import to_json
 
 from toolcast._call.result import Result
 from toolcast._context import Context
+from toolcast._schema.parse import Arguments, as_text, parse_arguments
+from toolcast._schema.present import present
+from toolcast._schema.schema_reader import SchemaReader
 
 if TYPE_CHECKING:
     from toolcast._call.plan import Plan
@@ -21,10 +24,11 @@ if TYPE_CHECKING:
 class Call:
     """A call whose arguments are valid and whose context is filled, and that has not run yet. Read-only."""
 
-    __slots__ = ("_context", "_keywords", "_plan", "_tool", "_values", "_view")
+    __slots__ = ("_context", "_keywords", "_plan", "_sent", "_tool", "_values", "_view")
 
     _tool: Tool[..., Any]
     _plan: Plan
+    _sent: Arguments
     _values: dict[str, Any]
     _keywords: dict[str, Any]  # The values, and the hidden parameters too.
     _context: Context[Any] | None
@@ -39,10 +43,11 @@ class Call:
     def arguments(self) -> Mapping[str, Any]:
         """The model's arguments in their declared types, with defaults filled in."""
         if not hasattr(self, "_view"):
+            values, reader = self._values, self._tool._definition.reader
+            if isinstance(reader, SchemaReader):  # Its handler gets only what was sent.
+                values = present(values, reader.document.root, reader.document, mask=False)
             # Under approval this is a copy, so that nothing can change what runs after it was approved.
-            self._view = MappingProxyType(
-                copy.deepcopy(self._values) if self._tool.approval else self._values
-            )
+            self._view = MappingProxyType(copy.deepcopy(values) if self._tool.approval else values)
         return self._view
 
     @property
@@ -69,12 +74,20 @@ class Call:
             del fresh._view
         return fresh
 
+    @property
+    def shown(self) -> dict[str, Any]:
+        """The arguments as JSON, for a person to approve: what was sent, with fixed defaults and no secrets.
+
+        It is not made from `arguments`, whose types may hide a field or make a new default at each validation.
+        """
+        sent = self._tool._reader.neutral(parse_arguments(as_text(self._sent)))
+        document = self._tool._definition.reader.document
+        shown: dict[str, Any] = present(sent, document.root, document, mask=True)
+        return shown
+
     def __str__(self) -> str:
-        """`name({"arguments": ...})`, for a person to approve. Secrets are masked and controls escaped."""
-        try:
-            shown = to_json(self._values, serialize_unknown=True, inf_nan_mode="strings").decode()
-        except ValueError:  # Bytes that are not text.
-            shown = to_json(self._values, serialize_unknown=True, bytes_mode="base64").decode()
+        """`name({"argument": ...})`: `shown`, with control characters escaped."""
+        shown = to_json(self.shown).decode()
         if not shown.isprintable():
             shown = "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in shown)
         return f"{self._tool.name}({shown})"

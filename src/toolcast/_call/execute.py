@@ -5,15 +5,16 @@ from __future__ import annotations
 import functools
 import inspect
 import os
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from types import CoroutineType
 from typing import Any, TypeAlias
 
 from toolcast._call import wording
 from toolcast._call.call import Call
-from toolcast._call.loop import copy_variables, current_loop, in_thread, run_blocking
-from toolcast._call.render import MAX_RESULT_BYTES, Collector, NoJsonForm, TooLarge, render
+from toolcast._call.collect import MAX_RESULT_BYTES, TooLarge
+from toolcast._call.loop import copy_variables, current_loop, is_stray_cancellation, run_blocking
+from toolcast._call.render import NoJsonForm, collect_async, render
 from toolcast._call.result import Result
 from toolcast._call.threads import submit
 from toolcast._pickling import portable
@@ -37,24 +38,15 @@ class _Job:
     def __init__(self, fn: Callable[..., Any], keywords: dict[str, Any], unique: bytes = b"") -> None:
         self._fn, self._keywords = fn, keywords
         self._variables = copy_variables()
-        self._collector: Collector | None = None
-        self._abandoned = False
+        self.abandoned = False
 
     def __call__(self) -> Any:
         return self._variables.run(self.run)
 
     def run(self) -> Any:
+        """The result, or whatever is left to await. Rendering is here because it may run a generator."""
         value = self._fn(**self._keywords)
-        if type(value) in _FINAL or not isinstance(value, Iterator):
-            return value
-        self._collector = Collector()
-        self._collector.abandoned = self._abandoned
-        return self._collector.collect(value)
-
-    def abandon(self) -> None:
-        self._abandoned = True
-        if self._collector:
-            self._collector.abandoned = True
+        return value if _is_async(value) else render(value, lambda: self.abandoned)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Dask runs equal tasks only once. Two equal refunds are still two refunds.
@@ -72,35 +64,43 @@ async def execute(call: Call, passthrough: Passthrough, attempt: _Attempt | None
             value = fn(**keywords)
             if type(value) is CoroutineType:
                 value = await value
-        elif inline:
-            value = _Job(fn, keywords).run()
+            if type(value) is str or type(value) in _FINAL:
+                return render(value)
         else:
-            value = await _in_worker(_Job(fn, keywords), call._tool.executor, attempt)
-        if type(value) not in _FINAL and _is_unfinished(value):
-            value = run_blocking(_finish(value)) if inline else await _finish(value)
-        return render(value)
-    except passthrough:
-        raise
-    except TooLarge:
-        return wording.too_large(plan.name, MAX_RESULT_BYTES)
-    except NoJsonForm as error:
-        return wording.unreadable(plan.name, error.__cause__ or error)
-    except (Exception, SystemExit) as error:
-        return wording.failed(plan.name, error, started=True)
+            job = _Job(fn, keywords)
+            value = job.run() if inline else await _in_worker(job, call._tool.executor, attempt)
+            if type(value) is Result:
+                return value
+        return run_blocking(_finish(value, None)) if inline else await _finish(value, attempt)
+    except BaseException as error:
+        return contain(error, plan.name, passthrough, started=True)
 
 
-def _is_unfinished(value: Any) -> bool:
+def contain(error: BaseException, name: str, passthrough: Passthrough, *, started: bool) -> Result:
+    """The result for an exception. The host's control flow and a real cancellation are raised again."""
+    is_failure = isinstance(error, (Exception, SystemExit)) or is_stray_cancellation(error)
+    if isinstance(error, passthrough) or not is_failure:
+        raise error
+    if isinstance(error, TooLarge):
+        return wording.too_large(name, MAX_RESULT_BYTES)
+    if isinstance(error, NoJsonForm):
+        return wording.unreadable(name, error.__cause__ or error)
+    return wording.failed(name, error, started=started)
+
+
+def _is_async(value: Any) -> bool:
     cls = type(value)
-    return hasattr(cls, "__await__") or hasattr(cls, "__anext__") or hasattr(cls, "__next__")
+    return cls not in _FINAL and (hasattr(cls, "__await__") or hasattr(cls, "__anext__"))
 
 
-async def _finish(value: Any) -> Any:
+async def _finish(value: Any, attempt: _Attempt | None) -> Result:
     """Await what a sync wrapper handed back, and collect a generator."""
-    while inspect.isawaitable(value):
-        value = await value
-    if isinstance(value, AsyncIterator):
-        return await Collector().collect_async(value)
-    return await in_thread(Collector().collect, value) if isinstance(value, Iterator) else value
+    while _is_async(value):
+        value = await (value if inspect.isawaitable(value) else collect_async(value))
+    if not hasattr(type(value), "__next__"):
+        return render(value)
+    result: Result = await _in_worker(_Job(lambda: value, {}), None, attempt)
+    return result
 
 
 async def _in_worker(job: _Job, executor: Any, attempt: _Attempt | None) -> Any:
@@ -110,7 +110,7 @@ async def _in_worker(job: _Job, executor: Any, attempt: _Attempt | None) -> Any:
     try:
         await current_loop().wait(future)
     except BaseException:
-        job.abandon()
+        job.abandoned = True
         # Another library's future may report a cancellation while the work goes on.
         if executor is None or any(
             c.__module__.endswith(("futures.thread", "futures.process")) for c in type(executor).__mro__
@@ -135,7 +135,7 @@ async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
     cancel = loop.start(_in_slot(call, passthrough, attempt), done)
     try:
         if await loop.wait(done, tool.timeout):
-            if done.cancelled():
+            if done.cancelled():  # By the tool itself, or as the event loop shuts down.
                 return wording.failed(tool.name, RuntimeError("the tool's task was cancelled"), started=True)
             return done.result()
     finally:
@@ -154,8 +154,7 @@ async def _in_slot(call: Call, passthrough: Passthrough, attempt: _Attempt) -> R
         try:
             await current_loop().wait(ticket)
         except BaseException:
-            if not ticket.cancel():
-                slots.release()
+            slots.withdraw(ticket)
             raise
     attempt.started = True
     try:

@@ -141,6 +141,14 @@ def current_loop() -> Loop:
     return loop
 
 
+def is_stray_cancellation(error: BaseException) -> bool:
+    """Whether this is asyncio's CancelledError although nobody cancelled us, as from awaiting a cancelled task."""
+    asyncio = sys.modules.get("asyncio")
+    if asyncio is None or not isinstance(error, asyncio.CancelledError):
+        return False
+    return not (isinstance(running_loop(), AsyncioLoop) and asyncio.current_task().cancelling())
+
+
 def copy_variables() -> contextvars.Context:
     """The caller's context variables, for another thread, which is not in the caller's event loop."""
     variables = contextvars.copy_context()
@@ -170,8 +178,9 @@ def run_blocking(work: Awaitable[T]) -> T:
         try:
             return runner.run(main())
         finally:
-            # A timed-out task may be slow to end, and the answer must not wait for it.
-            submit(runner.close) if asyncio.all_tasks(runner.get_loop()) else runner.close()
+            # A timed-out task or its thread may be slow to end, and the answer must not wait for it.
+            with contextlib.suppress(TimeoutError):
+                submit(runner.close).result(timeout=0.05)
 
     if running_loop() is None:
         return run()

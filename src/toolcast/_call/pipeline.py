@@ -6,14 +6,15 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from toolcast._call import wording
 from toolcast._call.call import Approve, Call
-from toolcast._call.execute import Passthrough, execute, execute_limited
+from toolcast._call.execute import Passthrough, contain, execute, execute_limited
 from toolcast._call.loop import in_thread, run_blocking
 from toolcast._call.progress import Relay
+from toolcast._call.render import render
 from toolcast._call.result import Result
 from toolcast._context import Context, PerCall
 from toolcast._introspect.callables import is_async
@@ -39,9 +40,10 @@ def prepare(
     try:
         if context is not None or plan.needs_context:
             context = _own(context, plan.name)
-            if plan.enabled is not None and not plan.enabled(context.deps):
+            if plan.enabled is not None and not is_enabled(plan.enabled, context.deps):
                 return wording.disabled(plan.name)
-        keywords = values = plan.read(arguments, rounded)
+        read = plan.read  # Python calls a local faster than a slot.
+        keywords = values = read(arguments, rounded)
         if plan.hidden:
             keywords = values.copy()
             for hidden in plan.hidden:
@@ -51,6 +53,7 @@ def prepare(
     call = _new(Call)  # A call of `__init__` would be a twentieth of the whole.
     call._tool = tool
     call._plan = plan
+    call._sent = arguments
     call._values = values
     call._keywords = keywords
     call._context = context
@@ -65,6 +68,13 @@ def check(tool: Tool[..., Any], arguments: Arguments, *, rounded: bool = False) 
     except Exception as error:
         return wording.failed(plan.name, error, started=False)
     return None
+
+
+def is_enabled(predicate: Callable[[Any], object], deps: Any) -> bool:
+    if inspect.isawaitable(verdict := predicate(deps)):  # It would count as true.
+        getattr(verdict, "close", bool)()
+        raise TypeError("enabled= returned an awaitable; it must be a sync predicate")
+    return bool(verdict)
 
 
 def _own(context: Context[Any] | None, name: str) -> Context[Any]:
@@ -143,10 +153,8 @@ async def _gate(call: Call, approve: Approve | None, passthrough: Passthrough) -
         verdict = approve(call._fresh()) if is_async(approve) else await in_thread(approve, call._fresh())
         if inspect.isawaitable(verdict):
             verdict = await verdict
-    except passthrough:
-        raise
-    except Exception as error:
-        return wording.failed(name, error, started=False)
+    except BaseException as error:
+        return contain(error, name, passthrough, started=False)
     return None if verdict is True else wording.not_approved(name, asked=True)
 
 
@@ -162,11 +170,12 @@ def _proceed(call: Call, depth: int, passthrough: Passthrough, inline: bool) -> 
 async def _through(call: Call, depth: int, passthrough: Passthrough) -> Result:
     middleware = call._tool._middleware[depth]
     try:
-        result = await middleware(call, lambda: _proceed(call, depth + 1, passthrough, False))
+        result = await middleware(
+            call._fresh() if call._tool.approval else call,
+            lambda: _proceed(call, depth + 1, passthrough, False),
+        )
         if not isinstance(result, Result):
             raise TypeError(f"middleware {middleware!r} returned {type(result).__name__}, not a Result")
-    except passthrough:
-        raise
-    except Exception as error:
-        return wording.failed(call._tool.name, error, started=True)
-    return result
+        return render(result)
+    except BaseException as error:
+        return contain(error, call._tool.name, passthrough, started=True)

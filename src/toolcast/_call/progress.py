@@ -2,7 +2,7 @@
 
 import inspect
 from collections import deque
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import Any
 
@@ -25,6 +25,7 @@ class Relay:
         self._loop = None if inline else current_loop()
         self._backlog: deque[Awaitable[Any]] = deque()
         self._delivery: Future[None] | None = None
+        self._cancel: Callable[[], object] | None = None
 
     def __call__(self, done: float, total: float | None, message: str | None) -> None:
         for listener in self._listeners:
@@ -48,7 +49,7 @@ class Relay:
         if self._loop and self._backlog and (self._delivery is None or self._delivery.done()):
             self._delivery = Future()
             self._delivery.add_done_callback(lambda _: self._start())
-            self._loop.start(self._deliver(), self._delivery)
+            self._cancel = self._loop.start(self._deliver(), self._delivery)
 
     async def _deliver(self) -> None:
         while self._backlog:
@@ -67,6 +68,8 @@ class Relay:
     def close(self) -> None:
         """Drop whatever an abandoned tool still reports."""
         self._listeners = ()
+        if self._cancel:
+            self._cancel()
         while self._backlog:
             _discard(self._backlog.popleft())
 

@@ -3,7 +3,7 @@
 import os
 import queue
 import threading
-from collections import deque
+from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
@@ -60,24 +60,29 @@ class Slots:
 
     def __init__(self, count: int) -> None:
         self._free = count
-        self._waiting: deque[Future[None]] = deque()
+        self._waiting: OrderedDict[Future[None], None] = OrderedDict()
         self._lock = threading.Lock()
 
     def request(self) -> Future[None] | None:
-        """Take a slot, or get a future that is done once one is ours. Cancel it to stop waiting."""
+        """Take a slot, or get a future that is done once one is ours. To stop waiting, `withdraw` it."""
         with self._lock:
             if self._free:
                 self._free -= 1
                 return None
-            self._waiting.append(ticket := Future[None]())
+            self._waiting[ticket := Future[None]()] = None
             return ticket
+
+    def withdraw(self, ticket: Future[None]) -> None:
+        with self._lock:
+            if ticket in self._waiting:
+                del self._waiting[ticket]
+                return
+        self.release()  # The slot was already ours.
 
     def release(self) -> None:
         with self._lock:
-            while self._waiting:
-                if (ticket := self._waiting.popleft()).set_running_or_notify_cancel():
-                    break
-            else:
+            if not self._waiting:
                 self._free += 1
                 return
+            ticket, _ = self._waiting.popitem(last=False)
         ticket.set_result(None)

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from pydantic_core import ValidationError
 
+from toolcast._call.collect import MAX_RESULT_BYTES
 from toolcast._call.result import Result
 from toolcast._errors import ToolError
 from toolcast._introspect.frameworks import lineage
-from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused
-from toolcast._schema.problems import nearest
-from toolcast._schema.walk import show_path
+from toolcast._schema.parse import MAX_PROBLEMS, Refused
+from toolcast._schema.problems import explain_unseen, faults_of, nearest
+from toolcast._schema.walk import Document, Schema, show_path
 
 if TYPE_CHECKING:
     import logging
@@ -54,14 +55,13 @@ def refused(name: str, refusal: Refused) -> Result:
     return _error(text + "\n(There are more problems.)" * (refusal.total > shown))
 
 
-def invalid(name: str, error: ValidationError) -> Result:
-    details = error.errors(include_url=False, include_context=False, include_input=False)[:MAX_PROBLEMS]
-    problems = [Problem(detail["loc"], detail["msg"].removeprefix("Value error, ")) for detail in details]
-    return refused(name, Refused(problems, error.error_count()))
+def invalid(name: str, error: ValidationError, schema: Schema) -> Result:
+    details = error.errors(include_url=False, include_context=False, include_input=False)
+    return refused(name, explain_unseen(faults_of(details[:MAX_PROBLEMS]), len(details), Document(schema)))
 
 
 def unknown_tool(name: object, names: Iterable[str]) -> Result:
-    return _error(f"Unknown tool {_short(str(name), 80)}. {nearest(str(name), names)}")
+    return _error(f"Unknown tool {_short(str(name), 80)}. {nearest(str(name), names)}".strip())
 
 
 def disabled(name: str) -> Result:
@@ -78,7 +78,9 @@ def timed_out(name: str, seconds: float, *, started: bool, stopped: bool) -> Res
     if not started:
         outcome = "while waiting for its turn; it did not run."
     elif stopped:
-        outcome = "and was cancelled. Whatever it had done by then was not undone."
+        outcome = (
+            "and was cancelled. Work that it had begun may still take effect; check before you call it again."
+        )
     else:
         outcome = "and could not be stopped, so the outcome is unknown. Check before you call it again."
     return _error(f"{name} timed out after {seconds:g} s {outcome}", TimeoutError(f"{name} timed out"))
@@ -100,7 +102,10 @@ def failed(name: str, error: BaseException, *, started: bool) -> Result:
     while isinstance(cause, BaseExceptionGroup) and len(cause.exceptions) == 1:  # From a task group.
         cause = cause.exceptions[0]
     if isinstance(cause, ToolError) or not _MEANT_FOR_MODEL.isdisjoint(lineage(type(cause))):
-        return _error(str(cause).strip() or f"{name} failed.", cause)
+        message = str(cause).strip() or f"{name} failed."
+        return (
+            _error(message, cause) if len(message) <= MAX_RESULT_BYTES else too_large(name, MAX_RESULT_BYTES)
+        )
     if started:
         return _logged(f"{name} failed with an internal error", error)
     return _logged(f"{name} did not run, because of an internal error", error)

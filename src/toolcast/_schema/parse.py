@@ -1,5 +1,6 @@
 """Takes arguments in as JSON text, within the limits, and tracks which numbers can be trusted."""
 
+import dataclasses
 import json
 import math
 from collections.abc import Mapping
@@ -77,6 +78,8 @@ def _revealed(value: Any) -> Any:
         return value.get_secret_value()
     if hasattr(value, "model_dump"):
         value = value.model_dump(by_alias=True)
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
         return {key: _revealed(item) for key, item in value.items()}
     return [_revealed(item) for item in value] if isinstance(value, (list, tuple, set)) else value

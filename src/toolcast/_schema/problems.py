@@ -9,6 +9,8 @@ from pydantic_core import ErrorDetails, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused
+from toolcast._schema.present import holds_secret
+from toolcast._schema.repair import named_fields
 from toolcast._schema.tighten import BRANCH
 from toolcast._schema.walk import Document, Path, Schema
 
@@ -47,7 +49,7 @@ def nearest(name: str, names: Iterable[str]) -> str:
     if close := difflib.get_close_matches(name[:100].lower(), known, n=1):
         return f"Did you mean {known[close[0]]}?"
     listed = ", ".join(itertools.islice(known.values(), 20)) + ", ..." * (len(known) > 20)
-    return f"Choose from: {listed}." if known else "None is accepted."
+    return f"Choose from: {listed}." if known else "Leave it out."
 
 
 def explain(faults: Iterable[Fault], total: int, arguments: Any, document: Document) -> Refused:
@@ -59,6 +61,23 @@ def explain(faults: Iterable[Fault], total: int, arguments: Any, document: Docum
         )
     )
     return Refused(problems[:MAX_PROBLEMS], len(problems) + total - len(found))
+
+
+def explain_unseen(faults: Iterable[Fault], total: int, document: Document) -> Refused:
+    """`explain`, for a validation whose input is not at hand."""
+    problems = []
+    for fault in faults:
+        schema = (
+            walk.property_schema(document.root, str(fault.location[0])) if fault.location else document.root
+        )
+        problems.append(Problem(fault.location, _message(fault, holds_secret(schema, document))))
+    return Refused(problems, total)
+
+
+def _message(fault: Fault, secret: bool) -> str:
+    if secret and fault.kind in ("value_error", "assertion_error"):
+        return "this value is not accepted"  # The message may quote the value.
+    return fault.message.removeprefix("Value error, ").replace("Input should be", "expected", 1)
 
 
 def _locate(fault: Fault, value: Any, document: Document) -> _Place:
@@ -81,7 +100,7 @@ def _locate(fault: Fault, value: Any, document: Document) -> _Place:
         if step == "[key]":
             path, value, whole = (*path, step), path[-1], parent.get("propertyNames", {})
             break
-        parent = schema
+        parent = schema = named_fields(schema) if walk.NAMES in schema and type(value) is dict else schema
         if type(value) is dict:
             value, schema = value.get(step, _ABSENT), walk.property_schema(schema, str(step))
         elif type(value) is list and isinstance(step, int):
@@ -91,7 +110,7 @@ def _locate(fault: Fault, value: Any, document: Document) -> _Place:
         else:
             continue
         path, whole = (*path, step), schema
-    return _Place(path, value, whole, parent, branches, secret or _holds_secret(whole, document))
+    return _Place(path, value, whole, parent, branches, secret or holds_secret(whole, document))
 
 
 def _narrow(schema: Schema, value: Any, document: Document) -> Schema:
@@ -107,15 +126,6 @@ def _narrow(schema: Schema, value: Any, document: Document) -> Schema:
             break
         schema = document.resolve(inner[0])
     return schema
-
-
-def _holds_secret(schema: Schema, document: Document) -> bool:
-    nodes = list(walk.descend(document.resolve(schema)))
-    if any("$ref" in node for node in nodes):
-        nodes += walk.descend({"$defs": document.root.get("$defs", {})})
-    return any(
-        walk.SECRET in node or node.get("writeOnly") or node.get("format") == "password" for node in nodes
-    )
 
 
 def _likeliest(found: list[tuple[Fault, _Place]], depth: int = 0) -> list[tuple[Fault, _Place]]:
@@ -141,12 +151,10 @@ def _word(fault: Fault, place: _Place, document: Document) -> str:
         return f"missing; expected {_expected(place.schema, document)}"
     if kind in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"unknown name. {nearest(str(place.path[-1]), place.parent.get('properties', ()))}"
-    if kind.endswith(_WRONG_TYPE) and place.schema and kind != "text_form":
+    if kind.endswith(_WRONG_TYPE) and place.schema and "contentSchema" not in place.schema:
         text = f"expected {_expected(place.schema, document)}"
-    elif place.secret and kind in ("value_error", "assertion_error", "schema"):
-        text = "this value is not accepted"  # The message may quote the value.
     else:
-        text = fault.message.removeprefix("Value error, ").replace("Input should be", "expected", 1)
+        text = _message(fault, place.secret) or "this value is not accepted"
     return text if value is _ABSENT else f"{text[:400]}; got {_shown(value, place.secret)}"
 
 

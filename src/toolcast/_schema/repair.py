@@ -54,6 +54,8 @@ class _Mender:
             return value, walk.kind_of(value) in kinds
         if "type" not in schema and (alternatives := walk.members(schema)):
             return self._union(value, alternatives)
+        if type(value) is dict and walk.NAMES in schema:  # pydantic takes a named tuple by its names too.
+            return self._object(value, named_fields(schema))
         if walk.kind_of(value) not in kinds:
             value = _convert(value, schema, kinds)
             if walk.kind_of(value) not in kinds:
@@ -62,7 +64,7 @@ class _Mender:
             return self._object(value, schema)
         if type(value) is list:
             return self._array(value, schema)
-        if given and schema.keys().isdisjoint(_NEEDS_A_LOOK):
+        if given and len(kinds) < 3 and schema.keys().isdisjoint(_NEEDS_A_LOOK):
             self._settled[id(given)] = {cls for kind, cls in _TYPES.items() if kind in kinds}
         elif type(value) is str and schema.get("format") in ("date", "date-time"):
             return self._day(value, schema["format"]), True
@@ -70,8 +72,12 @@ class _Mender:
         return value, listed is None or value is None or any(walk.same_json(value, o) for o in listed)
 
     def _is_inexact(self, number: float, schema: Schema, kinds: frozenset[str]) -> bool:
-        if "number" in kinds or not math.isfinite(number):
-            return type(number) is RoundedInteger and kinds is walk.KINDS
+        if kinds is walk.KINDS or not math.isfinite(number):
+            return type(number) is RoundedInteger
+        if "number" in kinds:
+            # Others advertise a Decimal as "a number or a string".
+            is_decimal = self._document.foreign and kinds - {"null"} == {"integer", "number", "string"}
+            return is_decimal and not is_exact(number, 15)
         if "integer" in kinds and number.is_integer():
             return not is_exact(number)
         return any(walk.DECIMAL in part for part in (schema, *walk.members(schema))) and not is_exact(
@@ -87,6 +93,8 @@ class _Mender:
         return text if day[2] else f"{text}T00:00:00"
 
     def _array(self, value: list[Any], schema: Schema) -> Reading:
+        if walk.NAMES in schema and None in value:  # A named tuple's fields may have defaults.
+            value = [self._or_default(item, walk.item_schema(schema, at)) for at, item in enumerate(value)]
         fixed = len(schema.get("prefixItems") or ()) or isinstance(schema.get("items"), list) * len(value)
         rest = walk.item_schema(schema, fixed)
         mended, fits, changed = [], True, False
@@ -96,6 +104,9 @@ class _Mender:
             fits &= item_fits
             changed |= new is not item
         return mended if changed else value, fits
+
+    def _or_default(self, item: Any, field: Schema) -> Any:
+        return field.get("default") if item is None and "null" not in self._document.kinds(field) else item
 
     def _object(self, value: dict[str, Any], schema: Schema) -> Reading:
         properties, required = schema.get("properties", {}), schema.get("required", ())
@@ -122,6 +133,10 @@ class _Mender:
         return mended, fits and all(map(mended.__contains__, required))
 
     def _union(self, value: Any, alternatives: list[Schema]) -> Reading:
+        if type(value) is dict:  # Where its tag names some members, the others need no look.
+            objects = [member for member in alternatives if "object" in self._document.kinds(member)]
+            if len(objects) > 1:
+                alternatives = [m for m in objects if self._document.tags_fit(value, m)] or alternatives
         readings = []
         for member in alternatives:
             if type(value) not in (dict, list):
@@ -149,6 +164,17 @@ class _Mender:
         if len(meant) > 1 and self.met_inexact:
             meant = [new for new in meant if any(_inexact_paths(new, ()))][:1]
         return meant[0] if len(meant) == 1 else value, False
+
+
+def named_fields(schema: Schema) -> Schema:
+    """A named tuple's schema as an object's."""
+    names = schema[walk.NAMES]
+    properties = dict(zip(names, schema.get("prefixItems", ()), strict=False))
+    return {
+        "properties": properties,
+        "required": names[: schema.get("minItems", 0)],
+        "additionalProperties": False,
+    }
 
 
 def _convert(value: Any, schema: Schema, kinds: frozenset[str]) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from pydantic_core import SchemaValidator, to_json
@@ -12,8 +13,10 @@ from toolcast._schema.fields import EXTRA, Field
 from toolcast._schema.pinning import Pinned, check_chosen
 from toolcast._schema.reader import Reader, Values, check, never_quick, reserved
 from toolcast._schema.repair import repair
-from toolcast._schema.tighten import build_validator
+from toolcast._schema.tighten import Tightened, build_validator
 from toolcast._schema.walk import Schema
+
+_THOROUGH_BYTES = 16 << 10
 
 
 class SignatureReader(Reader):
@@ -23,7 +26,7 @@ class SignatureReader(Reader):
 
     def __init__(self, fields: list[Field], hidden: frozenset[str]) -> None:
         self.fields = tuple(fields)
-        self._validator = build_validator(self.core_schema(lambda compiled: compiled.tight))
+        self._validator = self._build(lambda compiled: compiled.tight)
         self._renames = {field.wire: field.name for field in fields if field.wire != field.name} or None
         self._forbidden = None
         if fields and fields[-1].name == EXTRA:
@@ -34,6 +37,11 @@ class SignatureReader(Reader):
             self.quick = never_quick
         elif self._renames or self._forbidden:
             self.quick = lambda text: self._named(self._validator.validate_json(text))
+
+    def _build(self, version: Callable[[Compiled], Any]) -> SchemaValidator:
+        validator = build_validator(schema := self.core_schema(version))
+        schema.clear()  # The validator holds on to it only to be pickled, which a tool does another way.
+        return validator
 
     def core_schema(self, version: Callable[[Compiled], Any]) -> Any:
         """One typed-dict core schema, made from the given version of each type's core schema."""
@@ -93,15 +101,30 @@ class SignatureReader(Reader):
             )
         return root
 
+    def _careful(self, kind: type[Tightened], size: int) -> SchemaValidator:
+        """The validator for repaired arguments. For large ones it names only each collection's first fault."""
+        thorough = size < _THOROUGH_BYTES
+        if kind is Tightened and not thorough:
+            return self._validator
+        if (kind, thorough) not in self._others:
+            self._others[kind, thorough] = self._build(
+                lambda compiled: kind(compiled.core, thorough=thorough).schema
+            )
+        return self._others[kind, thorough]
+
     @cached_property
-    def _pinned(self) -> SchemaValidator:
-        return build_validator(self.core_schema(lambda compiled: Pinned(compiled.core).schema))
+    def _others(self) -> dict[tuple[type, bool], SchemaValidator]:
+        return {}
 
     def settle(self, arguments: Any) -> Values:
-        return self._named(check(self._validator, repair(arguments, self.document), self.document))
+        arguments = repair(arguments, self.document)
+        text = to_json(arguments)
+        return self._named(check(self._careful(Tightened, len(text)), text, arguments, self.document))
 
     def settle_chosen(self, arguments: Any) -> Values:
-        return self._named(check_chosen(self._pinned, repair(arguments, self.document), self.document))
+        arguments = repair(arguments, self.document)
+        validator = self._careful(Pinned, len(to_json(arguments, fallback=attrgetter("value"))))
+        return self._named(check_chosen(validator, arguments, self.document))
 
     def _named(self, values: Values) -> Values:
         if self._forbidden and (taken := self._forbidden.intersection(values)):
