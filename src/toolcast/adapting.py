@@ -11,8 +11,8 @@ from toolcast._call.result import Result
 from toolcast._call.wording import _short
 from toolcast._errors import ToolError
 from toolcast._options import _NAME as _TOOL_NAME
-from toolcast._schema.schema_reader import _never_fetch
-from toolcast._schema.walk import Schema, map_children, unique
+from toolcast._schema.schema_reader import validator_for
+from toolcast._schema.walk import Schema, map_children, unique, without_nullable
 from toolcast._toolset import _NAME as _TOOLSET_NAME
 
 __all__ = [
@@ -126,13 +126,10 @@ class ObjectOutput:
     """
 
     def __init__(self, schema: Schema) -> None:
-        import jsonschema_rs
-
+        schema = without_nullable(schema)  # Whoever reads it may know only JSON Schema.
         self._wrapped = schema.get("type") != "object"
         self.schema = _wrap(schema) if self._wrapped else schema
-        self._validator = jsonschema_rs.validator_for(
-            self.schema, validate_formats=False, retriever=_never_fetch
-        )
+        self._validator = validator_for(self.schema)
 
     def content(self, data: Any) -> Any:
         """The object for a result's JSON data, or None if that does not fit."""

@@ -27,3 +27,9 @@ def test_references_follow_a_wrapped_schema_and_data_stays_as_it_is():
     output = adapting.ObjectOutput(nested)
     assert output.content([[], [{"$ref": "#"}]]) == {"result": [[], [{"$ref": "#"}]]}
     assert output.content([{"result": []}]) is None
+
+
+def test_a_nullable_output_is_published_as_it_is_checked():
+    output = adapting.ObjectOutput({"type": "object", "nullable": True})
+    assert output.schema["properties"]["result"] == {"type": ["object", "null"]}
+    assert output.content(None) == {"result": None}
