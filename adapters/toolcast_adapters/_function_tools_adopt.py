@@ -105,7 +105,7 @@ def _with_our_refusals(native: FunctionTool, name: str) -> FunctionTool:
             raise ToolError.invalid(name, error.__cause__, native.params_json_schema) from error
         return default_tool_error_function(ctx, error)
 
-    own = copy.copy(native)
+    own: Any = copy.copy(native)
     own.__post_init__()  # Or Agency Swarm's invoker would still ask the original how to fail.
     return set_function_tool_failure_error_function(own, word)
 
