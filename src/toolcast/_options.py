@@ -13,7 +13,7 @@ from toolcast._call.call import Call
 from toolcast._schema.problems import nearest
 
 # What every provider and framework takes as a tool's name.
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
 
 class Behaviour(TypedDict, total=False):
@@ -42,7 +42,7 @@ def _is_hint(value: Any) -> bool:
 
 _RULES: dict[str, tuple[Callable[[Any], object], str]] = {
     "name": (
-        lambda v: isinstance(v, str) and _NAME.fullmatch(v),
+        lambda v: isinstance(v, str) and TOOL_NAME.fullmatch(v),
         "1 to 64 ASCII letters, digits, _ or -, starting with a letter or _, or some target will refuse it",
     ),
     "description": (lambda v: v is None or isinstance(v, str), "a string"),

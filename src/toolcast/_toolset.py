@@ -25,7 +25,7 @@ Tools: TypeAlias = "Toolset | Callable[..., Any] | Iterable[Toolset | Callable[.
 """What a toolset is made from, and what every `export` takes."""
 
 # Claude joins it with a tool's name into at most 128 characters.
-_NAME = re.compile(r"[A-Za-z0-9_-]{1,57}")
+TOOLSET_NAME = re.compile(r"[A-Za-z0-9_-]{1,57}")
 
 
 class Toolset(Mapping[str, Tool[..., Any]]):
@@ -42,7 +42,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
     def __init__(
         self, items: Tools = (), *, name: str = "tools", middleware: Iterable[Middleware] = ()
     ) -> None:
-        if not isinstance(name, str) or not _NAME.fullmatch(name):
+        if not isinstance(name, str) or not TOOLSET_NAME.fullmatch(name):
             raise DefinitionError(
                 f"A toolset cannot be named {name!r}. Use 1 to 57 ASCII letters, digits, _ or -."
             )

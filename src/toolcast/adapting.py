@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any, NoReturn
 
 from toolcast._call.call import Call
-from toolcast._call.execute import _GRACE_SECONDS
+from toolcast._call.execute import GRACE_SECONDS
 from toolcast._call.result import Result
-from toolcast._call.wording import _short
+from toolcast._call.wording import shorten
 from toolcast._errors import ToolError
-from toolcast._options import _NAME as _TOOL_NAME
+from toolcast._options import TOOL_NAME
 from toolcast._schema.schema_reader import validator_for
 from toolcast._schema.walk import Schema, map_children, unique, without_nullable
-from toolcast._toolset import _NAME as _TOOLSET_NAME
+from toolcast._toolset import TOOLSET_NAME
 
 __all__ = [
     "ObjectOutput",
@@ -33,7 +33,7 @@ __all__ = [
 
 def cut_off(name: object) -> Result:
     """The result for a call in a response that the model did not get to finish."""
-    return Result(f"The response was cut off, so the call to {_short(str(name), 80)} did not run.", True)
+    return Result(f"The response was cut off, so the call to {shorten(str(name), 80)} did not run.", True)
 
 
 def misfit(result: Result) -> Result:
@@ -80,28 +80,28 @@ async def unstoppable() -> AsyncIterator[None]:
         yield
     except anyio.get_cancelled_exc_class():
         with anyio.CancelScope(shield=True):  # A tool that ends within the grace counts as stopped.
-            await anyio.sleep(2 * _GRACE_SECONDS)
+            await anyio.sleep(2 * GRACE_SECONDS)
         raise
 
 
 def portable_name(name: str) -> str:
     """The nearest name that a tool may have: `files.read` becomes `files_read`."""
-    return _fit(name, _TOOL_NAME)
+    return _fit(name, TOOL_NAME)
 
 
 def portable_toolset_name(name: str) -> str:
     """The nearest name that a toolset may have."""
-    return _fit(name, _TOOLSET_NAME)
+    return _fit(name, TOOLSET_NAME)
 
 
 def portable_names(names: Iterable[str]) -> dict[str, str]:
     """A distinct `portable_name` for each name, whatever their order. One that is portable stays as it is."""
     given = sorted(set(names))
-    mapped = {name: name for name in given if _TOOL_NAME.fullmatch(name)}
+    mapped = {name: name for name in given if TOOL_NAME.fullmatch(name)}
     taken = set(mapped)
     for name in (name for name in given if name not in mapped):
         stem = portable_name(name)
-        while not _TOOL_NAME.fullmatch(free := unique(stem, taken)):
+        while not TOOL_NAME.fullmatch(free := unique(stem, taken)):
             stem = stem[:-1]
         mapped[name] = free
         taken.add(free)

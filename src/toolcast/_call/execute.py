@@ -21,7 +21,7 @@ from toolcast._pickling import portable
 
 Passthrough: TypeAlias = tuple[type[BaseException], ...]
 
-_GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the answer goes out.
+GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the answer goes out.
 _FINAL = frozenset({str, dict, list, int, float, bool, type(None)})
 
 
@@ -140,7 +140,7 @@ async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
             return done.result()
     finally:
         cancel()
-    await loop.wait(done, _GRACE_SECONDS)
+    await loop.wait(done, GRACE_SECONDS)
     thread = attempt.thread
     started = attempt.started and not (thread and thread.cancelled())
     return wording.timed_out(

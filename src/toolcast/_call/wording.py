@@ -40,7 +40,7 @@ def _error(text: str, exception: BaseException | None = None) -> Result:
     return Result(text.encode(errors="backslashreplace").decode(), True, None, exception)
 
 
-def _short(text: str, length: int) -> str:
+def shorten(text: str, length: int) -> str:
     text = text if len(text) <= length else f"{text[: length // 2]}...{text[-length // 2 + 3 :]}"
     return text if text.isprintable() else repr(text)[1:-1][:length]
 
@@ -48,7 +48,7 @@ def _short(text: str, length: int) -> str:
 def refused(name: str, refusal: Refused) -> Result:
     text, shown = f"Invalid arguments for {name}; it did not run.", 0
     for path, problem in refusal.problems:
-        line = f"\n- {_short(show_path(path), 120) or 'arguments'}: {_short(problem, 600)}"
+        line = f"\n- {shorten(show_path(path), 120) or 'arguments'}: {shorten(problem, 600)}"
         if len(text) + len(line) > MAX_ERROR_CHARACTERS - 40:
             break
         text, shown = text + line, shown + 1
@@ -61,7 +61,7 @@ def invalid(name: str, error: ValidationError, schema: Schema) -> Result:
 
 
 def unknown_tool(name: object, names: Iterable[str]) -> Result:
-    return _error(f"Unknown tool {_short(str(name), 80)}. {nearest(str(name), names)}".strip())
+    return _error(f"Unknown tool {shorten(str(name), 80)}. {nearest(str(name), names)}".strip())
 
 
 def disabled(name: str) -> Result:
