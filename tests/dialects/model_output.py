@@ -50,7 +50,11 @@ def draw(rng, node, root, *, obedient, depth=0):
 
     node = node if isinstance(node, dict) else {}
     said = node.get("description", "") if obedient else ""
-    node = node | _moved(said)
+    if "Null leaves it out" in said and "properties" in node:  # Its description is about the value inside.
+        return {
+            "value": inner({**node["properties"]["value"], "description": said.replace("Null leaves", "")})
+        }
+    node = node if "anyOf" in node else node | _moved(said)
     if node.get("nullable") and (rng.random() < 0.2 or "JSON text: another" in said):
         return None
     if node.get("type") == "null" or "Always null" in said:

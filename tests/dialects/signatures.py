@@ -315,6 +315,8 @@ class Generator:
         inner = self.kind(depth)
         how = self.rng.choice(["NewType", "Alias", "Described", "Before", "After", "Root"])
         if how == "Root":
+            if "None" in inner.text or "Any" in inner.text:  # Null would stand for both Root(None) and None.
+                return inner
             cls = RootModel[TypeAliasType(self._name("Root"), inner.hint)]
             return Kind(cls, f"Root[{inner.text}]", lambda: cls.model_construct(inner.make()))
         hint = {

@@ -2,9 +2,13 @@
 
 import dataclasses
 import datetime as dt
+import ipaddress
+import uuid
+from collections import OrderedDict
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import pydantic
 import pytest
@@ -12,7 +16,7 @@ from pydantic import AfterValidator, AliasPath, BaseModel, ConfigDict, Field, cr
 
 from dialects.signatures import Level, Page
 from dialects.trips import Probe
-from toolcast.dialects import OPENAI_STRICT
+from toolcast.dialects import GEMINI, OPENAI_STRICT
 
 
 class Point(NamedTuple):
@@ -112,3 +116,73 @@ def test_a_default_is_spelt_as_the_schema_asks():
         "1": ["1000"],
         "2": [["a", "b"]],
     }
+
+
+@pytest.mark.parametrize("hint", [ipaddress.IPv4Address, ipaddress.IPv6Network, pydantic.IPvAnyInterface])
+@pytest.mark.parametrize("sent", [True, 5, ["::1", 128]])
+def test_an_address_is_a_string(hint, sent):
+    assert "expected a string" in Probe(hint).refusal(sent)
+
+
+def test_a_fraction_is_no_boolean():
+    assert Probe(Fraction).receives("1/2") == Fraction(1, 2)
+    assert Probe(Fraction).refusal(True)
+
+
+@pytest.mark.parametrize("mapping", [dict, OrderedDict])
+@pytest.mark.parametrize(
+    ("hint", "one", "same"),
+    [
+        (Decimal, "1", "1.0"),
+        (uuid.UUID, "a" * 32, "A" * 32),
+        (Path, "a/b", "a//b"),
+        (pydantic.constr(to_lower=True), "a", "A"),
+    ],
+)
+def test_two_spellings_of_one_key_are_refused(mapping, hint, one, same):
+    probe = Probe(mapping[hint, int])
+    assert type(probe.receives({one: 1})) is mapping
+    assert "send each key once" in probe.refusal({one: 1, same: 2})
+    pairs = [{"key": one, "value": 1}, {"key": same, "value": 2}]
+    assert "send each key once" in Probe(mapping[hint, int], OPENAI_STRICT).refusal(pairs)
+
+
+@pytest.mark.parametrize("value", [{1: 1, "1": 2}, {None: 1}])
+def test_encode_refuses_keys_that_cannot_travel(value):
+    with pytest.raises(ValueError, match="travel as strings"):
+        Probe(dict[int | str | None, int]).tool.encode(x=value)
+
+
+VISITS = []
+
+
+class All(BaseModel):
+    op: Literal["all"]
+    of: "list[All | Some | int]"
+    seen: Annotated[int, AfterValidator(VISITS.append)]
+
+
+class Some(BaseModel):
+    op: Literal["some"] = "some"
+    of: "list[All | Some | int]"
+    seen: Annotated[int, AfterValidator(VISITS.append)]
+
+
+def chain(op, depth):
+    return {"op": op, "of": [chain(op, depth - 1)], "seen": depth} if depth else 0
+
+
+@pytest.mark.parametrize("dialect", [None, OPENAI_STRICT, GEMINI], ids=repr)
+def test_each_level_of_a_recursive_union_is_validated_once(dialect):
+    VISITS.clear()
+    assert type(Probe(All | Some, dialect).receives(chain("some", 12)).of[0]) is Some
+    assert list(range(1, 13)) == VISITS
+
+
+def test_a_recursive_union_with_wrong_tags_is_refused_as_quickly():
+    probe = Probe(All | Some)
+    VISITS.clear()
+    assert "- x.of[0].op: expected" in probe.refusal(chain("none", 12))
+    assert len(VISITS) < 50
+    assert "- x.of[0]: expected an object or an integer" in probe.refusal({"of": ["?"], "seen": 1})
+    assert type(probe.receives({"of": [], "seen": 1})) is Some

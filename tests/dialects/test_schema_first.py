@@ -114,6 +114,7 @@ CASES = {
         [{"n": 1, "more": [{"n": 2, "more": [{"n": 3}]}]}],
         [{"n": 1, "more": [{"n": "?"}]}],
     ),
+    "reference to itself": (record(a=ref("a", "properties")), [{"a": [1]}], []),
     "root reference": (ref("A") | {"$defs": {"A": record(n=INT)}}, [{"n": 1}], [{"n": "?"}]),
     "root anyOf": (
         {"type": "object", "anyOf": [record(id=INT), ref("Named")], "$defs": {"Named": record(name=TEXT)}},

@@ -178,3 +178,10 @@ def test_a_dialect_replaces_the_last_one(dialect):
     assert json.dumps(first.in_dialect(dialect).input_schema) == json.dumps(
         Probe(dict[str, int], dialect).tool.input_schema
     )
+
+
+@every_dialect
+def test_a_value_that_can_only_be_null(dialect):
+    probe = Probe(tuple[None, int], dialect)
+    probe.assert_delivers((None, 1))
+    assert probe.noted("still enforced") == (dialect is GEMINI_OPENAPI)

@@ -4,7 +4,7 @@ import datetime as dt
 import uuid
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import pytest
 from pydantic import (
@@ -42,6 +42,14 @@ class Green(BaseModel):
     colour: Literal[Colour.GREEN]
 
 
+class Span(NamedTuple):
+    as_str: int = 0
+
+
+class Blank(BaseModel):
+    note: str | None = None
+
+
 class Pair(BaseModel):
     key: str
     value: int
@@ -59,6 +67,9 @@ class Pair(BaseModel):
         (Celsius | dict[str, float], [Celsius(degrees=1), {"degrees": 1.0}]),
         (tuple[int, int] | list[int], [(1, 2), [1, 2]]),
         (Path | str | SecretStr, [Path("a"), "a", SecretStr("a")]),
+        (Literal[1, 2] | float, [1, 1.0]),
+        (Span | Blank, [Span(), Blank()]),
+        (Span | str | dt.date, [Span(), "a"]),
         (Colour | str, [Colour.RED, "red"]),
         (int | Level | bool | float, [1, Level.LOW, True, 1.0]),
         (Decimal | uuid.UUID | bytes, [Decimal(1), b"1", uuid.UUID(int=1)]),

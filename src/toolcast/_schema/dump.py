@@ -20,7 +20,8 @@ from pydantic_core import (
 )
 
 from toolcast._schema.pinning import Pinned, validate_chosen
-from toolcast._schema.tighten import build_validator, choices_of, fields_of, is_secret, wire_name
+from toolcast._schema.tags import fields_of
+from toolcast._schema.tighten import build_validator, choices_of, is_secret, wire_name
 from toolcast._schema.walk import Chosen, key_text, unchoose
 
 _SEQUENCES = ("list", "set", "frozenset", "deque", "generator")
@@ -37,7 +38,7 @@ def same_value(left: Any, right: Any) -> bool:
     """Whether two values are equal and have the same types, at every depth."""
     if type(left) is not type(right):
         return False
-    if isinstance(left, BaseModel) or dataclasses.is_dataclass(left):
+    if _has_fields(left):
         return same_value(_attributes(left), _attributes(right))
     if isinstance(left, Mapping):
         keys = same_value(set(left), set(right))
@@ -48,6 +49,10 @@ def same_value(left: Any, right: Any) -> bool:
     if isinstance(left, (list, tuple, deque)):
         return len(left) == len(right) and all(map(same_value, left, right))
     return bool(left == right or (left != left and right != right))  # NaN is not equal to itself.
+
+
+def _has_fields(value: Any) -> bool:
+    return isinstance(value, BaseModel) or dataclasses.is_dataclass(value)
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -83,6 +88,12 @@ class _Dumper:
             return None
         if kind == "json":
             return to_json(unchoose(self.dump(value, core.get("schema", _ANY)))).decode()
+        if (
+            kind in ("model", "dataclass")
+            and _has_fields(value)
+            and not isinstance(value, core.get("generic_origin") or core["cls"])
+        ):
+            raise TypeError(f"Expected {core['cls'].__name__}, not {type(value).__name__}.")
         if kind == "model" and isinstance(value, BaseModel):
             return self.dump(value.root if core.get("root_model") else _sent_fields(value), core["schema"])  # type: ignore[attr-defined]
         if kind == "dataclass" and dataclasses.is_dataclass(value):
@@ -91,7 +102,12 @@ class _Dumper:
             return self._fields(value, core)
         if kind in _MAPPINGS and isinstance(value, Mapping):
             keys, values = core.get("keys_schema", _ANY), core.get("values_schema", _ANY)
-            return {key_text(unchoose(self.dump(k, keys))): self.dump(v, values) for k, v in value.items()}
+            entries = {key_text(unchoose(self.dump(k, keys))): self.dump(v, values) for k, v in value.items()}
+            if len(entries) < len(value) or (None in value and keys["type"] != "literal"):
+                raise ValueError(
+                    "The keys of a mapping travel as strings, so they must differ as text and not be None."
+                )
+            return entries
         if isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping, BaseModel)):
             if kind in _SEQUENCES:
                 return [self.dump(item, core.get("items_schema", _ANY)) for item in value]

@@ -45,12 +45,18 @@ def is_unusual(node: Schema) -> bool:
     return isinstance(node.get("type"), list) or not _UNUSUAL.isdisjoint(node)
 
 
-def plain_reference(node: Schema) -> Schema:
-    """Before draft 2019, a reference with a description was written as an `allOf` of one."""
+def plain_reference(node: Schema, document: Document) -> Schema:
+    """A node whose reference, if it has one, is a `$ref` and leads somewhere."""
     parts = node.get("allOf", ())
-    if len(parts) != 1 or "$ref" in node or walk.as_schema(parts[0]).keys() != {"$ref"}:
-        return node
-    return {**_without(node, "allOf"), **parts[0]}
+    if len(parts) == 1 and "$ref" not in node and walk.as_schema(parts[0]).keys() == {"$ref"}:
+        node = {**_without(node, "allOf"), **parts[0]}  # Before draft 2019, `$ref` could have no siblings.
+    target, followed = node, set()
+    while "$ref" in target and not folds_references(target):
+        if target["$ref"] in followed:
+            return _without(node, "$ref")
+        followed.add(target["$ref"])
+        target = document.target(target["$ref"])
+    return node
 
 
 def folds_references(node: Schema) -> bool:

@@ -24,6 +24,7 @@ def _versioned(uuid: Any, version: int) -> str:
 
 _DEPTH = 5  # Below this, values are as small as their schema allows, which ends recursion.
 _TEXT = st.characters(exclude_categories=["Cs"])
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _WORD = st.text("abcdefghijklmnopqrstuvwxyz", min_size=1, max_size=8)
 _ZONES = st.sampled_from([dt.UTC, dt.timezone(dt.timedelta(hours=5, minutes=30))])
 _ADDRESSES = {"ipv4": st.ip_addresses(v=4), "ipv6": st.ip_addresses(v=6), "ipvany": st.ip_addresses()}
@@ -162,7 +163,9 @@ def _strings(schema: Schema) -> st.SearchStrategy[Any]:
         pattern = re.sub(
             r"\\p\{(\w)(\w?)\}", lambda p: {"N": r"\d", "Lu": "A"}.get(p[1] + p[2], "a"), schema["pattern"]
         )
-        return st.from_regex(re.compile(pattern, re.ASCII), fullmatch=True, alphabet=_TEXT)
+        return st.from_regex(re.compile(pattern, re.ASCII), fullmatch=True).filter(
+            lambda text: not _SURROGATE.search(text)
+        )
     least = schema.get("minLength", 0)
     return st.text(_TEXT, min_size=least, max_size=min(schema.get("maxLength", math.inf), least + 12))
 

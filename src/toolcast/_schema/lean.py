@@ -11,7 +11,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from toolcast._introspect.docstring import read_docstring
 from toolcast._schema import walk
 from toolcast._schema.defaults import json_default
-from toolcast._schema.tighten import fields_of, wire_name
+from toolcast._schema.tags import fields_of
+from toolcast._schema.tighten import wire_name
 from toolcast._schema.walk import Schema
 
 QUALIFIERS = re.compile(r"[^.,\[\]]*\.|:[^,\[\]]*")  # Of `shop.Page:1407[shop.Order:1409]`.

@@ -8,7 +8,8 @@ from pydantic_core import PydanticOmit, to_jsonable_python
 
 from toolcast._schema import walk
 from toolcast._schema.lean import QUALIFIERS, LeanGenerator
-from toolcast._schema.tighten import INTEGER_TEXT, choices_of, is_secret
+from toolcast._schema.leaves import INTEGER_TEXT
+from toolcast._schema.tighten import choices_of, is_secret
 from toolcast._schema.walk import Choice, Schema
 
 _BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "a multiple of"}

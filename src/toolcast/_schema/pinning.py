@@ -47,13 +47,16 @@ class Pinned(Tightened):
             paths = [[tag]] if isinstance(tag, str) else tag if isinstance(tag[0], list) else [tag]
             node["discriminator"] = [*paths, *([_VALUE, *path] for path in paths)]
         node = super()._tighten(node, kind, loose)
-        if kind == "union":
-            members = {label: _held(choice) for choice, label in node["choices"]}
-            return cs.tagged_union_schema({**members, _VALUE: node}, _member_of)
         if node.get("type") in _SHIELDS and is_users(node["function"]["function"]):
             shielded = _SHIELDS[node["type"]](node["function"]["function"])
             node["function"] = {**node["function"], "function": shielded}
         return node
+
+    def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
+        members = {label: _held(choice) for label, choice in choices.items()}
+        return cs.tagged_union_schema(
+            {**members, _VALUE: super()._union(original, node, choices)}, _member_of
+        )
 
     def _construct(self, cls: Any, value: dict[str, Any]) -> Any:
         return cls(**_unpinned(value))

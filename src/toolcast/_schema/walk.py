@@ -28,7 +28,7 @@ _ONE = {
     "contentSchema", "additionalItems", "unevaluatedItems", "unevaluatedProperties", KEY,
 }  # fmt: skip
 _LIST = {"anyOf", "oneOf", "allOf", "prefixItems", "items"}
-_MAP = {"properties", "patternProperties", "dependentSchemas", "$defs", "definitions"}
+_MAP = {"properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"}
 _NESTING = _ONE | _LIST | _MAP
 
 KINDS = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
@@ -232,12 +232,18 @@ class Document:
         return kinds | {"integer"} if "number" in kinds else kinds
 
     def member_at(self, union: Schema, position: int) -> Schema:
-        """The subschema for a position in a Python union, which may itself sit inside an optional."""
+        """The subschema for a position in a Python union, which may itself sit inside an optional.
+
+        For a position that no member has, it is the union itself.
+        """
+        return self._member_at(union, position) or union
+
+    def _member_at(self, union: Schema, position: int) -> Schema:
         alternatives = members(self.resolve(union))
         for member in alternatives:
             if CHOICE in member and member[CHOICE].position == position:
                 return member
-        inner = (self.member_at(member, position) for member in alternatives if CHOICE not in member)
+        inner = (self._member_at(member, position) for member in alternatives if CHOICE not in member)
         return next(filter(None, inner), {})
 
     def resembles(self, value: Any, schema: Schema) -> bool:

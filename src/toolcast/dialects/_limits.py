@@ -13,25 +13,31 @@ from toolcast.dialects._rules import Dialect
 if TYPE_CHECKING:
     from toolcast._tool import Tool
 
-_LONG_ENUM = "characters of a long enum"
-
 
 def measure(schema: Schema) -> Counter[str]:
-    counts = Counter({"strict tools": 1, "characters": sum(map(len, schema.get("$defs", ())))})
+    names: list[str] = []
+    enums: list[list[Any]] = []
+    required = unions = 0
     for node in walk.descend(schema):
-        if properties := node.get("properties"):
-            counts["properties"] += len(properties)
-            counts["characters"] += sum(map(len, properties))
-            counts["optional parameters"] += len(properties) - len(node.get("required", ()))
-        if "anyOf" in node:
-            counts["union parameters"] += 1
-        if listed := node.get("enum"):
-            length = sum(len(str(value)) for value in listed)
-            counts["enum values"] += len(listed)
-            counts["characters"] += length
-            counts[_LONG_ENUM] = max(counts[_LONG_ENUM], length * (len(listed) > 250))
-    counts["levels"] = _levels(schema, Document(schema), {})
-    return counts
+        names += node.get("properties", ())
+        required += len(node.get("required", ()))
+        unions += "anyOf" in node
+        if "enum" in node:
+            enums.append(node["enum"])
+    lengths = [(len(listed), len("".join(map(str, listed)))) for listed in enums]
+    return Counter(
+        {
+            "strict tools": 1,
+            "properties": len(names),
+            "optional parameters": len(names) - required,
+            "union parameters": unions,
+            "enum values": sum(map(len, enums)),
+            "characters": len("".join([*names, *schema.get("$defs", ())]))
+            + sum(length for _, length in lengths),
+            "characters of a long enum": max([length for count, length in lengths if count > 250], default=0),
+            "levels": _levels(schema, Document(schema), {}),
+        }
+    )
 
 
 def _levels(node: Schema, document: Document, known: dict[str, int]) -> int:
@@ -41,6 +47,8 @@ def _levels(node: Schema, document: Document, known: dict[str, int]) -> int:
             known[ref] = 0
             known[ref] = _levels(document.target(ref), document, known)
         return known[ref]
+    if node.get("type") not in (None, "object", "array"):
+        return 0
     children = [
         *node.get("properties", {}).values(),
         *node.get("anyOf", ()),

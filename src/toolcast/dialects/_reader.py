@@ -58,6 +58,10 @@ class DialectReader(Reader):
             problems = [Problem(locate(self._codec, sent, path), text) for path, text in refused.problems]
             raise Refused(problems, refused.total) from None
 
+    def neutral(self, arguments: Any) -> Any:
+        sent = repair(arguments, self.document)
+        return self._inner.neutral(walk.unchoose(decode_at(self._codec, sent)))
+
     def dump(self, values: Values) -> Any:
         return encode(self._codec, self._inner.dump(values))
 

@@ -52,7 +52,7 @@ class Rewriter:
         escapable = self._escapable
         self._escapable |= optional
         if self.neutral.foreign:
-            node = plain_reference(node)
+            node = plain_reference(node, self.neutral)
         if self.neutral.foreign and folds_references(node):
             rewritten = self._shared(to_json(node).decode(), None, node, path)
         elif "$ref" in node:
@@ -69,12 +69,13 @@ class Rewriter:
         self.note(path, f"travels as JSON text ({what}), which must parse and fit")
         return {"type": "string", "description": f"JSON text: {what}."}, Text(inner)
 
-    def is_finished(self, schema: Schema) -> bool:
+    def is_finished(self, schema: Schema, within: tuple[str, ...] = ()) -> bool:
         """Whether a wire schema's own type is known yet. Inside a recursive type, it may not be."""
         if "$ref" in schema:
             name = schema["$ref"].rpartition("/")[2]
-            return name in self._definitions and self.is_finished(self._definitions[name])
-        return all(map(self.is_finished, schema.get("anyOf", ())))
+            known = name in self._definitions and name not in within
+            return known and self.is_finished(self._definitions[name], (*within, name))
+        return all(self.is_finished(member, within) for member in schema.get("anyOf", ()))
 
     def _spelt_out(self, node: Schema, path: str) -> Schema:
         if not (self.neutral.foreign or is_unusual(node)):
@@ -86,6 +87,8 @@ class Rewriter:
     def _in_place(self, node: Schema, path: str) -> Rewritten:
         node = self._spelt_out(node, path)
         schema, codec = self._by_shape(node, path)
+        if self.dialect.openapi and schema.get("type") == "null":
+            self.note(path, "travels as a nullable string; that it is null is still enforced")
         return constrain(self, schema, node, path, codec), codec
 
     def _by_shape(self, node: Schema, path: str) -> Rewritten:

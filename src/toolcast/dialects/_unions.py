@@ -41,7 +41,10 @@ def rewrite_union(rewriter: Rewriter, alternatives: list[Schema], path: str) -> 
     else:
         members = _told_apart(rewriter, members, path)
         schema = {"anyOf": [member.wire for member in members]}
-        codec = Union(members, rewriter) if any(member.codec for member in members) else None
+        # pydantic reads a named tuple from an object too, and so could take another member's value for it.
+        named = any(walk.NAMES in shape for m in members for shape in _shapes(m.neutral, rewriter.neutral))
+        rewriter.chooses |= named
+        codec = Union(members, rewriter) if named or any(member.codec for member in members) else None
     return or_null(schema) if len(members) < len(alternatives) else schema, codec
 
 
@@ -55,9 +58,11 @@ def _told_apart(rewriter: Rewriter, members: list[Member], path: str) -> list[Me
         rewriter.chooses |= typed and overlap(left.neutral, right.neutral, rewriter.neutral)
     if not alike:
         return members
-    keys = {
-        key for member in members for key in rewriter.neutral.resolve(member.neutral).get("properties", ())
-    }
+    # A recursive member is not rewritten yet, so its neutral properties count too.
+    shapes = [
+        shape for m in members for shape in (*_shapes(m.wire, wire), *_shapes(m.neutral, rewriter.neutral))
+    ]
+    keys = {key for shape in shapes for key in shape.get("properties", ())}
     any_box = closed({"\0": {}}, ["\0"])
     boxed = list(members)
     for at, member in enumerate(members):
@@ -68,6 +73,18 @@ def _told_apart(rewriter: Rewriter, members: list[Member], path: str) -> list[Me
             rewriter.note(path, f'a member that looks like another travels as {{"{key}": ...}}')
             boxed[at] = Member(member.neutral, closed({key: member.wire}, [key]), Boxed(key, member.codec))
     return boxed
+
+
+def _shapes(schema: Schema, document: Document) -> list[Schema]:
+    """A schema and, if it is a union, its members at every depth."""
+    found = [document.resolve(schema)]
+    for shape in found:
+        found += [
+            inner
+            for inner in map(document.resolve, walk.members(shape))
+            if all(inner is not f for f in found)
+        ]
+    return found
 
 
 def _label(member: Member, neutral: Document) -> str:

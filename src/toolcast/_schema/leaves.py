@@ -1,0 +1,188 @@
+"""Tightens the leaves of a core schema: scalars, listed values and the keys of mappings.
+
+A node is `loose` below a before or wrap validator, where its input is a Python object and not JSON.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pydantic_core import PydanticCustomError, PydanticKnownError, SchemaValidator, from_json, to_json
+from pydantic_core import core_schema as cs
+
+from toolcast._schema.parse import is_exact
+from toolcast._schema.walk import key_text, same_json
+
+INTEGER_TEXT = "^(0|-?[1-9][0-9]*)$"
+_KEY_TEXTS: dict[str, tuple[re.Pattern[str], Any]] = {
+    "int": (re.compile(INTEGER_TEXT), "int_parsing"),
+    "bool": (re.compile("true|false"), "bool_parsing"),
+}
+# Each pattern only has to keep out what pydantic would misread. Every field compiles its own, so they are small.
+_TEXT_FORMS = {
+    "date": ("^[0-9]{4}-[0-9]{2}-[0-9]{2}$", "a date such as 2027-01-31"),
+    "datetime": (":", "a date and time such as 2027-01-31T09:30:00Z"),
+    "time": (":", "a time such as 09:30:00"),
+    "timedelta": ("[PpDd:]", "a duration such as PT1H30M"),
+    "decimal": (None, 'a decimal number in a string, such as "12.50"'),
+}
+LEAVES = frozenset({"int", "float", "bool", "literal", "enum", "any", *_TEXT_FORMS})
+
+
+def tighten_leaf(node: Any, kind: str, loose: bool) -> Any:
+    if kind == "float":
+        node.setdefault("allow_inf_nan", False)
+    if node.get("strict") is False and kind in ("int", "float", "bool", *_TEXT_FORMS):
+        return node
+    if kind in ("int", "float", "bool"):
+        return (
+            cs.no_info_before_validator_function(_GUARDS[kind], node) if loose else {**node, "strict": True}
+        )
+    if kind in _TEXT_FORMS:
+        return _from_text(node, kind, loose)
+    if kind in ("literal", "enum"):
+        return _exact_options(node)
+    return cs.no_info_after_validator_function(_finite, node)
+
+
+def _refusing(kinds: tuple[type, ...], error: Any) -> Callable[[Any], Any]:
+    def guard(value: Any) -> Any:
+        if type(value) in kinds or (error == "int_type" and type(value) is float and not is_exact(value)):
+            raise PydanticKnownError(error)
+        return value
+
+    return guard
+
+
+_GUARDS = {
+    "int": _refusing((bool,), "int_type"),
+    "float": _refusing((bool,), "float_type"),
+    "bool": _refusing((int, float), "bool_type"),
+}
+
+
+def text_only(node: Any) -> Any:
+    """pydantic's own plain validators are for strings, but would read `true` as the address 0.0.0.1."""
+    takes_numbers = "fraction" in getattr(node["function"]["function"], "__name__", "")
+    refused = (bool,) if takes_numbers else (bool, int, float, list, dict)
+    return cs.no_info_before_validator_function(_refusing(refused, "string_type"), node)
+
+
+def _from_text(node: Any, kind: str, loose: bool) -> Any:
+    pattern, words = _TEXT_FORMS[kind]
+    message = f"expected {words}"
+    node = {**node, "strict": False}
+    if not loose:
+        text = cs.str_schema(pattern=pattern, strict=True)
+        return cs.chain_schema(
+            [cs.custom_error_schema(text, "text_form", custom_error_message=message), node]
+        )
+
+    def guard(value: Any) -> Any:
+        if type(value) is str:
+            fits = pattern is None or bool(re.search(pattern, value))
+        elif type(value) in (int, float, bool):
+            fits = kind == "decimal" and (type(value) is int or is_exact(value, digits=15))
+        else:
+            fits = True
+        if not fits:
+            raise PydanticCustomError("text_form", "expected {words}", {"words": words})
+        return value
+
+    return cs.no_info_before_validator_function(guard, node)
+
+
+def unranked(choice: Any) -> Any:
+    """Keep `date | str` giving a date: a union ranks a lax step below `str`, but not a function."""
+    if choice["type"] != "chain" or choice["steps"][-1]["type"] not in _TEXT_FORMS:
+        return choice
+    parse = cs.no_info_plain_validator_function(SchemaValidator(choice["steps"][-1]).validate_python)
+    return {**choice, "steps": [*choice["steps"][:-1], parse]}
+
+
+def _option_forms(node: Any) -> list[Any]:
+    forms: list[Any] = from_json(to_json(node.get("expected") or node["members"], serialize_unknown=True))
+    return forms
+
+
+def _exact_options(node: Any) -> Any:
+    """Python finds `True` among 1 and 2, and 1 among `True` and `False`. JSON must not."""
+    listed = node.get("expected") or node["members"]
+    if all(type(option.value if node["type"] == "enum" else option) is str for option in listed):
+        return node
+    forms = _option_forms(node)
+    floats = float in map(type, forms)  # Without any, 1.0 is for a union's float member, or for repair.
+
+    def guard(value: Any) -> Any:
+        for option, form in zip(listed, forms, strict=True):
+            if same_json(value, form) and (floats or type(value) is not float):
+                return option
+        if isinstance(value, (int, float)) and value in forms:
+            raise PydanticCustomError("literal_error", "not one of the options")
+        return value
+
+    return cs.no_info_before_validator_function(guard, node)
+
+
+def tighten_key(node: Any, tight: Any) -> Any:
+    """Keys are always strings in JSON, so a key of another type is read out of its string."""
+    if node["type"] == "any":
+        return {"type": "any"}
+    if node["type"] in _KEY_TEXTS:
+        # With one spelling for each key, "1" and "01" cannot quietly become one entry.
+        pattern, error = _KEY_TEXTS[node["type"]]
+
+        def read(key: Any) -> Any:
+            if type(key) is str and not pattern.fullmatch(key):
+                raise PydanticKnownError(error)
+            return from_json(key) if type(key) is str else key
+
+        return cs.no_info_before_validator_function(read, tight)
+    if node["type"] not in ("literal", "enum"):
+        return tight
+    listed = node.get("expected") or node["members"]
+    by_text = dict(zip(map(key_text, _option_forms(node)), listed, strict=True))
+    return cs.no_info_before_validator_function(lambda key: by_text.get(key, key), tight)
+
+
+def _finite(value: Any) -> Any:
+    """Refuse NaN and infinity inside an untyped value, as inside a float."""
+    if type(value) is float:
+        finite = math.isfinite(value)
+    elif type(value) is dict or type(value) is list:
+        text = to_json(value, serialize_unknown=True)
+        suspect = b"NaN" in text or b"Infinity" in text
+        finite = not suspect or text == to_json(value, serialize_unknown=True, inf_nan_mode="null")
+    else:
+        finite = True
+    if not finite:
+        raise PydanticKnownError("finite_number")
+    return value
+
+
+def keys_can_collide(keys: Any) -> bool:
+    """Whether two spellings can give one key, as "1" and "1.0" give one Decimal."""
+    if keys["type"] == "str":
+        return any(keys.get(change) for change in ("strip_whitespace", "to_lower", "to_upper"))
+    return keys["type"] not in ("any", "literal", "enum", *_KEY_TEXTS)
+
+
+class _Apart:
+    """A key that is equal to no other."""
+
+    def __init__(self, key: Any) -> None:
+        self.key = key
+
+
+def with_distinct_keys(mapping: Any) -> Any:
+    """Refuse a mapping in which one entry would replace another."""
+
+    def join(entries: Any) -> Any:
+        joined = {apart.key: value for apart, value in entries.items()}
+        if len(joined) < len(entries):
+            raise PydanticCustomError("same_keys", "two of its keys mean the same; send each key once")
+        return type(entries)(joined)
+
+    keys = cs.no_info_after_validator_function(_Apart, mapping["keys_schema"])
+    return cs.no_info_after_validator_function(join, {**mapping, "keys_schema": keys})
