@@ -163,7 +163,8 @@ def _strings(schema: Schema) -> st.SearchStrategy[Any]:
         pattern = re.sub(
             r"\\p\{(\w)(\w?)\}", lambda p: {"N": r"\d", "Lu": "A"}.get(p[1] + p[2], "a"), schema["pattern"]
         )
-        return st.from_regex(re.compile(pattern, re.ASCII), fullmatch=True).filter(
+        flags = re.ASCII if pattern.isascii() and "\\u" not in pattern else 0
+        return st.from_regex(re.compile(pattern, flags), fullmatch=True).filter(
             lambda text: not _SURROGATE.search(text)
         )
     least = schema.get("minLength", 0)
