@@ -2,18 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Awaitable
 from typing import Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
-from mcp.server.context import CallNext, HandlerResult, ServerMiddleware
+from mcp.server.context import HandlerResult
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
-from opentelemetry import trace
 
 from toolcast import Approve, Call, Host, OnProgress, Tool, Tools, Toolset
 from toolcast.adapting import ObjectOutput
 from toolcast_adapters._mcp_output import for_old_clients, output_of, write_result
+from toolcast_adapters._mcp_tracing import skip_idle_tracing
 from toolcast_adapters._mcp_wire import annotations_of
 
 _NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
@@ -62,7 +61,7 @@ def export(
     server = Server(toolset.name, on_list_tools=list_tools, get_tool_input_schema=schemas.get)
     server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _allow_logging)
-    server.middleware[:] = map(_skip_idle_tracing, server.middleware)
+    server.middleware[:] = map(skip_idle_tracing, server.middleware)
     return server
 
 
@@ -81,18 +80,6 @@ def _definition(item: Tool, output: ObjectOutput | None) -> types.Tool:
 async def _allow_logging(ctx: ServerRequestContext[Any], params: Any) -> types.EmptyResult:
     """Declares that a tool may log through MCP's `Context`. An old client gets every level: no state is kept."""
     return types.EmptyResult()
-
-
-def _skip_idle_tracing(layer: ServerMiddleware[Any]) -> ServerMiddleware[Any]:
-    """The SDK's span costs more than our whole call, even when no tracer is set up to record it."""
-    if type(layer).__name__ != "OpenTelemetryMiddleware":
-        return layer
-
-    def traced(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> Awaitable[HandlerResult]:
-        idle = isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)
-        return call_next(ctx) if idle and "traceparent" not in (ctx.meta or ()) else layer(ctx, call_next)
-
-    return traced  # type: ignore[return-value]
 
 
 def _can_elicit(ctx: ServerRequestContext[Any]) -> bool:

@@ -166,6 +166,8 @@ def _server(toolset: Toolset, host: Host, permissions: Permissions | None) -> Mc
         from mcp import types
         from mcp.server import Server, ServerRequestContext
 
+        from toolcast_adapters._mcp_tracing import skip_idle_tracing
+
     def definition(item: Tool) -> types.Tool:
         description, schema = described(item)
         meta = {"anthropic/maxResultSizeChars": _INLINE_CHARACTERS, "anthropic/alwaysLoad": not item.deferred}
@@ -191,4 +193,5 @@ def _server(toolset: Toolset, host: Host, permissions: Permissions | None) -> Mc
         return types.CallToolResult.model_validate({"content": _content(result), "isError": result.is_error})
 
     instance = Server(toolset.name, on_list_tools=list_tools, on_call_tool=call_tool)
+    instance.middleware[:] = map(skip_idle_tracing, instance.middleware)
     return McpSdkServerConfig(type="sdk", name=toolset.name, instance=instance)

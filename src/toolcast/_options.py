@@ -66,11 +66,11 @@ _RULES: dict[str, tuple[Callable[[Any], object], str]] = {
 
 def truthy(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options in which a predicate counts as set, even if it is an object such as an empty set."""
-    odd = (name for name in ("approval", "enabled") if callable(options.get(name)))
-    return {
-        **options,
-        **{name: functools.partial(options[name]) for name in odd if not inspect.isroutine(options[name])},
-    }
+    settings = dict(options)
+    for name in ("approval", "enabled"):
+        if callable(predicate := settings.get(name)) and not inspect.isroutine(predicate):
+            settings[name] = functools.partial(predicate)
+    return settings
 
 
 def option_faults(options: Mapping[str, Any], *, is_async: bool) -> list[str]:

@@ -105,7 +105,7 @@ class Tool(FunctionLike, Generic[P, R]):
         state = vars(self)
         state.clear()
         state.update(
-            truthy(settings) if len(settings) > 2 else settings,
+            truthy(settings),
             fn=fn,
             _recipe=recipe,
             **function_attributes(fn),

@@ -16,6 +16,7 @@ Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
 MAX_ARGUMENT_BYTES = 16 << 20
 MAX_PROBLEMS = 10
 SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
+_STAR = ord("*")  # A search for one byte is far quicker than for several.
 _EXACT_INTEGERS = 2**53
 
 
@@ -54,14 +55,14 @@ def is_exact(number: Any, digits: int = 16) -> bool:
 def as_text(arguments: Any) -> str | bytes:
     """Arguments as JSON text. Raises Refused if they are too large or have no JSON form."""
     text: str | bytes
-    if type(arguments) is str or type(arguments) is bytes:
-        text = arguments
-    elif isinstance(arguments, (str, bytes, bytearray)):
+    if type(arguments) is not dict and isinstance(arguments, (str, bytes, bytearray)):
         text = str(arguments) if isinstance(arguments, str) else bytes(arguments)
     else:
         try:
             text = to_json(arguments, fallback=_as_dict)
-            if b'"**********"' in text:  # How pydantic writes a secret. The tool must get the real one.
+            if (
+                _STAR in text and b'"**********"' in text
+            ):  # How pydantic writes a secret. The tool must get the real one.
                 text = to_json(_revealed(arguments), fallback=_as_dict)
         except ValueError:
             raise refusal("they have no JSON form, or are nested too deeply") from None
