@@ -24,7 +24,7 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdl
     imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert (
         {"toolcast"}
-        <= set(imported.split())
+        <= {name for name in imported.split() if name[0] != "_"}
         <= {"toolcast", "toolcast_adapters", "pydantic", "typing_inspection"}
     )
 

@@ -88,11 +88,13 @@ def _is_library_base(base: type, cls: type) -> bool:
 def module_tools(module: ModuleType, *, required: bool) -> list[Any]:
     """A module's own tools. If it is `required` to have some, those that it only imports will do."""
     listed = [getattr(module, name, None) for name in getattr(module, "__all__", ())]
-    public = [value for name, value in vars(module).items() if not name.startswith("_")]
-    named = [value for value in listed if isinstance(value, (Tool, Toolset))]
-    made = _distinct(named or (value for value in public if isinstance(value, (Tool, Toolset))))
+    marked = {name: value for name, value in vars(module).items() if _is_marked(value)}
+    named = list(filter(_is_marked, listed))
+    made = _distinct(named or [value for name, value in marked.items() if not name.startswith("_")])
     own = [item for item in made if named or not _is_imported(item, module)]
     functions = [value for value in listed if callable(value) and not isinstance(value, type)]
+    if not own and functions:  # A private toolset may hold these functions, with gates that they lack.
+        own = _distinct(value for value in marked.values() if not _is_imported(value, module))
     found = _choose(own) or _distinct(functions) or (_choose(made) if required else [])
     if required and not found:
         raise DefinitionError(
@@ -100,6 +102,13 @@ def module_tools(module: ModuleType, *, required: bool) -> list[Any]:
             "mark functions with @tool, or list them in __all__."
         )
     return found
+
+
+def _is_marked(value: Any) -> bool:
+    """Whether this is a toolset or a tool, perhaps below another decorator."""
+    return isinstance(value, (Tool, Toolset)) or (
+        inspect.isfunction(value) and wrapped_tool(value) is not None
+    )
 
 
 def _is_imported(item: Tool[..., Any] | Toolset, module: ModuleType) -> bool:

@@ -21,7 +21,7 @@ from toolcast._context import Context, OnProgress
 from toolcast._definition import Definition, Pending, define_function, define_schema
 from toolcast._errors import DefinitionError, definition_error
 from toolcast._function_like import FunctionLike, function_attributes
-from toolcast._introspect.callables import find_source, is_async
+from toolcast._introspect.callables import find_source, is_async, type_arguments
 from toolcast._options import Behaviour, Options, option_faults, truthy
 from toolcast._pickling import portable, published
 from toolcast._schema.parse import Arguments
@@ -265,7 +265,14 @@ class Tool(FunctionLike, Generic[P, R]):
 
     def _bound(self, instance: Any) -> Self:
         recipe = Tool._bound, self, {"instance": instance}
-        return self._derive(recipe, fn=MethodType(self.fn, instance), _binds=None)
+        method = MethodType(self.fn, instance)
+        bound = self._derive(recipe, fn=method, _binds=None)
+        cls = instance if isinstance(instance, type) else type(instance)
+        if issubclass(cls, Generic) and type_arguments(cls, find_source(method).function):
+            # Only this subclass says what the method's type variables are.
+            vars(bound).pop("_reader", None)
+            vars(bound)["_definition"] = Tool(method, name=self.name)._definition
+        return bound
 
     def __set_name__(self, owner: type, name: str) -> None:
         # Only now is the class known: it may hold the docstring to inherit, or types that the hints name.

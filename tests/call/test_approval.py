@@ -269,3 +269,12 @@ def test_an_override_of_a_plain_tool_exposes_no_other_method():
         def look(self): ...
 
     assert list(Toolset.from_object(Overriding())) == ["look"]
+
+
+def test_middleware_cannot_change_the_arguments_of_any_tool(pay, paid):
+    async def redact(call, proceed):
+        call.arguments["to"].clear()
+        return await proceed()
+
+    Toolset([tool(pay, approval=False)], middleware=[redact]).invoke_sync("pay", {"amount": 1, "to": ["a"]})
+    assert paid == [(1, ["a"])]

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from toolcast._call.result import Result
@@ -46,8 +48,8 @@ class Call:
             values, reader = self._values, self._tool._definition.reader
             if isinstance(reader, SchemaReader):  # Its handler gets only what was sent.
                 values = present(values, reader.document.root, reader.document, mask=False)
-            # Under approval this is a copy, so that nothing can change what runs after it was approved.
-            self._view = MappingProxyType(copy.deepcopy(values) if self._tool.approval else values)
+            # A copy, so that no predicate, approver or middleware can change what runs.
+            self._view = MappingProxyType({name: _copied(value) for name, value in values.items()})
         return self._view
 
     @property
@@ -69,9 +71,9 @@ class Call:
 
     def _fresh(self) -> Call:
         """The same call, without whatever an earlier reader did to its copy of the arguments."""
-        fresh = copy.copy(self)
-        if hasattr(fresh, "_view"):
-            del fresh._view
+        fresh = object.__new__(Call)
+        fresh._tool, fresh._plan, fresh._context = self._tool, self._plan, self.context
+        fresh._sent, fresh._values, fresh._keywords = self._sent, self._values, self._keywords
         return fresh
 
     @property
@@ -94,6 +96,11 @@ class Call:
 
     def __repr__(self) -> str:
         return f"<Call {self}>"
+
+
+def _copied(value: Any) -> Any:
+    mutable = isinstance(value, (Collection, BaseModel)) or dataclasses.is_dataclass(value)
+    return copy.deepcopy(value) if mutable and type(value) is not str else value
 
 
 Approve: TypeAlias = Callable[[Call], bool | Awaitable[bool]]

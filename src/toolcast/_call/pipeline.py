@@ -171,7 +171,7 @@ async def _through(call: Call, depth: int, passthrough: Passthrough) -> Result:
     middleware = call._tool._middleware[depth]
     try:
         result = await middleware(
-            call._fresh() if call._tool.approval else call,
+            call._fresh(),
             lambda: _proceed(call, depth + 1, passthrough, False),
         )
         if not isinstance(result, Result):

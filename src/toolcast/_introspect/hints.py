@@ -5,8 +5,8 @@ import contextlib
 import functools
 import inspect
 import sys
-from collections.abc import Callable
-from types import CodeType, FrameType
+from collections.abc import Callable, Collection
+from types import CodeType, FrameType, GenericAlias
 from typing import Any, ForwardRef, LiteralString, TypeVar
 
 from typing_extensions import TypeAliasType
@@ -133,6 +133,11 @@ class Scope:
             frame = frame.f_back
         return frame is not None and bool(self.frames)
 
+    def _comes_later(self, name: str) -> bool:
+        return any(
+            name in frame.f_code.co_varnames or name in frame.f_code.co_cellvars for frame in self.frames
+        )
+
     def _is_nested(self) -> bool:
         return "." in getattr(self._function, "__qualname__", "")
 
@@ -143,6 +148,8 @@ class Scope:
         """
         if origin := origin_of(hint):
             hint = map_hint(hint, lambda argument: self._evaluate(argument, names, open_))
+            if origin is Collection:  # pydantic does not know it, and a list is one.
+                return GenericAlias(list, getattr(hint, "__args__", Any))
         elif (source := source_of(hint)) is not None:
             return self._evaluate_source(source, names, {} if open_ is None else open_)
         elif hint is LiteralString:  # To pydantic it means nothing.
@@ -158,6 +165,9 @@ class Scope:
         code = _compiled(source)
         if self._is_nested():  # A local class hides a global one of the same name.
             names.update({name: self.locals[name] for name in code.co_names if self._find_local(name)})
+            for name in code.co_names:
+                if self.patient and name in self.globals and name not in names and self._comes_later(name):
+                    raise NotYetDefined(name)
         hint = eval(code, self.globals, names)
         if type(hint) is type:
             return hint

@@ -107,6 +107,9 @@ class _Dumper:
                 raise ValueError(
                     "The keys of a mapping travel as strings, so they must differ as text and not be None."
                 )
+            takes_text = keys["type"] == "union" and any(c["type"] == "str" for c in choices_of(keys))
+            if takes_text and (lost := [key for key in value if type(key) is not str]):
+                raise ValueError(f"The key {lost[0]!r} would arrive as a string, since its type allows one.")
             return entries
         if isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping, BaseModel)):
             if kind in _SEQUENCES:

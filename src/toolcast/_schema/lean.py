@@ -81,7 +81,11 @@ class LeanGenerator(GenerateJsonSchema):
         doc = read_docstring(body.pop("description", None), fields, of_class=True)
         if doc.description:
             body["description"] = doc.description
-        texts = doc.parameters | _annotated_texts(schema["cls"])
+        texts: dict[str, str] = {}
+        for base in reversed(schema["cls"].__mro__[1:]):
+            if base.__module__.partition(".")[0] not in ("builtins", "typing", "pydantic"):
+                texts |= read_docstring(base.__doc__, fields, of_class=True).parameters
+        texts |= doc.parameters | _annotated_texts(schema["cls"])
         for name, field in fields.items():
             if not texts.get(name):
                 continue

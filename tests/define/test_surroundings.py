@@ -1,0 +1,115 @@
+"""Definitions whose meaning depends on what stands around them."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Collection
+from types import ModuleType
+from typing import Generic, TypeVar
+
+import pytest
+from pydantic import BaseModel
+
+from toolcast import DefinitionError, Toolset, tool
+
+T = TypeVar("T")
+
+
+class Item(BaseModel):
+    """An item.
+
+    Attributes:
+        price: In cents.
+    """
+
+    price: int
+
+
+class Repository(Generic[T]):
+    @tool(approval=True)
+    def put(self, item: T):
+        return item
+
+
+def test_a_subclass_fills_the_type_variables_of_an_inherited_tool():
+    class Items(Repository[Item]): ...
+
+    put = Items().put
+    assert put.invoke_sync({"item": {"price": 1}}, approve=lambda call: True).value == Item(price=1)
+    assert "Invalid arguments" in put.invoke_sync({"item": "junk"}).text
+    assert "needs approval" in put.invoke_sync({"item": {"price": 1}}).text
+
+
+def test_a_local_class_further_down_hides_a_global_one():
+    @tool
+    def f(item: Item): ...
+
+    class Item(BaseModel):
+        local: int
+
+    assert list(f.input_schema["properties"]["item"]["properties"]) == ["local"]
+
+
+def test_an_inherited_field_keeps_its_text():
+    class Gift(Item):
+        wrapped: bool = False
+
+    @dataclasses.dataclass
+    class Point:
+        """Attributes:
+        x: Across.
+        """
+
+        x: int
+
+    @dataclasses.dataclass
+    class Dot(Point): ...
+
+    @tool
+    def f(gift: Gift, dot: Dot): ...
+
+    properties = f.input_schema["properties"]
+    assert properties["gift"]["properties"]["price"]["description"] == "In cents."
+    assert properties["dot"]["properties"]["x"]["description"] == "Across."
+
+
+def test_a_collection_is_a_list():
+    @tool
+    def f(names: Collection[int]):
+        return names
+
+    assert f.invoke_sync({"names": ["1"]}).value == [1]
+
+
+def logged(fn):
+    return functools.wraps(fn)(lambda *args, **kwargs: fn(*args, **kwargs))
+
+
+def first(): ...
+
+
+def second(): ...
+
+
+def test_a_tool_below_another_decorator_does_not_vanish():
+    module = ModuleType(__name__)
+    module.first, module.second = logged(tool(first)), tool(second)
+    assert list(Toolset.from_module(module)) == ["first", "second"]
+    module.first = logged(tool(first, approval=True))
+    with pytest.raises(DefinitionError, match="Put @tool on top"):
+        Toolset.from_module(module)
+
+
+def test_a_private_toolset_keeps_its_gates():
+    module = ModuleType(__name__)
+    module.first, module._tools, module.__all__ = first, Toolset([tool(first, approval=True)]), ["first"]
+    assert Toolset.from_module(module)["first"].approval is True
+
+
+def test_encode_refuses_a_key_that_would_change_its_type():
+    @tool
+    def f(counts: dict[int | str, int]): ...
+
+    with pytest.raises(ValueError, match="would arrive as a string"):
+        f.encode(counts={1: 2})
