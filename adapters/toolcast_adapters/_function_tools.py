@@ -49,7 +49,7 @@ def _export(item: Tool, host: Host, deps_of: Callable[[Any], Any]) -> FunctionTo
             call_id = getattr(ctx, "tool_call_id", None)  # Agency Swarm's manual tests pass a bare wrapper.
             context = host.context(name, call_id, ctx, deps_of(getattr(ctx, "context", None)))
             approved = gated and call_id is not None and _is_approved(ctx, name, call_id)
-        result = await host.run(prepare(arguments, context), approved)
+        result = await host.run(prepare(arguments, context, False), approved, None)
         return _rich_output(result, ctx) if result.has_media else result.text
 
     async def needs_approval(ctx: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> bool:

@@ -92,7 +92,7 @@ class Host:
             ask: The framework's own way to ask now.
         """
         if self.approve is None:
-            return pipeline.run(call, ask, approved, self.passthrough)
+            return pipeline.run(call, ask, approved, self.passthrough, False)
         return pipeline.run(call, self.approve, False, self.passthrough)
 
     def run_sync(self, call: Call | Result, *, ask: Approve | None = None) -> Result:

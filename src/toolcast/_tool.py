@@ -206,8 +206,8 @@ class Tool(FunctionLike, Generic[P, R]):
             if deps is None and on_progress is None
             else Context(deps, None, self.name, None, on_progress)
         )
-        call = pipeline.prepare(self, arguments, context)
-        return await pipeline.run(call, approve, False, ())
+        call = pipeline.prepare(self, arguments, context, False)
+        return await pipeline.run(call, approve, False, (), False)
 
     def invoke_sync(
         self,
