@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -66,6 +67,14 @@ def _read(terminal):
         return os.read(terminal, 65536)
     except OSError:  # Linux's way to say that the other end has closed.
         return b""
+
+
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and the commands that we start would inherit that."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture
