@@ -65,6 +65,8 @@ def define_function(
     description, texts = read_docstring(source.doc, written)
     unbound = owner is not None or is_unbound_method(fn, written)
     parameters = [p for p in list(written.values())[unbound:] if p.name not in source.fixed]
+    if parameters and hasattr(fn, "dispatch") and hasattr(fn, "registry"):
+        parameters[0] = parameters[0]._replace(kind=Parameter.POSITIONAL_ONLY)  # singledispatch needs it so.
     scope = Scope(source.function, owner or source.owner)
 
     def read(faults: list[str]) -> Definition | None:

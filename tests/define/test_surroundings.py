@@ -113,3 +113,12 @@ def test_encode_refuses_a_key_that_would_change_its_type():
 
     with pytest.raises(ValueError, match="would arrive as a string"):
         f.encode(counts={1: 2})
+
+
+def test_a_single_dispatch_function_gets_its_first_argument_by_position():
+    @functools.singledispatch
+    def describe(value: int | str):
+        return "other"
+
+    describe.register(int, lambda value: "number")
+    assert [tool(describe).invoke_sync({"value": value}).text for value in (1, "a")] == ["number", "other"]
