@@ -4,6 +4,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from toolcast import tool
+
 # No framework may trace, phone home or read a .env file while it is tested.
 os.environ.update(
     OPENAI_AGENTS_DISABLE_TRACING="1",
@@ -53,3 +55,19 @@ def pytest_terminal_summary(terminalreporter):
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+@pytest.fixture
+def paid():
+    """What a test's gated tool has really paid."""
+    return []
+
+
+@pytest.fixture
+def pay(paid):
+    @tool(approval=True)
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        return f"paid {amount}"
+
+    return pay

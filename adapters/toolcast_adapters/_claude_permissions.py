@@ -19,7 +19,7 @@ class Permissions:
     """
 
     def __init__(self, toolset: Toolset, host: Host, callback: CanUseTool) -> None:
-        self._toolset, self._host, self._callback = toolset, host, callback
+        self._host, self._callback = host, callback
         self._prefix = f"mcp__{toolset.name}__"
         self._gated = {self._prefix + name: item for name, item in toolset.items() if item.approval}
         self._allowed: dict[str, None] = {}

@@ -283,10 +283,13 @@ class Tool(FunctionLike, Generic[P, R]):
             self._define(fn, options, owner)
 
     @property
+    def _is_plain(self) -> bool:
+        """Whether nothing stands between a valid call and the function."""
+        return not (self.approval or self._middleware or self.timeout or self._slots or self.executor)
+
+    @property
     def _has_rules(self) -> bool:
-        return bool(
-            self.approval or self.enabled or self._middleware or self.timeout or self._slots or self.executor
-        )
+        return bool(self.enabled) or not self._is_plain
 
     def _with(self, /, **options: Any) -> Self:
         """A copy with other options or middleware."""

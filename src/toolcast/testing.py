@@ -13,7 +13,6 @@ try:
 except ImportError as error:
     raise ImportError('toolcast.testing needs Hypothesis: pip install "toolcast[testing]"') from error
 
-import jsonschema_rs
 from pydantic_core import to_json
 
 from toolcast._call.wording import refused
@@ -22,6 +21,7 @@ from toolcast._schema import walk
 from toolcast._schema.dump import same_value
 from toolcast._schema.instances import draw_instance
 from toolcast._schema.parse import Refused
+from toolcast._schema.schema_reader import validator_for
 from toolcast._tool import Tool
 from toolcast._toolset import Tools, Toolset
 from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, OPENAI_STRICT, Dialect
@@ -80,10 +80,7 @@ def assert_round_trips(tools: Tools, *, dialects: Iterable[Dialect] = _DIALECTS,
 def _assert_one(
     versions: list[Tool[..., Any]], valid: st.SearchStrategy[dict[str, Any]], examples: int
 ) -> None:
-    schemas = [
-        jsonschema_rs.validator_for(walk.without_nullable(version.input_schema), validate_formats=False)
-        for version in versions
-    ]
+    schemas = [validator_for(version.input_schema) for version in versions]
 
     @settings(
         max_examples=examples,

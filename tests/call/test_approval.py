@@ -15,11 +15,6 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
-def paid():
-    return []
-
-
-@pytest.fixture
 def pay(paid):
     @tool(approval=True)
     def pay(amount: Decimal, to: list[str] = []) -> str:

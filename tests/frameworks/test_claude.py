@@ -25,21 +25,6 @@ def add(first: int, second: int = 1) -> int:
     return first + second
 
 
-@pytest.fixture
-def paid():
-    return []
-
-
-@pytest.fixture
-def pay(paid):
-    @tool(approval=True)
-    def pay(amount: int) -> str:
-        paid.append(amount)
-        return f"paid {amount}"
-
-    return pay
-
-
 async def allow_everything(hook_input, tool_use_id, context):
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}
 

@@ -61,11 +61,6 @@ class Api:
 
 
 @pytest.fixture
-def paid():
-    return []
-
-
-@pytest.fixture
 def pay(paid):
     @tool(approval=True)
     def pay(amount: int = 0) -> str:

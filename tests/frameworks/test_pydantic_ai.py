@@ -28,21 +28,6 @@ def model(*calls, seen=None):
 
 
 @pytest.fixture
-def paid():
-    return []
-
-
-@pytest.fixture
-def pay(paid):
-    @tool(approval=True)
-    def pay(amount: int) -> str:
-        paid.append(amount)
-        return f"paid {amount}"
-
-    return pay
-
-
-@pytest.fixture
 def agent(pay):
     return lambda **settings: ai.Agent(
         model(("pay", {"amount": 5})), tools=pydantic_ai.export([pay]), **settings

@@ -13,11 +13,6 @@ YES = types.ElicitResult(action="accept")
 
 
 @pytest.fixture
-def paid():
-    return []
-
-
-@pytest.fixture
 def tools(paid):
     def pay(amount: int) -> str:
         paid.append(amount)

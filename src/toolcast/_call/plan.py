@@ -19,5 +19,4 @@ class Plan:
         self.hidden, self.arrange = tool._definition.hidden, tool._definition.arrange
         self.is_async = is_async(tool.fn)
         self.needs_context = bool(self.hidden or tool.enabled)
-        # Whether nothing stands between a valid call and the function.
-        self.plain = not (tool.approval or tool._middleware or tool.timeout or tool._slots or tool.executor)
+        self.plain = tool._is_plain

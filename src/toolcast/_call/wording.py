@@ -12,7 +12,7 @@ from toolcast._call.collect import MAX_RESULT_BYTES
 from toolcast._call.result import Result
 from toolcast._errors import ToolError
 from toolcast._introspect.frameworks import lineage
-from toolcast._schema.parse import MAX_PROBLEMS, Refused
+from toolcast._schema.parse import Refused
 from toolcast._schema.problems import explain_unseen, faults_of, nearest
 from toolcast._schema.walk import Document, Schema, show_path
 
@@ -56,8 +56,7 @@ def refused(name: str, refusal: Refused) -> Result:
 
 
 def invalid(name: str, error: ValidationError, schema: Schema) -> Result:
-    details = error.errors(include_url=False, include_context=False, include_input=False)
-    return refused(name, explain_unseen(faults_of(details[:MAX_PROBLEMS]), len(details), Document(schema)))
+    return refused(name, explain_unseen(faults_of(error), error.error_count(), Document(schema)))
 
 
 def unknown_tool(name: object, names: Iterable[str]) -> Result:

@@ -60,9 +60,8 @@ def as_text(arguments: Any) -> str | bytes:
     else:
         try:
             text = to_json(arguments, fallback=_as_dict)
-            if (
-                _STAR in text and b'"**********"' in text
-            ):  # How pydantic writes a secret. The tool must get the real one.
+            # pydantic writes a secret as its mask, and the tool must get the real one.
+            if _STAR in text and b'"**********"' in text:
                 text = to_json(_revealed(arguments), fallback=_as_dict)
         except ValueError:
             raise refusal("they have no JSON form, or are nested too deeply") from None

@@ -27,12 +27,11 @@ def check_chosen(validator: SchemaValidator, arguments: Any, document: Document)
     try:
         values: dict[str, Any] = validate_chosen(validator, arguments)
     except ValidationError as error:
-        details = error.errors(include_url=False, include_context=False, include_input=False)
         faults = (
             fault._replace(location=tuple(step for step in fault.location if step != _VALUE))
-            for fault in faults_of(details)
+            for fault in faults_of(error)
         )
-        raise explain(faults, len(details), unchoose(arguments), document) from None
+        raise explain(faults, error.error_count(), unchoose(arguments), document) from None
     return values
 
 

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from pydantic_core import ErrorDetails, to_json
+from pydantic_core import ValidationError, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused
@@ -14,6 +14,7 @@ from toolcast._schema.repair import named_fields
 from toolcast._schema.tighten import BRANCH
 from toolcast._schema.walk import Document, Path, Schema
 
+MAX_FAULTS = 100
 _ABSENT: Any = object()
 _WORDS = {
     "string": "a string", "integer": "an integer", "number": "a number", "boolean": "true or false",
@@ -39,8 +40,9 @@ class _Place(NamedTuple):
     secret: bool
 
 
-def faults_of(errors: Iterable[ErrorDetails]) -> Iterable[Fault]:
-    return (Fault(error["type"], error["loc"], error["msg"]) for error in errors)
+def faults_of(error: ValidationError) -> Iterable[Fault]:
+    details = error.errors(include_url=False, include_context=False, include_input=False)
+    return (Fault(detail["type"], detail["loc"], detail["msg"]) for detail in details)
 
 
 def nearest(name: str, names: Iterable[str]) -> str:
@@ -53,8 +55,8 @@ def nearest(name: str, names: Iterable[str]) -> str:
 
 
 def explain(faults: Iterable[Fault], total: int, arguments: Any, document: Document) -> Refused:
-    """The refusal for these faults. Only the first hundred are looked at, however many there are."""
-    found = [(fault, _locate(fault, arguments, document)) for fault in itertools.islice(faults, 100)]
+    """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are."""
+    found = [(fault, _locate(fault, arguments, document)) for fault in itertools.islice(faults, MAX_FAULTS)]
     problems = list(
         dict.fromkeys(
             Problem(place.path, _word(fault, place, document)) for fault, place in _likeliest(found)
@@ -66,7 +68,7 @@ def explain(faults: Iterable[Fault], total: int, arguments: Any, document: Docum
 def explain_unseen(faults: Iterable[Fault], total: int, document: Document) -> Refused:
     """`explain`, for a validation whose input is not at hand."""
     problems = []
-    for fault in faults:
+    for fault in itertools.islice(faults, MAX_PROBLEMS):
         schema = (
             walk.property_schema(document.root, str(fault.location[0])) if fault.location else document.root
         )

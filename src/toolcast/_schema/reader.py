@@ -86,8 +86,7 @@ def check(validator: SchemaValidator, text: bytes, arguments: Any, document: Doc
     try:
         values: Values = validator.validate_json(text)
     except ValidationError as error:
-        details = error.errors(include_url=False, include_context=False, include_input=False)
-        raise explain(faults_of(details), len(details), arguments, document) from None
+        raise explain(faults_of(error), error.error_count(), arguments, document) from None
     return values
 
 

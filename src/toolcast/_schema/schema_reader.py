@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.parse import refusal
-from toolcast._schema.problems import Fault, explain
+from toolcast._schema.problems import MAX_FAULTS, Fault, explain
 from toolcast._schema.reader import Reader, Values
 from toolcast._schema.repair import repair
 from toolcast._schema.walk import Document, Path, Schema
@@ -21,7 +21,6 @@ _LONG_NUMBER = b"1" * 15
 _DIGITS = bytes.maketrans(b"0123456789.", b"1" * 11)
 # Whatever parses the date later would take a bare number for seconds since 1970.
 _NOT_A_NUMBER = r"[^0-9.+-]|[0-9]-"
-_MOST_FAULTS = 100
 
 
 def validator_for(schema: Schema) -> Any:
@@ -71,7 +70,7 @@ class SchemaReader(Reader):
             itertools.chain.from_iterable(map(_faults, self._validator.iter_errors(values))),
             self._misspelt(values, self.document.root, ()) if self._declared else (),
         )
-        if faults := list(itertools.islice(found, _MOST_FAULTS)):
+        if faults := list(itertools.islice(found, MAX_FAULTS)):
             raise explain(faults, len(faults), arguments, self.document)
         return values
 
