@@ -184,10 +184,31 @@ def test_a_field_may_allow_nan():
     assert taking(Annotated[float, Field(allow_inf_nan=True)]).prepare('{"x": 1e999}').arguments["x"] > 1e308
 
 
-@pytest.mark.parametrize("hint", [int, Decimal, int | None, list[int], Any])
+@pytest.mark.parametrize("hint", [int, Decimal, int | None, list[int], Any, Annotated[Any, "Described."]])
 def test_a_number_that_the_host_has_rounded_is_refused(hint):
     sent = [2**53 + 2] if hint == list[int] else 2**53 + 2
     assert "as a string" in taking(hint).prepare({"x": sent}, rounded=True).text
+
+
+@pytest.mark.parametrize("dialect", [None, GEMINI, OPENAI_STRICT])
+def test_an_earlier_repair_changes_no_verdict(dialect):
+    def f(
+        n: int, share: float = 1, on: bool = False, rows: list[Box] | None = None, either: int | str = 0
+    ): ...
+
+    def verdict(t, sent):
+        outcome = t.prepare(sent)
+        return repr(dict(outcome.arguments)) if hasattr(outcome, "arguments") else outcome.text
+
+    def fresh():
+        return tool(f).in_dialect(dialect) if dialect else tool(f)
+
+    used = fresh()
+    assert used.prepare('{"n": "5"}').arguments["n"] == 5
+    values = [1, "1", 2.0, "2.0", True, "true", "NaN", None, "five", '"1"', '[{"w": "1"}]', [{"w": "x"}, {}]]
+    for name in ("n", "share", "on", "rows", "either"):
+        for value in values:
+            assert verdict(used, {"n": 1, name: value}) == verdict(fresh(), {"n": 1, name: value})
 
 
 def test_rounding_does_not_matter_to_floats_and_text():

@@ -8,7 +8,16 @@ from decimal import Decimal
 from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Discriminator,
+    Field,
+    SecretStr,
+    Tag,
+    ValidationError,
+    field_validator,
+)
 
 from toolcast import ToolError, Toolset, tool
 
@@ -93,6 +102,50 @@ def test_a_secret_is_never_echoed(sent):
     result = f.invoke_sync(sent)
     assert result.is_error
     assert not re.search("hunter2|2222", result.text)
+
+
+class Badge(BaseModel):
+    password: int
+
+
+class Hushed(BaseModel, hide_input_in_errors=True):
+    password: list[int] | None = None
+
+
+@pytest.mark.parametrize(
+    ("hint", "sent"),
+    [
+        (Badge | Login, {"password": "hunter2"}),
+        (
+            Annotated[Annotated[Badge, Tag("a")] | Annotated[Login, Tag("b")], Discriminator(lambda _: "b")],
+            {"user": "u", "password": "hunter2"},
+        ),
+        (Hushed, {"password": ["hunter2"]}),
+    ],
+)
+def test_a_secret_is_not_echoed_from_inside_a_union(hint, sent):
+    def g(x: hint): ...
+
+    text = tool(g).invoke_sync({"x": sent}).text
+    assert "x.password" in text
+    assert "hunter2" not in text
+
+
+def test_an_error_shows_what_was_sent_and_not_what_a_validator_made_of_it():
+    def g(x: list[Annotated[str, AfterValidator(lambda _: "private"), Field(pattern="^a$")]]): ...
+
+    text = tool(g).invoke_sync({"x": ["sent"]}).text
+    assert 'got "sent"' in text
+    assert "private" not in text
+
+
+def test_a_call_that_no_repair_could_save_is_validated_once():
+    seen = []
+
+    def g(x: Annotated[int, AfterValidator(seen.append)], y: int): ...
+
+    assert 'y: expected an integer; got "five"' in tool(g).invoke_sync({"x": 1, "y": "five"}).text
+    assert seen == [1]
 
 
 @pytest.mark.parametrize(

@@ -141,3 +141,14 @@ def damage(rng, value):
     if isinstance(value, list) and value and rng.random() < 0.85:
         return [*value[rng.randint(0, 1) :], damage(rng, value[0])]
     return rng.choice([*JUNK, json.dumps(value), [value]])
+
+
+def quote(rng, value):
+    """An object, with some of the values in it put inside strings."""
+
+    def part(item):
+        return json.dumps(item) if rng.random() < 0.2 else quote(rng, item)
+
+    if isinstance(value, dict):
+        return {key: part(item) for key, item in value.items()}
+    return [*map(part, value)] if isinstance(value, list) else value

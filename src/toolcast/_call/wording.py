@@ -56,7 +56,7 @@ def refused(name: str, refusal: Refused) -> Result:
 
 
 def invalid(name: str, error: ValidationError, schema: Schema) -> Result:
-    return refused(name, explain_unseen(faults_of(error), error.error_count(), Document(schema)))
+    return refused(name, explain_unseen(faults_of(error), Document(schema)))
 
 
 def unknown_tool(name: object, names: Iterable[str]) -> Result:

@@ -3,9 +3,11 @@
 import dataclasses
 import json
 import math
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias
 
 from pydantic_core import from_json, to_json
 
@@ -18,11 +20,10 @@ MAX_PROBLEMS = 10
 SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
 _STAR = ord("*")  # A search for one byte is far quicker than for several.
 _EXACT_INTEGERS = 2**53
+_NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
 
 
-class Problem(NamedTuple):
-    path: Path
-    text: str
+Problem: TypeAlias = tuple[Path, str]
 
 
 class Refused(Exception):
@@ -30,11 +31,11 @@ class Refused(Exception):
 
     def __init__(self, problems: list[Problem], total: int = 0) -> None:
         self.problems = problems
-        self.total = max(total, len(problems))
+        self.total = total or len(problems)
 
 
 def refusal(text: str, path: Path = ()) -> Refused:
-    return Refused([Problem(path, text)])
+    return Refused([(path, text)])
 
 
 class Rounded(float):
@@ -49,7 +50,14 @@ def is_exact(number: Any, digits: int = 16) -> bool:
     """Whether a float is surely the number that was written, and not a neighbour of it."""
     if type(number) is not float or not math.isfinite(number) or abs(number) >= _EXACT_INTEGERS:
         return False
-    return len(Decimal(repr(number)).normalize().as_tuple().digits) <= digits
+    written = repr(number)
+    return len(written) <= digits or len(Decimal(written).normalize().as_tuple().digits) <= digits
+
+
+def may_lose_digits(text: str | bytes) -> bool:
+    """Whether JSON text may hold a number that a float cannot: a long one, or one with an exponent."""
+    shape = (text.encode(errors="replace") if isinstance(text, str) else text).translate(_NUMBER_SHAPES)
+    return shape.find(b"0000000000000000") >= 0 or shape.find(b"0e") >= 0  # Ten times as fast as a regex.
 
 
 def as_text(arguments: Any) -> str | bytes:
@@ -115,9 +123,9 @@ def parse(text: str | bytes, *, rounded: bool = False) -> Any:
         text: The JSON.
         rounded: Whether the host has already put every number through a float.
     """
-    text = (text.decode() if isinstance(text, bytes) else text).removeprefix("\ufeff")
-    from_json(text.encode())  # Has the depth limit and the clearer messages.
-    return (_AFTER_ROUNDING if rounded else _EXACT).decode(text)
+    data = (text.encode() if isinstance(text, str) else text).removeprefix(BOM_UTF8)
+    parsed = from_json(data)  # It has the depth limit and the clearer messages, but shows no number's digits.
+    return (_AFTER_ROUNDING if rounded else _EXACT).decode(data.decode()) if may_lose_digits(data) else parsed
 
 
 def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
@@ -127,3 +135,14 @@ def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
     except ValueError as error:
         raise refusal(f"they are not valid JSON ({error}); send one complete JSON object") from None
     return {} if parsed is None else parsed
+
+
+class Unparsed:
+    """Arguments that are parsed only if someone needs them."""
+
+    def __init__(self, text: str | bytes) -> None:
+        self._text = text
+
+    @cached_property
+    def value(self) -> Any:
+        return parse_arguments(self._text)

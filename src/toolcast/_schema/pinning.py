@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError, to_json
 from pydantic_core import core_schema as cs
 
-from toolcast._schema.problems import explain, faults_of
+from toolcast._schema.problems import Fault, explain, faults_of
 from toolcast._schema.tighten import BRANCH, Tightened, is_users
 from toolcast._schema.walk import Chosen, Document, unchoose
 
@@ -27,11 +27,11 @@ def check_chosen(validator: SchemaValidator, arguments: Any, document: Document)
     try:
         values: dict[str, Any] = validate_chosen(validator, arguments)
     except ValidationError as error:
-        faults = (
-            fault._replace(location=tuple(step for step in fault.location if step != _VALUE))
+        faults: list[Fault] = [
+            {**fault, "loc": tuple(step for step in fault["loc"] if step != _VALUE)}
             for fault in faults_of(error)
-        )
-        raise explain(faults, error.error_count(), unchoose(arguments), document) from None
+        ]
+        raise explain(faults, unchoose(arguments), document) from None
     return values
 
 

@@ -3,14 +3,14 @@
 import difflib
 import itertools
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from pydantic_core import ValidationError, to_json
 
 from toolcast._schema import walk
-from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused
+from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused, Unparsed
 from toolcast._schema.present import holds_secret
-from toolcast._schema.repair import named_fields
+from toolcast._schema.repair import has_one_reading
 from toolcast._schema.tighten import BRANCH
 from toolcast._schema.walk import Document, Path, Schema
 
@@ -23,15 +23,29 @@ _WORDS = {
 _WRONG_TYPE = ("_type", "literal_error", "enum", "none_required")
 
 
-class Fault(NamedTuple):
-    """One error, from either validator. `kind` is one of pydantic's error types."""
+_ABOUT_NAMES = ("missing", "extra_forbidden", "unexpected_keyword_argument")
+_BEYOND_REPAIR = (
+    *_ABOUT_NAMES,
+    "greater_than",
+    "less_than",
+    "multiple_of",
+    "string_too_",
+    "string_pattern",
+    "too_",
+)
 
-    kind: str
-    location: Path
-    message: str
+
+class Fault(TypedDict):
+    """One error from either validator, in pydantic's form and with one of its error types."""
+
+    type: str
+    loc: Path
+    msg: str
+    input: NotRequired[Any]
 
 
 class _Place(NamedTuple):
+    fault: Fault
     path: Path
     value: Any
     schema: Schema
@@ -40,9 +54,15 @@ class _Place(NamedTuple):
     secret: bool
 
 
-def faults_of(error: ValidationError) -> Iterable[Fault]:
-    details = error.errors(include_url=False, include_context=False, include_input=False)
-    return (Fault(detail["type"], detail["loc"], detail["msg"]) for detail in details)
+def faults_of(error: ValidationError) -> list[Fault]:
+    return error.errors(include_url=False, include_context=False)  # type: ignore[return-value]
+
+
+def is_final(fault: Fault) -> bool:
+    """Whether a fault that pydantic found would still be there after repair."""
+    return bool(fault["loc"]) and (
+        has_one_reading(fault["input"]) or fault["type"].startswith(_BEYOND_REPAIR)
+    )
 
 
 def nearest(name: str, names: Iterable[str]) -> str:
@@ -54,65 +74,89 @@ def nearest(name: str, names: Iterable[str]) -> str:
     return f"Choose from: {listed}." if known else "Leave it out."
 
 
-def explain(faults: Iterable[Fault], total: int, arguments: Any, document: Document) -> Refused:
-    """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are."""
-    found = [(fault, _locate(fault, arguments, document)) for fault in itertools.islice(faults, MAX_FAULTS)]
-    problems = list(
-        dict.fromkeys(
-            Problem(place.path, _word(fault, place, document)) for fault, place in _likeliest(found)
-        )
-    )
-    return Refused(problems[:MAX_PROBLEMS], len(problems) + total - len(found))
+def explain(faults: list[Fault], arguments: Any, document: Document) -> Refused:
+    """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are.
+
+    `arguments` may be `Unparsed`, if the validator got them just as they were sent.
+    """
+    places = [_locate(fault, arguments, document) for fault in faults[:MAX_FAULTS]]
+    problems: list[Problem] = []
+    for place in _likeliest(places) if len(places) > 1 else places:
+        if (problem := (place.path, _word(place, document))) not in problems:
+            problems.append(problem)
+            if len(problems) > MAX_PROBLEMS:
+                break
+    return Refused(problems[:MAX_PROBLEMS], len(problems) + len(faults) - len(places))
 
 
-def explain_unseen(faults: Iterable[Fault], total: int, document: Document) -> Refused:
+def explain_unseen(faults: list[Fault], document: Document) -> Refused:
     """`explain`, for a validation whose input is not at hand."""
-    problems = []
-    for fault in itertools.islice(faults, MAX_PROBLEMS):
-        schema = (
-            walk.property_schema(document.root, str(fault.location[0])) if fault.location else document.root
-        )
-        problems.append(Problem(fault.location, _message(fault, holds_secret(schema, document))))
-    return Refused(problems, total)
+    problems: list[Problem] = []
+    for fault in faults[:MAX_PROBLEMS]:
+        path = fault["loc"]
+        schema = walk.property_schema(document.root, str(path[0])) if path else document.root
+        problems.append((path, _message(fault, holds_secret(schema, document))))
+    return Refused(problems, len(faults))
 
 
 def _message(fault: Fault, secret: bool) -> str:
-    if secret and fault.kind in ("value_error", "assertion_error"):
+    if secret and fault["type"] in ("value_error", "assertion_error"):
         return "this value is not accepted"  # The message may quote the value.
-    return fault.message.removeprefix("Value error, ").replace("Input should be", "expected", 1)
+    return fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected", 1)
 
 
-def _locate(fault: Fault, value: Any, document: Document) -> _Place:
+def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
     """Follow an error's location through the arguments and the schema, dropping union labels."""
+    kind, unparsed = fault["type"], type(arguments) is Unparsed
+    if unparsed and not (kind.endswith(_WRONG_TYPE) or kind.startswith(_ABOUT_NAMES)):
+        return _locate(fault, arguments.value, document)  # Its input may be what a user's validator made.
     path: Path = ()
     branches: tuple[tuple[Path, Any], ...] = ()
     schema = parent = whole = document.root
-    secret = False
-    for step in fault.location:
-        schema = _narrow(schema, value, document)
+    value, secret = arguments, False
+    for step in fault["loc"]:
+        if unparsed:  # On a way through plain objects and arrays, each step shows which of them it is in.
+            value = [] if type(step) is int else {}
         secret |= walk.SECRET in schema
-        if isinstance(step, str) and step.startswith(BRANCH) and step[1:].isdigit():
+        if "type" not in schema or "$ref" in schema or "allOf" in schema:
+            schema = _narrow(schema, value, document)
+            secret |= walk.SECRET in schema
+        if unparsed and (schema.get("type") != walk.KIND_OF[type(value)] or step == "[key]"):
+            return _locate(fault, arguments.value, document)
+        if "type" not in schema:
+            if (tag := schema.get(walk.TAGGED)) and len(
+                named := _fitting({tag: step}, schema, document)
+            ) == 1:
+                schema = named[0]
+                continue
+            # The value may have been meant for another member, which keeps it secret.
+            secret |= document.answer(holds_secret, schema)
+        if type(step) is str and step.startswith(BRANCH) and step[1:].isdigit():
             branches += ((path, step),)
             schema = document.member_at(schema, int(step[1:]))
             continue
         if walk.TAGGED in schema:
-            fitting = [m for m in walk.members(schema) if type(value) is dict and document.tags_fit(value, m)]
-            schema = fitting[0] if fitting else {}
+            schema = next(iter(_fitting(value, schema, document)), {})
             continue
         if step == "[key]":
             path, value, whole = (*path, step), path[-1], parent.get("propertyNames", {})
             break
-        parent = schema = named_fields(schema) if walk.NAMES in schema and type(value) is dict else schema
         if type(value) is dict:
-            value, schema = value.get(step, _ABSENT), walk.property_schema(schema, str(step))
+            parent = document.answer(walk.named_fields, schema) if walk.NAMES in schema else schema
+            value, schema = value.get(step, _ABSENT), walk.property_schema(parent, str(step))
         elif type(value) is list and isinstance(step, int):
             value, schema = value[step] if step < len(value) else _ABSENT, walk.item_schema(schema, step)
-        elif type(value) is list and fault.kind.startswith("missing"):
+        elif type(value) is list and kind.startswith("missing"):
             value, schema = _ABSENT, {}
         else:
             continue
         path, whole = (*path, step), schema
-    return _Place(path, value, whole, parent, branches, secret or holds_secret(whole, document))
+    secret = secret or document.answer(holds_secret, whole)
+    return _Place(fault, path, fault["input"] if unparsed else value, whole, parent, branches, secret)
+
+
+def _fitting(value: Any, union: Schema, document: Document) -> list[Schema]:
+    return [m for m in walk.members(union) if type(value) is dict and document.tags_fit(value, m)]
 
 
 def _narrow(schema: Schema, value: Any, document: Document) -> Schema:
@@ -130,34 +174,34 @@ def _narrow(schema: Schema, value: Any, document: Document) -> Schema:
     return schema
 
 
-def _likeliest(found: list[tuple[Fault, _Place]], depth: int = 0) -> list[tuple[Fault, _Place]]:
+def _likeliest(places: list[_Place], depth: int = 0) -> list[_Place]:
     """Of each union, keep the errors of the member that came closest."""
     kept = []
     for union, group in itertools.groupby(
-        found, lambda f: f[1].branches[depth][0] if f[1].branches[depth:] else None
+        places, lambda p: p.branches[depth][0] if p.branches[depth:] else None
     ):
         if union is None:
             kept += list(group)
             continue
-        by_member = itertools.groupby(group, lambda f: f[1].branches[depth])
+        by_member = itertools.groupby(group, lambda p: p.branches[depth])
         tries = [_likeliest(list(errors), depth + 1) for _, errors in by_member]
         kept += min(
-            tries, key=lambda t: (t[0][1].path == union and t[0][0].kind.endswith(_WRONG_TYPE), len(t))
+            tries, key=lambda t: (t[0].path == union and t[0].fault["type"].endswith(_WRONG_TYPE), len(t))
         )
     return kept
 
 
-def _word(fault: Fault, place: _Place, document: Document) -> str:
-    kind, value = fault.kind, place.value
-    if kind.startswith("missing"):
-        return f"missing; expected {_expected(place.schema, document)}"
-    if kind in ("extra_forbidden", "unexpected_keyword_argument"):
-        return f"unknown name. {nearest(str(place.path[-1]), place.parent.get('properties', ()))}"
-    if kind.endswith(_WRONG_TYPE) and place.schema and "contentSchema" not in place.schema:
-        text = f"expected {_expected(place.schema, document)}"
+def _word(place: _Place, document: Document) -> str:
+    fault, path, value, schema, parent, _, secret = place
+    if (kind := fault["type"]).startswith(_ABOUT_NAMES):
+        if kind.startswith("missing"):
+            return f"missing; expected {document.answer(_expected, schema)}"
+        return f"unknown name. {nearest(str(path[-1]), parent.get('properties', ()))}"
+    if kind.endswith(_WRONG_TYPE) and schema and "contentSchema" not in schema:
+        text = f"expected {document.answer(_expected, schema)}"
     else:
-        text = _message(fault, place.secret) or "this value is not accepted"
-    return text if value is _ABSENT else f"{text[:400]}; got {_shown(value, place.secret)}"
+        text = _message(fault, secret) or "this value is not accepted"
+    return text if value is _ABSENT else f"{text[:400]}; got {_shown(value, secret)}"
 
 
 def _expected(schema: Schema, document: Document, depth: int = 0) -> str:
@@ -170,7 +214,7 @@ def _expected(schema: Schema, document: Document, depth: int = 0) -> str:
             dict.fromkeys(_expected(member, document, depth + 1) for member in walk.members(schema))
         )
     kinds = document.kinds(schema)
-    if kinds is walk.KINDS:
+    if kinds == walk.KINDS:
         return "a value"
     words = " or ".join(
         word

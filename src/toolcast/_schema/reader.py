@@ -1,7 +1,7 @@
 """Readers turn what the model sent into a tool's values, or raise `Refused`.
 
-A valid call takes one pass through the validator. Only a failed one is parsed in Python, repaired,
-validated again and explained.
+A valid call takes one pass through the validator. A failed one is retried, if its errors show that the validator
+alone can settle it. Any other is parsed in Python, repaired, validated again and explained.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError, to_json
 
 from toolcast._schema import walk
-from toolcast._schema.parse import SAFE_LENGTH, Problem, Refused, as_text, parse_arguments, refusal
+from toolcast._schema.parse import SAFE_LENGTH, Refused, as_text, parse_arguments, refusal
 from toolcast._schema.problems import explain, faults_of
 from toolcast._schema.repair import repair
 from toolcast._schema.walk import Document, Schema
@@ -24,11 +24,13 @@ _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 class Reader:
     """What all readers share: the quick attempt, then the careful one."""
 
-    __slots__ = ("__dict__", "quick")
+    __slots__ = ("__dict__", "exact", "quick")
 
     notes: Sequence[str] = ()
-    quick: Callable[[str | bytes], Values]
+    exact: Callable[[str | bytes], Values]
     """Reads arguments that are right as they stand. Raises ValueError if they may not be."""
+    quick: Callable[[str | bytes], Values]
+    """What each call tries first: `exact`, until `retry` has found something that takes more."""
 
     def marked_schema(self) -> Schema:
         raise NotImplementedError
@@ -36,6 +38,14 @@ class Reader:
     def schema_json(self) -> bytes:
         """The schema that the model sees."""
         return to_json(walk.publish(self.marked_schema()))
+
+    def refuse_if_final(self, text: str | bytes, error: ValueError) -> None:
+        """Raises Refused if the error of `exact` shows that no repair could help."""
+
+    def retry(self, text: str | bytes, error: ValueError) -> Values | None:
+        """The values for arguments that `quick` failed on, or None if they need repair. May raise Refused."""
+        self.refuse_if_final(text, error)
+        return None
 
     def settle(self, arguments: Any) -> Values:
         """Repair and validate parsed arguments."""
@@ -64,8 +74,9 @@ class Reader:
             quick = self.quick
             try:
                 return quick(text)
-            except ValueError:
-                pass
+            except ValueError as error:
+                if (values := self.retry(text, error)) is not None:
+                    return values
         try:
             return self.settle(parse_arguments(text, rounded=rounded))
         except RecursionError:
@@ -74,7 +85,7 @@ class Reader:
 
 def _has_long_number(text: str | bytes) -> bool:
     data = text.encode(errors="replace") if isinstance(text, str) else text
-    return b"0" * 16 in data.translate(_DIGITS_TO_ZERO)  # Ten times as fast as a regular expression.
+    return data.translate(_DIGITS_TO_ZERO).find(b"0" * 16) >= 0  # Ten times as fast as a regular expression.
 
 
 def never_quick(text: str | bytes) -> Values:
@@ -86,9 +97,9 @@ def check(validator: SchemaValidator, text: bytes, arguments: Any, document: Doc
     try:
         values: Values = validator.validate_json(text)
     except ValidationError as error:
-        raise explain(faults_of(error), error.error_count(), arguments, document) from None
+        raise explain(faults_of(error), arguments, document) from None
     return values
 
 
 def reserved(names: Sequence[str]) -> Refused:
-    return Refused([Problem((name,), "unknown name; leave it out") for name in names])
+    return Refused([((name,), "unknown name; leave it out") for name in names])

@@ -5,16 +5,16 @@ import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from toolcast._schema import walk
-from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused, RoundedInteger, is_exact, parse
-from toolcast._schema.walk import Chosen, Document, Path, Schema
+from toolcast._schema.parse import MAX_PROBLEMS, Refused, RoundedInteger, is_exact, parse
+from toolcast._schema.walk import KIND_OF, Chosen, Document, Path, Schema
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?")
 _JSON_START = re.compile(r"\s*(?:[-\d{\[\"\ufeff]|true|false|null|True|False)")
 _TYPES = {"null": type(None), "boolean": bool, "integer": int, "number": float, "string": str}
-_NEEDS_A_LOOK = ("enum", "const", "format", "anyOf", "oneOf")
 # Stands for a number that lost digits where they matter. Written out again, it could pass for exact.
 _INEXACT = object()
 
@@ -24,55 +24,109 @@ Reading = tuple[Any, bool]  # A value, itself if nothing changed, and whether it
 def repair(value: Any, document: Document) -> Any:
     """A mended copy of parsed arguments. What cannot be mended is left for the validator to refuse."""
     mender = _Mender(document)
-    value = mender.mend(value, document.root)[0]
+    value = mender.mend(value, document.answer(_Shape, document.root))[0]
     if mender.met_inexact and (paths := list(itertools.islice(_inexact_paths(value, ()), MAX_PROBLEMS))):
         text = "this number has more digits than a JSON number keeps; send it as a string"
-        raise Refused([Problem(path, text) for path in paths])
+        raise Refused([(path, text) for path in paths])
     return value
 
 
+def has_one_reading(value: Any) -> bool:
+    """Whether repair leaves this value as it is, under any schema."""
+    return not _JSON_START.match(value) if type(value) is str else type(value) is bool
+
+
+class _Shape:
+    """What repair asks of one schema, worked out once. Its parts are made when needed, as they may be cyclic."""
+
+    def __init__(self, schema: Schema, document: Document) -> None:
+        self._document = document
+        self.kinds = document.kinds(schema)
+        self.schema = schema = document.resolve(schema)
+        self.options = walk.options(schema)
+        self.is_strict = walk.STRICT in schema
+        self.is_union = "type" not in schema and bool(walk.members(schema))
+        self.required = frozenset(schema.get("required", ()))
+        self.sound = self._sound_types()
+
+    def _sound_types(self) -> frozenset[type]:
+        """The scalar types of which every value fits as it stands."""
+        if self.is_union:
+            members = (self._document.answer(_Shape, member) for member in walk.members(self.schema))
+            sound = frozenset[type]().union(*(member.sound for member in members if member))
+        elif self.options is None:
+            sound = frozenset(cls for kind, cls in _TYPES.items() if kind in self.kinds)
+        else:
+            return frozenset()
+        if self.schema.get("format") in ("date", "date-time"):
+            sound -= {str}
+        return sound - {float} if "string" in self.kinds else sound  # It may be meant for a Decimal.
+
+    def of(self, schema: Any) -> "_Shape":
+        return self._document.answer(_Shape, walk.as_schema(schema))
+
+    @cached_property
+    def members(self) -> list["_Shape"]:
+        return [*map(self.of, walk.members(self.schema))]
+
+    @cached_property
+    def fields(self) -> dict[str, "_Shape"]:
+        return {name: self.of(field) for name, field in self.schema.get("properties", {}).items()}
+
+    @cached_property
+    def other_fields(self) -> "_Shape | None":
+        others = self.schema.get("additionalProperties")
+        return None if others is False else self.of(others)
+
+    @cached_property
+    def items(self) -> list["_Shape"]:
+        """The shape of each item. The last is for all that follow, too."""
+        items = self.schema.get("items")
+        fixed = len(items if isinstance(items, list) else self.schema.get("prefixItems", ()))
+        return [self.of(walk.item_schema(self.schema, at)) for at in range(fixed + 1)]
+
+
 class _Mender:
+    __slots__ = ("_document", "_tried", "met_inexact")
+
     def __init__(self, document: Document) -> None:
         self.met_inexact = False
         self._document = document
-        self._settled: dict[int, set[type]] = {}
         # Without this, look-alike members of a recursive union would cost exponential time.
-        self._tried: dict[tuple[int, int], tuple[Any, Reading]] = {}
+        self._tried: dict[tuple[int, _Shape], tuple[Any, Reading]] = {}
 
-    def mend(self, value: Any, schema: Schema) -> Reading:
-        if type(value) in self._settled.get(id(schema), ()):
+    def mend(self, value: Any, shape: _Shape) -> Reading:
+        cls, schema, kinds = type(value), shape.schema, shape.kinds
+        if cls in shape.sound:
             return value, True
-        given, kinds = schema, self._document.kinds(schema)
-        schema = self._document.resolve(schema)
-        if type(value) is Chosen:
-            member = self._document.member_at(schema, value.position)
+        if cls is Chosen:
+            member = shape.of(self._document.member_at(schema, value.position))
             return Chosen(value.position, self.mend(value.value, member)[0]), True
-        if isinstance(value, float) and self._is_inexact(value, schema, kinds):
+        if cls is not dict and isinstance(value, float) and self._is_inexact(value, shape):
             self.met_inexact = True
             return _INEXACT, False
-        if walk.STRICT in schema:
-            return value, walk.kind_of(value) in kinds
-        if "type" not in schema and (alternatives := walk.members(schema)):
-            return self._union(value, alternatives)
-        if type(value) is dict and walk.NAMES in schema:  # pydantic takes a named tuple by its names too.
-            return self._object(value, named_fields(schema))
-        if walk.kind_of(value) not in kinds:
-            value = _convert(value, schema, kinds)
-            if walk.kind_of(value) not in kinds:
+        if shape.is_strict:
+            return value, KIND_OF.get(cls, "number") in kinds
+        if shape.is_union:
+            return self._union(value, shape.members)
+        if cls is dict and walk.NAMES in schema:  # pydantic takes a named tuple by its names too.
+            return self._object(value, shape.of(self._document.answer(walk.named_fields, schema)))
+        if KIND_OF.get(cls, "number") not in kinds:
+            cls = type(value := _convert(value, schema, kinds))
+            if KIND_OF.get(cls, "number") not in kinds:
                 return value, False
-        if type(value) is dict:
-            return self._object(value, schema)
-        if type(value) is list:
-            return self._array(value, schema)
-        if given and len(kinds) < 3 and schema.keys().isdisjoint(_NEEDS_A_LOOK):
-            self._settled[id(given)] = {cls for kind, cls in _TYPES.items() if kind in kinds}
-        elif type(value) is str and schema.get("format") in ("date", "date-time"):
+        if cls is dict:
+            return self._object(value, shape)
+        if cls is list:
+            return self._array(value, shape)
+        if cls is str and schema.get("format") in ("date", "date-time"):
             return self._day(value, schema["format"]), True
-        listed = walk.options(schema)
+        listed = shape.options
         return value, listed is None or value is None or any(walk.same_json(value, o) for o in listed)
 
-    def _is_inexact(self, number: float, schema: Schema, kinds: frozenset[str]) -> bool:
-        if kinds is walk.KINDS or not math.isfinite(number):
+    def _is_inexact(self, number: float, shape: _Shape) -> bool:
+        kinds = shape.kinds
+        if kinds == walk.KINDS or not math.isfinite(number):
             return type(number) is RoundedInteger
         if "number" in kinds:
             # Others advertise a Decimal as "a number or a string".
@@ -80,9 +134,8 @@ class _Mender:
             return is_decimal and not is_exact(number, 15)
         if "integer" in kinds and number.is_integer():
             return not is_exact(number)
-        return any(walk.DECIMAL in part for part in (schema, *walk.members(schema))) and not is_exact(
-            number, 15
-        )
+        is_decimal = any(walk.DECIMAL in part.schema for part in (shape, *shape.members))
+        return is_decimal and not is_exact(number, 15)
 
     def _day(self, text: str, form: str) -> str:
         """A day where a moment is wanted means its midnight, and the other way round."""
@@ -92,56 +145,52 @@ class _Mender:
             return day[1] if day[2] else text
         return text if day[2] else f"{text}T00:00:00"
 
-    def _array(self, value: list[Any], schema: Schema) -> Reading:
-        if walk.NAMES in schema and None in value:  # A named tuple's fields may have defaults.
-            value = [self._or_default(item, walk.item_schema(schema, at)) for at, item in enumerate(value)]
-        fixed = len(schema.get("prefixItems") or ()) or isinstance(schema.get("items"), list) * len(value)
-        rest = walk.item_schema(schema, fixed)
-        mended, fits, changed = [], True, False
+    def _array(self, value: list[Any], shape: _Shape) -> Reading:
+        items = shape.items
+        last, mended, fits = len(items) - 1, value, True
+        if not last and items[0].sound.issuperset(map(type, value)):
+            return value, True
         for at, item in enumerate(value):
-            new, item_fits = self.mend(item, walk.item_schema(schema, at) if at < fixed else rest)
-            mended.append(new)
+            field, new = items[at if at < last else last], item
+            if item is None and walk.NAMES in shape.schema and "null" not in field.kinds:
+                new = field.schema.get("default")  # A named tuple's fields may have defaults.
+            new, item_fits = self.mend(new, field)
             fits &= item_fits
-            changed |= new is not item
-        return mended if changed else value, fits
+            if new is not item:
+                mended = value.copy() if mended is value else mended
+                mended[at] = new
+        return mended, fits
 
-    def _or_default(self, item: Any, field: Schema) -> Any:
-        return field.get("default") if item is None and "null" not in self._document.kinds(field) else item
-
-    def _object(self, value: dict[str, Any], schema: Schema) -> Reading:
-        properties, required = schema.get("properties", {}), schema.get("required", ())
-        mended, fits = value, True
+    def _object(self, value: dict[str, Any], shape: _Shape) -> Reading:
+        fields, mended, fits = shape.fields, value, True
         for key, item in value.items():
-            field = properties.get(key)
-            if type(item) in self._settled.get(id(field), ()):
-                continue
-            if field is None and schema.get("additionalProperties") is False:
+            if (field := fields.get(key) or shape.other_fields) is None:
                 fits = False
                 continue
-            field = walk.property_schema(schema, key)
-            omissible = (
-                item is None and key in properties and key not in required and walk.STRICT not in field
-            )
-            omitted = omissible and "null" not in self._document.kinds(field)
+            if type(item) in field.sound:
+                continue
+            omissible = item is None and key in fields and key not in shape.required and not field.is_strict
+            omitted = omissible and "null" not in field.kinds
             new, item_fits = (None, True) if omitted else self.mend(item, field)
             fits &= item_fits
             if omitted or new is not item:
-                mended = dict(value) if mended is value else mended
+                mended = value.copy() if mended is value else mended
                 mended[key] = new
                 if omitted:
                     del mended[key]
-        return mended, fits and all(map(mended.__contains__, required))
+        return mended, fits and mended.keys() >= shape.required
 
-    def _union(self, value: Any, alternatives: list[Schema]) -> Reading:
+    def _union(self, value: Any, alternatives: list[_Shape]) -> Reading:
+        tags_fit = self._document.tags_fit
         if type(value) is dict:  # Where its tag names some members, the others need no look.
-            objects = [member for member in alternatives if "object" in self._document.kinds(member)]
+            objects = [member for member in alternatives if "object" in member.kinds]
             if len(objects) > 1:
-                alternatives = [m for m in objects if self._document.tags_fit(value, m)] or alternatives
+                alternatives = [m for m in objects if tags_fit(value, m.schema)] or alternatives
         readings = []
         for member in alternatives:
             if type(value) not in (dict, list):
                 reading = self.mend(value, member)
-            elif (key := (id(value), id(member))) in self._tried:
+            elif (key := (id(value), member)) in self._tried:
                 reading = self._tried[key][1]
             else:
                 reading = self.mend(value, member)
@@ -158,23 +207,11 @@ class _Mender:
         meant = [
             new
             for (new, _), member in zip(readings, alternatives, strict=True)
-            if walk.kind_of(new) in self._document.kinds(member)
-            and (type(new) is not dict or self._document.tags_fit(new, member))
+            if walk.kind_of(new) in member.kinds and (type(new) is not dict or tags_fit(new, member.schema))
         ]
         if len(meant) > 1 and self.met_inexact:
             meant = [new for new in meant if any(_inexact_paths(new, ()))][:1]
         return meant[0] if len(meant) == 1 else value, False
-
-
-def named_fields(schema: Schema) -> Schema:
-    """A named tuple's schema as an object's."""
-    names = schema[walk.NAMES]
-    properties = dict(zip(names, schema.get("prefixItems", ()), strict=False))
-    return {
-        "properties": properties,
-        "required": names[: schema.get("minItems", 0)],
-        "additionalProperties": False,
-    }
 
 
 def _convert(value: Any, schema: Schema, kinds: frozenset[str]) -> Any:

@@ -43,7 +43,7 @@ class SchemaReader(Reader):
         self._validator = validator_for(tight)
         # An undeclared key may be a misspelt one, so it sends the call to `settle`.
         self._declared = validator_for(closed) if (closed := _closed(tight)) != tight else None
-        self.quick = self._quick
+        self.quick = self.exact = self._exact
 
     def marked_schema(self) -> Schema:
         return self.document.root
@@ -51,7 +51,7 @@ class SchemaReader(Reader):
     def schema_json(self) -> bytes:
         return to_json(self.document.root)
 
-    def _quick(self, text: str | bytes) -> Values:
+    def _exact(self, text: str | bytes) -> Values:
         text = text.encode() if isinstance(text, str) else text
         arguments: Values = from_json(text, allow_inf_nan=False)
         if _is_doubtful(text) or not self._validator.is_valid(arguments):
@@ -71,7 +71,7 @@ class SchemaReader(Reader):
             self._misspelt(values, self.document.root, ()) if self._declared else (),
         )
         if faults := list(itertools.islice(found, MAX_FAULTS)):
-            raise explain(faults, len(faults), arguments, self.document)
+            raise explain(faults, arguments, self.document)
         return values
 
     def dump(self, values: Values) -> Any:
@@ -97,7 +97,7 @@ class SchemaReader(Reader):
         )
         for key, item in value.items():
             if key not in declared and absent and difflib.get_close_matches(_letters(key), absent, 1, 0.8):
-                yield Fault("extra_forbidden", (*path, key), "")
+                yield _fault("extra_forbidden", (*path, key), "")
             yield from self._misspelt(item, walk.property_schema(schema, key), (*path, key))
 
 
@@ -128,27 +128,35 @@ def _with_dates(schema: Schema) -> Schema:
     return {"pattern": _NOT_A_NUMBER, **schema} if schema.get("format") in ("date", "date-time") else schema
 
 
+def _fault(kind: str, path: Path, message: str) -> Fault:
+    return {"type": kind, "loc": path, "msg": message}
+
+
 def _faults(error: Any) -> Iterator[Fault]:
     path, name, details = tuple(error.instance_path), error.kind.name, error.kind.as_dict()
     if name == "required":
-        yield Fault("missing", (*path, details["property"]), "")
+        yield _fault("missing", (*path, details["property"]), "")
     elif name == "additionalProperties":
-        yield from (Fault("extra_forbidden", (*path, key), "") for key in details["unexpected"])
+        yield from (_fault("extra_forbidden", (*path, key), "") for key in details["unexpected"])
     elif name in ("type", "enum", "const"):
-        yield Fault("json_type", path, f"expected {name} {_listed(details)}")
+        yield _fault("json_type", path, f"expected {name} {_listed(details)}")
     elif details.get("pattern") == _NOT_A_NUMBER:
-        yield Fault("text_form", path, "expected an ISO 8601 date, such as 2027-01-31")
+        yield _fault("text_form", path, "expected an ISO 8601 date, such as 2027-01-31")
     elif name in ("anyOf", "oneOf"):
         tries = [[fault for inner in errors for fault in _faults(inner)] for errors in error.kind.context]
-        close = [faults for faults in tries if faults and faults[0][:2] != ("json_type", path)]
+        close = [
+            faults
+            for faults in tries
+            if faults and (faults[0]["type"], faults[0]["loc"]) != ("json_type", path)
+        ]
         if sum(not faults for faults in tries) > 1:
-            yield Fault(
+            yield _fault(
                 "constraint", path, "expected exactly one of the schema's alternatives to fit, not several"
             )
         else:
-            yield from min(close, key=len) if close else [Fault("json_type", path, "")]
+            yield from min(close, key=len) if close else [_fault("json_type", path, "")]
     else:
-        yield Fault("constraint", path, f"expected {name} {_listed(details)}".strip())
+        yield _fault("constraint", path, f"expected {name} {_listed(details)}".strip())
 
 
 def _listed(details: dict[str, Any]) -> str:

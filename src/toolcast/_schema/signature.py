@@ -1,16 +1,19 @@
 """Joins compiled types into one tool's schema and validator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from pydantic_core import SchemaValidator, to_json
+from pydantic_core import SchemaValidator, ValidationError, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.compile import Compiled
 from toolcast._schema.fields import EXTRA, Field
+from toolcast._schema.parse import Unparsed
 from toolcast._schema.pinning import Pinned, check_chosen
+from toolcast._schema.problems import explain, faults_of, is_final
+from toolcast._schema.quoted import Quoted, has_no_choices, or_quoted
 from toolcast._schema.reader import Reader, Values, check, never_quick, reserved
 from toolcast._schema.repair import repair
 from toolcast._schema.tighten import Tightened, build_validator
@@ -26,25 +29,25 @@ class SignatureReader(Reader):
 
     def __init__(self, fields: list[Field], hidden: frozenset[str]) -> None:
         self.fields = tuple(fields)
-        self._validator = self._build(lambda compiled: compiled.tight)
+        self._validator = _build(self.core_schema(attrgetter("tight")))
         self._renames = {field.wire: field.name for field in fields if field.wire != field.name} or None
         self._forbidden = None
         if fields and fields[-1].name == EXTRA:
             self._forbidden = hidden.union(field.name for field in fields) - {field.wire for field in fields}
-        self.quick = self._validator.validate_json
-        if any(field.type.sees_raw for field in fields):
-            # Repair comes first here, so that the user's validators run once, on the final value.
-            self.quick = never_quick
-        elif self._renames or self._forbidden:
-            self.quick = lambda text: self._named(self._validator.validate_json(text))
+        # With such validators repair comes first, so that they run once, on the final value.
+        sees_raw = any(field.type.sees_raw for field in fields)
+        self.quick = self.exact = never_quick if sees_raw else self._reading(self._validator)
 
-    def _build(self, version: Callable[[Compiled], Any]) -> SchemaValidator:
-        validator = build_validator(schema := self.core_schema(version))
-        schema.clear()  # The validator holds on to it only to be pickled, which a tool does another way.
-        return validator
+    def _reading(self, validator: SchemaValidator) -> Callable[[str | bytes], Values]:
+        if self._renames or self._forbidden:
+            return lambda text: self._named(validator.validate_json(text))
+        return validator.validate_json
 
-    def core_schema(self, version: Callable[[Compiled], Any]) -> Any:
-        """One typed-dict core schema, made from the given version of each type's core schema."""
+    def core_schema(self, version: Callable[[Compiled], Any], quoted: Container[str] = ()) -> Any:
+        """One typed-dict core schema, made from the given version of each type's core schema.
+
+        The parameters in `quoted` may also come as JSON inside a string.
+        """
         root: dict[str, Any] = {"type": "typed-dict", "fields": {}, "extra_behavior": "forbid"}
         definitions = {}
         for field in self.fields:
@@ -57,6 +60,8 @@ class SignatureReader(Reader):
             if field.name == EXTRA:
                 root.update(extra_behavior="allow", extras_schema=schema)
                 continue
+            if field.wire in quoted:
+                schema = or_quoted(schema)
             if field.default is not None:
                 schema = {"type": "default", "schema": schema, **field.default}
             root["fields"][field.wire] = {
@@ -107,14 +112,52 @@ class SignatureReader(Reader):
         if kind is Tightened and not thorough:
             return self._validator
         if (kind, thorough) not in self._others:
-            self._others[kind, thorough] = self._build(
-                lambda compiled: kind(compiled.core, thorough=thorough).schema
-            )
+            schema = self.core_schema(lambda compiled: kind(compiled.core, thorough=thorough).schema)
+            self._others[kind, thorough] = _build(schema)
         return self._others[kind, thorough]
 
     @cached_property
     def _others(self) -> dict[tuple[type, bool], SchemaValidator]:
         return {}
+
+    @cached_property
+    def _quoted(self) -> Callable[[str | bytes], Values]:
+        """Like `exact`, but it decodes JSON inside a string where that is all that is wrong."""
+        plain = {field.type for field in self.fields if has_no_choices(field.type)}
+        schemas, kinds = self.document.root["properties"], self.document.kinds
+        wires = (field.wire for field in self.fields if field.type in plain and field.name != EXTRA)
+        containers = {wire for wire in wires if kinds(schemas[wire]) - {"null"} in ({"array"}, {"object"})}
+        schema = self.core_schema(lambda c: Quoted(c.core).schema if c in plain else c.tight, containers)
+        return self._reading(_build(schema))
+
+    def refuse_if_final(self, text: str | bytes, error: ValueError) -> None:
+        if type(error) is not ValidationError or not all(map(is_final, faults := faults_of(error))):
+            return
+        # A collection stops at its first bad item, and in small arguments the others are worth naming too.
+        if len(text) < _THOROUGH_BYTES and any(len(fault["loc"]) > 1 for fault in faults):
+            try:
+                self._careful(Tightened, len(text)).validate_json(text)
+            except ValidationError as whole:
+                if not all(map(is_final, faults := faults_of(whole))):
+                    return
+        raise explain(faults, Unparsed(text), self.document) from None
+
+    def retry(self, text: str | bytes, error: ValueError) -> Values | None:
+        if self.quick is not self.exact:  # The errors of `_quoted` name each fault twice.
+            try:
+                return self.exact(text)
+            except ValueError as plain:
+                self.refuse_if_final(text, plain)
+                return None
+        self.refuse_if_final(text, error)
+        if type(error) is not ValidationError or all(type(f["input"]) is not str for f in faults_of(error)):
+            return None
+        try:
+            values = self._quoted(text)
+        except ValueError:
+            return None
+        self.quick = self._quoted  # It takes all that `exact` does, so this slip costs no second pass again.
+        return values
 
     def settle(self, arguments: Any) -> Values:
         arguments = repair(arguments, self.document)
@@ -140,3 +183,9 @@ class SignatureReader(Reader):
         return dump(
             {wire.get(key, key): value for key, value in values.items()}, self.core_schema(lambda c: c.core)
         )
+
+
+def _build(schema: Any) -> SchemaValidator:
+    validator = build_validator(schema)
+    schema.clear()  # The validator holds on to it only to be pickled, which a tool does another way.
+    return validator

@@ -4,14 +4,16 @@ Inside the package a schema carries marks: what JSON Schema cannot say, but repa
 dialects need. `publish` takes them off.
 """
 
+import threading
 from collections.abc import Callable, Container, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 from urllib.parse import unquote
 
 from pydantic_core import to_json
 
 Schema: TypeAlias = dict[str, Any]
 Path: TypeAlias = tuple[str | int, ...]
+T = TypeVar("T")
 
 STRICT = "$toolcast:strict"  # The user asked for strict validation: repair nothing here.
 DECIMAL = "$toolcast:decimal"  # A number that travels as a string.
@@ -32,7 +34,7 @@ _MAP = {"properties", "patternProperties", "dependentSchemas", "dependencies", "
 _NESTING = _ONE | _LIST | _MAP
 
 KINDS = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
-_KIND_OF = {
+KIND_OF = {
     type(None): "null", bool: "boolean", int: "integer", str: "string", list: "array", dict: "object",
 }  # fmt: skip
 
@@ -117,7 +119,7 @@ def _only(schema: Any, keyword: str) -> bool:
 
 def kind_of(value: Any) -> str:
     """The JSON type of a parsed value."""
-    return _KIND_OF.get(type(value), "number")
+    return KIND_OF.get(type(value), "number")
 
 
 def same_json(left: Any, right: Any) -> bool:
@@ -181,8 +183,21 @@ class Document:
     def __init__(self, root: Schema, *, foreign: bool = False) -> None:
         self.root = root
         self.foreign = foreign
-        self._kinds: dict[int, tuple[Schema, frozenset[str]]] = {}
-        self._resolved: dict[int, tuple[Schema, Schema]] = {}
+        self._answers: dict[tuple[object, int], tuple[Schema, Any]] = {}
+        self._open: set[object] = set()
+
+    def answer(self, question: Callable[[Schema, "Document"], T], schema: Schema, cyclic: Any = None) -> T:
+        """`question(schema, self)`, worked out once. If it depends on itself, it gets `cyclic` there."""
+        key = question, id(schema) if schema else 0  # Empty schemas are made anew all the time.
+        if (known := self._answers.get(key)) is None:
+            if (asking := (key, threading.get_ident())) in self._open:
+                return cyclic  # type: ignore[no-any-return]
+            self._open.add(asking)
+            try:
+                known = self._answers[key] = schema, question(schema, self)
+            finally:
+                self._open.remove(asking)
+        return known[1]
 
     def target(self, ref: str) -> Schema:
         """What a reference points to. One that is no local pointer reads as "anything"."""
@@ -200,36 +215,11 @@ class Document:
         """The schema with its own `$ref` and `allOf` folded in."""
         if "$ref" not in schema and "allOf" not in schema:
             return schema
-        if id(schema) not in self._resolved:
-            merged = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
-            self._resolved[id(schema)] = schema, merged  # Stored first, so that a cycle ends.
-            parts = [self.target(schema["$ref"])] if "$ref" in schema else []
-            for part in [*parts, *map(as_schema, schema.get("allOf", ()))]:
-                merged = merge(self.resolve(part), merged)
-            self._resolved[id(schema)] = schema, merged
-        return self._resolved[id(schema)][1]
+        return self.answer(_resolved, schema, {})
 
     def kinds(self, schema: Schema) -> frozenset[str]:
         """The JSON types that a schema can accept."""
-        if not schema:
-            return KINDS
-        if id(schema) not in self._kinds:
-            self._kinds[id(schema)] = schema, frozenset()
-            self._kinds[id(schema)] = schema, self._find_kinds(self.resolve(schema))
-        return self._kinds[id(schema)][1]
-
-    def _find_kinds(self, schema: Schema) -> frozenset[str]:
-        if declared := schema.get("type"):
-            kinds = frozenset([declared] if isinstance(declared, str) else declared)
-        elif (listed := options(schema)) is not None:
-            kinds = frozenset(map(kind_of, listed))
-        elif alternatives := members(schema):
-            kinds = frozenset().union(*map(self.kinds, alternatives))
-        else:
-            kinds = KINDS
-        if schema.get("nullable") is True:
-            kinds |= {"null"}
-        return kinds | {"integer"} if "number" in kinds else kinds
+        return self.answer(_kinds, schema, frozenset())
 
     def member_at(self, union: Schema, position: int) -> Schema:
         """The subschema for a position in a Python union, which may itself sit inside an optional.
@@ -271,6 +261,37 @@ class Document:
             if listed is not None and value.get(key) is not None and value[key] not in listed:
                 return False
         return True
+
+
+def _resolved(schema: Schema, document: Document) -> Schema:
+    merged = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+    parts = [document.target(schema["$ref"])] if "$ref" in schema else []
+    for part in [*parts, *map(as_schema, schema.get("allOf", ()))]:
+        merged = merge(document.resolve(part), merged)
+    return merged
+
+
+def _kinds(schema: Schema, document: Document) -> frozenset[str]:
+    schema = document.resolve(schema)
+    if declared := schema.get("type"):
+        kinds = frozenset([declared] if isinstance(declared, str) else declared)
+    elif (listed := options(schema)) is not None:
+        kinds = frozenset(map(kind_of, listed))
+    elif alternatives := members(schema):
+        kinds = frozenset().union(*map(document.kinds, alternatives))
+    else:
+        kinds = KINDS
+    if schema.get("nullable") is True:
+        kinds |= {"null"}
+    return kinds | {"integer"} if "number" in kinds else kinds
+
+
+def named_fields(schema: Schema, document: Document) -> Schema:
+    """A named tuple's schema as an object's."""
+    names = schema[NAMES]
+    properties = dict(zip(names, schema.get("prefixItems", ()), strict=False))
+    required = names[: schema.get("minItems", 0)]
+    return {"properties": properties, "required": required, "additionalProperties": False}
 
 
 def merge(base: Schema, over: Schema) -> Schema:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from pydantic_core import from_json, to_json
 
-from toolcast._schema.parse import Problem, Refused, parse, refusal
+from toolcast._schema.parse import Refused, parse, refusal
 from toolcast._schema.walk import Path, Schema, unchoose
 
 
@@ -50,7 +50,7 @@ def decode_at(codec: Codec | None, sent: Any, *steps: str | int) -> Any:
     try:
         return sent if codec is None else codec.decode(sent)
     except Refused as refused:
-        raise Refused([Problem((*steps, *path), text) for path, text in refused.problems]) from None
+        raise Refused([((*steps, *path), text) for path, text in refused.problems]) from None
 
 
 class Later(Codec):

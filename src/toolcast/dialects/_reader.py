@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from toolcast._schema import walk
-from toolcast._schema.parse import Problem, Refused
+from toolcast._schema.parse import Refused
 from toolcast._schema.reader import Reader, Values, never_quick
 from toolcast._schema.repair import repair
 from toolcast._schema.walk import Schema
@@ -22,7 +22,7 @@ class DialectReader(Reader):
     def __init__(self, inner: Reader, dialect: Dialect, notes: Sequence[str]) -> None:
         self._inner = inner
         self._codec, self._chooses, self.notes = None, False, notes
-        self.quick = inner.quick
+        self.quick, self.exact = inner.quick, inner.exact
         if dialect.keywords is None and _fits_as_it_is(inner.document.root, dialect):
             self.document, self._json = inner.document, inner.schema_json()
             return
@@ -33,7 +33,9 @@ class DialectReader(Reader):
         public = walk.publish(rewriter.wire.root)
         self._json = to_json(as_openapi(public) if dialect.openapi else public)
         if self._codec is not None:
-            self.quick = never_quick if self._chooses or inner.quick is never_quick else self._quick
+            self.quick = self.exact = (
+                never_quick if self._chooses or inner.exact is never_quick else self._exact
+            )
 
     def marked_schema(self) -> Schema:
         return self.document.root
@@ -41,11 +43,27 @@ class DialectReader(Reader):
     def schema_json(self) -> bytes:
         return self._json
 
-    def _quick(self, text: str | bytes) -> Values:
+    def _exact(self, text: str | bytes) -> Values:
         try:
-            return self._inner.quick(to_json(self._codec.decode(from_json(text))))  # type: ignore[union-attr]
+            decoded = to_json(self._codec.decode(sent := from_json(text)))  # type: ignore[union-attr]
         except (Refused, TypeError, RecursionError):
             raise ValueError from None
+        try:
+            return self._inner.exact(decoded)  # What is inside a string has not been through the decoder.
+        except ValueError as error:
+            try:
+                self._inner.refuse_if_final(decoded, error)
+            except Refused as refused:
+                raise self._as_sent(refused, sent) from None
+            raise
+
+    def retry(self, text: str | bytes, error: ValueError) -> Values | None:
+        if self._codec is not None:
+            return None
+        try:
+            return self._inner.retry(text, error)
+        finally:
+            self.quick = self._inner.quick
 
     def settle(self, arguments: Any) -> Values:
         if self._codec is None:
@@ -55,8 +73,11 @@ class DialectReader(Reader):
         try:
             return self._inner.settle_chosen(decoded) if self._chooses else self._inner.settle(decoded)
         except Refused as refused:
-            problems = [Problem(locate(self._codec, sent, path), text) for path, text in refused.problems]
-            raise Refused(problems, refused.total) from None
+            raise self._as_sent(refused, sent) from None
+
+    def _as_sent(self, refused: Refused, sent: Any) -> Refused:
+        problems = [(locate(self._codec, sent, path), text) for path, text in refused.problems]
+        return Refused(problems, refused.total)
 
     def neutral(self, arguments: Any) -> Any:
         sent = repair(arguments, self.document)
