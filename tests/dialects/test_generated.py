@@ -56,7 +56,8 @@ def assert_delivered(spoken, signature, values):
 
 def assert_shortcuts_agree_with_repair(spoken, text):
     with contextlib.suppress(ValueError, Refused):
-        return spoken._reader.exact(text)  # It is right as it stands, so nothing may be repaired.
+        spoken._reader.exact(text)
+        return  # It is right as it stands, so nothing may be repaired.
     try:
         repaired = typed(spoken._reader.settle(parse_arguments(text)))
     except Refused:

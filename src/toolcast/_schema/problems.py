@@ -24,15 +24,7 @@ _WRONG_TYPE = ("_type", "literal_error", "enum", "none_required")
 
 
 _ABOUT_NAMES = ("missing", "extra_forbidden", "unexpected_keyword_argument")
-_BEYOND_REPAIR = (
-    *_ABOUT_NAMES,
-    "greater_than",
-    "less_than",
-    "multiple_of",
-    "string_too_",
-    "string_pattern",
-    "too_",
-)
+_BEYOND_REPAIR = (*_ABOUT_NAMES, "greater_than", "less_than", "multiple_of", "too_short", "too_long")
 
 
 class Fault(TypedDict):

@@ -1,9 +1,10 @@
-"""Picks the member of a union by its `Literal` fields, where the user named no discriminator.
+"""Tells the members of a union apart by their fields, where the user named no discriminator.
 
-pydantic validates the whole of a value against each member, even after a tag has failed. In a recursive
-type, that takes exponential time.
+pydantic validates the whole of a value against each member, even after a tag has failed or a member has fitted.
+In a recursive type, that takes exponential time.
 """
 
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -47,13 +48,59 @@ def picker(choices: list[Any], definitions: dict[str, Any]) -> Callable[[Any], i
     return pick
 
 
+def are_disjoint(choices: list[Any], definitions: dict[str, Any]) -> bool:
+    """Whether no value can fit two of these members, so that the first to fit is the best."""
+    return all(
+        _excludes(left, right, definitions) or _excludes(right, left, definitions)
+        for left, right in itertools.combinations(choices, 2)
+    )
+
+
+def _excludes(left: Any, right: Any, definitions: dict[str, Any]) -> bool:
+    """Whether `left` needs a key, or a tag, that `right` refuses."""
+    ours, theirs = _body(left, definitions), _body(right, definitions)
+    if ours["type"] not in _CLASSES or theirs["type"] not in _CLASSES:
+        return False
+    tags = {tag.key: tag.options for tag in _tags(theirs)}
+    if any(
+        t.required and t.key in tags and all(o not in tags[t.key] for o in t.options) for t in _tags(ours)
+    ):
+        return True
+    known = fields_of(theirs)
+    if any(map(_is_open, _layers(right, definitions))) or any(
+        "validation_alias" in f for f in known.values()
+    ):
+        return False
+    needed = (
+        name
+        for name, field in fields_of(ours).items()
+        if _is_required(field) and "validation_alias" not in field
+    )
+    return any(name not in known for name in needed)
+
+
+def _is_open(core: Any) -> bool:
+    declared = core.get("config", {}).get("extra_fields_behavior", "forbid")
+    return bool(declared != "forbid" or core.get("extra_behavior") == "allow")
+
+
+def _is_required(field: Any) -> bool:
+    return bool(
+        field.get("required", True) and field.get("init", True) and field["schema"]["type"] != "default"
+    )
+
+
 def _body(core: Any, definitions: dict[str, Any]) -> Any:
     """What gets the input, past the wrappers that leave it as it is."""
+    return _layers(core, definitions)[-1]
+
+
+def _layers(core: Any, definitions: dict[str, Any]) -> list[Any]:
     if core["type"] == "definition-ref":
-        return _body(definitions.get(core["schema_ref"], {"type": "any"}), definitions)
+        return _layers(definitions.get(core["schema_ref"], {"type": "any"}), definitions)
     if core["type"] in ("model", "dataclass", "function-after") and not core.get("custom_init"):
-        return _body(core["schema"], definitions)
-    return core
+        return [core, *_layers(core["schema"], definitions)]
+    return [core]
 
 
 def fields_of(core: Any) -> dict[str, Any]:
@@ -69,9 +116,8 @@ def fields_of(core: Any) -> dict[str, Any]:
 def _tags(body: Any) -> list[_Tag]:
     tags = []
     for name, field in fields_of(body).items():
-        has_default = field["schema"]["type"] == "default"
-        schema = field["schema"]["schema"] if has_default else field["schema"]
+        schema = field["schema"]["schema"] if field["schema"]["type"] == "default" else field["schema"]
         if schema["type"] == "literal" and field.get("validation_alias", name) == name:
             options = [*schema["expected"], *to_jsonable_python(schema["expected"], serialize_unknown=True)]
-            tags.append(_Tag(name, options, field.get("required", True) and not has_default))
+            tags.append(_Tag(name, options, _is_required(field)))
     return tags

@@ -22,7 +22,7 @@ from toolcast._schema.leaves import (
     unranked,
     with_distinct_keys,
 )
-from toolcast._schema.tags import fields_of, picker
+from toolcast._schema.tags import are_disjoint, fields_of, picker
 
 BRANCH = "\0"  # Starts each union label, so that an error's location tells labels from keys.
 
@@ -68,13 +68,15 @@ class Tightened:
         self._thorough = thorough
         self.sees_raw = False
         self._loose_refs = False
+        self._ranked = False  # Whether a union above may rank its members by how well each one fitted.
         self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
         if core["type"] != "definitions":
             self.schema = self._copy(core, False)
             return
         while True:  # A reference below a function makes every definition loose; that takes a second round.
-            loose = self._loose_refs
+            loose, self._ranked = self._loose_refs, True
             definitions = [self._copy(definition, loose) for definition in core["definitions"]]
+            self._ranked = False
             self.schema = {**core, "schema": self._copy(core["schema"], False), "definitions": definitions}
             if loose == self._loose_refs:
                 return
@@ -96,6 +98,11 @@ class Tightened:
         copy, distinct = node.copy(), False
         copy.pop("metadata", None)
         copy.pop("serialization", None)
+        ranked = self._ranked
+        if kind == "union":
+            self._ranked = True
+            if not (ranked or loose) and are_disjoint(choices_of(node), self._definitions):
+                copy["mode"] = "left_to_right"
         for key in _CHILDREN.intersection(node):
             if key in ("fields", "choices") and isinstance(node[key], dict):
                 copy[key] = {name: self._copy(child, loose) for name, child in node[key].items()}
@@ -105,7 +112,7 @@ class Tightened:
                 distinct = keys_can_collide(keys)
             else:
                 copy[key] = self._copy(node[key], loose)
-        ref = copy.pop("ref", None)
+        self._ranked, ref = ranked, copy.pop("ref", None)
         if kind == "union":
             choices = {f"{BRANCH}{at}": unranked(choice) for at, choice in enumerate(choices_of(copy))}
             copy = self._union(node, copy, choices)

@@ -17,6 +17,9 @@ class Codec:
     respelt: ClassVar[Mapping[str, str | None]] = {}
     """Keywords that have another name on the wire, or None where the new shape already says the same."""
 
+    only_drops_nulls = False
+    """Whether arguments that hold no null are neutral as they stand."""
+
     def decode(self, sent: Any) -> Any:
         """The neutral JSON for what was sent."""
         raise NotImplementedError
@@ -36,6 +39,10 @@ Rewritten: TypeAlias = tuple[Schema, Codec | None]
 def closed(properties: Schema, required: list[str]) -> Schema:
     """The schema of an object that has these properties and no others."""
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def only_drop_nulls(*codecs: Codec | None) -> bool:
+    return all(codec is None or codec.only_drops_nulls for codec in codecs)
 
 
 def encode(codec: Codec | None, value: Any) -> Any:

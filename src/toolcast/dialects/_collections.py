@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from toolcast._schema import walk
 from toolcast._schema.parse import is_exact, refusal
 from toolcast._schema.walk import Path, Schema, key_text, unchoose
-from toolcast.dialects._codecs import Codec, Rewritten, closed, decode_at, encode, locate
+from toolcast.dialects._codecs import Codec, Rewritten, closed, decode_at, encode, locate, only_drop_nulls
 from toolcast.dialects._constraints import spelt_out
 from toolcast.dialects._fields import Fields
 
@@ -30,6 +30,7 @@ class Items(Codec):
 
     def __init__(self, prefix: list[Codec | None], rest: Codec | None) -> None:
         self._prefix, self._rest = prefix, rest
+        self.only_drops_nulls = only_drop_nulls(*prefix, rest)
 
     def _at(self, index: int) -> Codec | None:
         return self._prefix[index] if index < len(self._prefix) else self._rest

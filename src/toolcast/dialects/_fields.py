@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from toolcast._schema.parse import refusal
 from toolcast._schema.walk import Path, unchoose
-from toolcast.dialects._codecs import Codec, decode_at, encode, locate
+from toolcast.dialects._codecs import Codec, decode_at, encode, locate, only_drop_nulls
 
 NO_DEFAULT: Any = object()
 
@@ -29,6 +29,11 @@ class Fields(Codec):
         self._omittable = [field.wire for field in properties if field.null_omits]
         self._changed = [field[:3] for field in properties if field.codec or field.wire != field.name]
         self._extra, self._rest = extra, rest
+        self.only_drops_nulls = (
+            not extra
+            and all(field.wire == field.name for field in properties)
+            and only_drop_nulls(rest, *(field.codec for field in properties))
+        )
         self.is_identity = not (self._omittable or self._changed or extra or rest) and all(
             f.filler is NO_DEFAULT for f in properties
         )

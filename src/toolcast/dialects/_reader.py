@@ -10,7 +10,7 @@ from toolcast._schema.parse import Refused
 from toolcast._schema.reader import Reader, Values, never_quick
 from toolcast._schema.repair import repair
 from toolcast._schema.walk import Schema
-from toolcast.dialects._codecs import decode_at, encode, locate
+from toolcast.dialects._codecs import Codec, decode_at, encode, locate
 from toolcast.dialects._constraints import as_openapi
 from toolcast.dialects._limits import excess, measure
 from toolcast.dialects._lookalikes import is_plain
@@ -44,17 +44,22 @@ class DialectReader(Reader):
         return self._json
 
     def _exact(self, text: str | bytes) -> Values:
+        codec: Codec = self._codec  # type: ignore[assignment]
+        exact, decoded = self._inner.exact, text  # Not `quick`: what a string holds has not been decoded.
+        if not codec.only_drops_nulls or (
+            "null" in text if isinstance(text, str) else text.find(b"null") >= 0
+        ):
+            try:
+                decoded = to_json(codec.decode(from_json(text)))
+            except (Refused, TypeError, RecursionError):
+                raise ValueError from None
         try:
-            decoded = to_json(self._codec.decode(sent := from_json(text)))  # type: ignore[union-attr]
-        except (Refused, TypeError, RecursionError):
-            raise ValueError from None
-        try:
-            return self._inner.exact(decoded)  # What is inside a string has not been through the decoder.
+            return exact(decoded)
         except ValueError as error:
             try:
                 self._inner.refuse_if_final(decoded, error)
             except Refused as refused:
-                raise self._as_sent(refused, sent) from None
+                raise refused if codec.only_drops_nulls else self._as_sent(refused, from_json(text)) from None
             raise
 
     def retry(self, text: str | bytes, error: ValueError) -> Values | None:

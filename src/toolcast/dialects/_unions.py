@@ -166,6 +166,7 @@ class Nullable(Codec):
 
     def __init__(self, inner: Codec) -> None:
         self._inner = inner
+        self.only_drops_nulls = inner.only_drops_nulls
 
     def decode(self, sent: Any) -> Any:
         return None if sent is None else self._inner.decode(sent)
