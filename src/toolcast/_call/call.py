@@ -71,7 +71,7 @@ class Call:
 
     def _fresh(self) -> Call:
         """The same call, without whatever an earlier reader did to its copy of the arguments."""
-        fresh = object.__new__(Call)
+        fresh = Call()
         fresh._tool, fresh._plan, fresh._context = self._tool, self._plan, self.context
         fresh._sent, fresh._values, fresh._keywords = self._sent, self._values, self._keywords
         return fresh

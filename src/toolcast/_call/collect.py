@@ -36,7 +36,7 @@ def foreign_types(value: Any) -> set[type]:
 
 
 def has_iterator(types: set[type]) -> bool:
-    return any(hasattr(cls, "__next__") and hasattr(cls, "__iter__") for cls in types)
+    return any(issubclass(cls, Iterator) for cls in types)
 
 
 class Collector:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from types import CoroutineType
 from typing import Any, TypeAlias
@@ -89,15 +89,14 @@ def contain(error: BaseException, name: str, passthrough: Passthrough, *, starte
 
 
 def _is_async(value: Any) -> bool:
-    cls = type(value)
-    return cls not in _FINAL and (hasattr(cls, "__await__") or hasattr(cls, "__anext__"))
+    return type(value) not in _FINAL and issubclass(type(value), (Awaitable, AsyncIterator))
 
 
 async def _finish(value: Any, attempt: _Attempt | None) -> Result:
     """Await what a sync wrapper handed back, and collect a generator."""
     while _is_async(value):
         value = await (value if inspect.isawaitable(value) else collect_async(value))
-    if not hasattr(type(value), "__next__"):
+    if not issubclass(type(value), Iterator):
         return render(value)
     result: Result = await _in_worker(_Job(lambda: value, {}), None, attempt)
     return result
@@ -132,7 +131,7 @@ async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
         return await _in_slot(call, passthrough, attempt)
     # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.
     loop, done = current_loop(), Future[Result]()
-    cancel = loop.start(_in_slot(call, passthrough, attempt), done)
+    cancel = loop.start(lambda: _in_slot(call, passthrough, attempt), done)
     try:
         if await loop.wait(done, tool.timeout):
             if done.cancelled():  # By the tool itself, or as the event loop shuts down.

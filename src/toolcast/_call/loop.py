@@ -51,9 +51,13 @@ class AsyncioLoop:
                 timer.cancel()
         return future.done()
 
-    def start(self, work: Coroutine[Any, Any, T], done: Future[T]) -> Callable[[], object]:
-        """Run a coroutine as a task of its own, which reports to `done`. Returns a way to cancel it."""
-        task = self._loop.create_task(work)
+    def start(self, work: Callable[[], Awaitable[T]], done: Future[T]) -> Callable[[], object]:
+        """Run a coroutine function as a task of its own, which reports to `done`. Returns a way to cancel it."""
+
+        async def report() -> None:  # From `finish`, the result would come a turn of the loop later.
+            done.set_result(await work())
+
+        task = self._loop.create_task(report())
         _TASKS.add(task)
 
         def finish(task: Any) -> None:
@@ -62,8 +66,6 @@ class AsyncioLoop:
                 done.cancel()
             elif error := task.exception():
                 done.set_exception(error)
-            else:
-                done.set_result(task.result())
 
         task.add_done_callback(finish)
         return lambda: task.cancel()
@@ -102,13 +104,13 @@ class TrioLoop:
             await event.wait()
         return future.done()
 
-    def start(self, work: Coroutine[Any, Any, T], done: Future[T]) -> Callable[[], object]:
+    def start(self, work: Callable[[], Awaitable[T]], done: Future[T]) -> Callable[[], object]:
         scope = self._trio.CancelScope()
 
         async def task() -> None:
             try:
                 with scope:
-                    done.set_result(await work)
+                    done.set_result(await work())
             except BaseException as error:  # Nothing may escape a system task.
                 done.set_exception(error)
             done.cancel()

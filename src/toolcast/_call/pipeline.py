@@ -23,8 +23,6 @@ from toolcast._schema.parse import Arguments
 if TYPE_CHECKING:
     from toolcast._tool import Tool
 
-_new = object.__new__
-
 
 def prepare(
     tool: Tool[..., Any], arguments: Arguments, context: Context[Any] | None = None, rounded: bool = False
@@ -50,7 +48,7 @@ def prepare(
                 keywords[hidden.name] = hidden.value(context)  # type: ignore[arg-type]
     except Exception as error:
         return wording.failed(plan.name, error, started=False)
-    call = _new(Call)  # A call of `__init__` would be a twentieth of the whole.
+    call = Call()  # An `__init__` would be a twentieth of the whole.
     call._tool = tool
     call._plan = plan
     call._sent = arguments

@@ -49,7 +49,7 @@ class Relay:
         if self._loop and self._backlog and (self._delivery is None or self._delivery.done()):
             self._delivery = Future()
             self._delivery.add_done_callback(lambda _: self._start())
-            self._cancel = self._loop.start(self._deliver(), self._delivery)
+            self._cancel = self._loop.start(self._deliver, self._delivery)
 
     async def _deliver(self) -> None:
         while self._backlog:

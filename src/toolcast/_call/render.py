@@ -27,7 +27,7 @@ def render(value: Any, abandoned: Callable[[], bool] = bool) -> Result:
     Its iterators are read here, until they end or `abandoned()` is true.
     """
     if type(value) is str:
-        if len(value) > _SAFE_LENGTH or not value.isascii() or not value or value.isspace():
+        if not (value and value.isascii() and len(value) <= _SAFE_LENGTH) or value.isspace():
             return Result(_checked(value), False, value)
         result = _new(Result)  # The commonest result needs none of the checks in `__init__`.
         result.text = result.value = value
@@ -50,7 +50,7 @@ def render(value: Any, abandoned: Callable[[], bool] = bool) -> Result:
     if foreign:
         if isinstance(value, str):  # A subclass, such as a member of a StrEnum.
             return Result(str.__str__(value), False, value)
-        if b"null" in text and any(cls.__module__ not in _SCALAR_MODULES for cls in foreign):
+        if text.find(b"null") >= 0 and any(cls.__module__ not in _SCALAR_MODULES for cls in foreign):
             text = _with_nan(value, text)
     return Result(text.decode(), False, value)
 
@@ -129,7 +129,7 @@ def _with_nan(value: Any, text: bytes) -> bytes:
     """A pydantic model writes NaN as null whatever we ask. Put back any that was lost so."""
     try:
         # A field that is None goes, and one that is NaN is still null.
-        if b"null" not in _dump(value, fallback=_plain, exclude_none=True):
+        if _dump(value, fallback=_plain, exclude_none=True).find(b"null") < 0:
             return text
         python = _SERIALIZER.to_python(value, by_alias=True, fallback=_plain)
         probe = _dump(python)

@@ -37,7 +37,8 @@ def logger() -> logging.Logger:
 
 
 def _error(text: str, exception: BaseException | None = None) -> Result:
-    return Result(text.encode(errors="backslashreplace").decode(), True, None, exception)
+    text = text if text.isascii() else text.encode(errors="backslashreplace").decode()
+    return Result(text, True, None, exception)
 
 
 def shorten(text: str, length: int) -> str:
@@ -52,7 +53,7 @@ def refused(name: str, refusal: Refused) -> Result:
         if len(text) + len(line) > MAX_ERROR_CHARACTERS - 40:
             break
         text, shown = text + line, shown + 1
-    return _error(text + "\n(There are more problems.)" * (refusal.total > shown))
+    return _error(f"{text}\n(There are more problems.)" if refusal.total > shown else text)
 
 
 def invalid(name: str, error: ValidationError, schema: Schema) -> Result:

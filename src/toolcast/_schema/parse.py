@@ -6,7 +6,6 @@ import math
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, TypeAlias
 
 from pydantic_core import from_json, to_json
@@ -140,9 +139,13 @@ def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
 class Unparsed:
     """Arguments that are parsed only if someone needs them."""
 
+    __slots__ = ("_text", "_value")
+
     def __init__(self, text: str | bytes) -> None:
         self._text = text
 
-    @cached_property
+    @property
     def value(self) -> Any:
-        return parse_arguments(self._text)
+        if not hasattr(self, "_value"):
+            self._value = parse_arguments(self._text)
+        return self._value

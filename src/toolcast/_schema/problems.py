@@ -220,5 +220,5 @@ def _expected(schema: Schema, document: Document, depth: int = 0) -> str:
 def _shown(value: Any, secret: bool) -> str:
     if secret or type(value) in (dict, list):
         return _WORDS[walk.kind_of(value)]
-    text = to_json(value[:61] if isinstance(value, str) else value).decode()
+    text = to_json(value[:61] if type(value) is str else value).decode()
     return text if len(text) <= 62 else f"{text[:60]}..."

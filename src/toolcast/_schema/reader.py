@@ -12,7 +12,7 @@ from pydantic_core import SchemaValidator, ValidationError, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.parse import SAFE_LENGTH, Refused, as_text, parse_arguments, refusal
-from toolcast._schema.problems import explain, faults_of
+from toolcast._schema.problems import Fault, explain, faults_of
 from toolcast._schema.repair import repair
 from toolcast._schema.walk import Document, Schema
 
@@ -39,12 +39,12 @@ class Reader:
         """The schema that the model sees."""
         return to_json(walk.publish(self.marked_schema()))
 
-    def refuse_if_final(self, text: str | bytes, error: ValueError) -> None:
-        """Raises Refused if the error of `exact` shows that no repair could help."""
+    def refuse_if_final(self, text: str | bytes, error: ValueError) -> list[Fault]:
+        """Raises Refused if the error of `exact` shows that no repair could help. Else gives any faults it names."""
+        return []
 
     def retry(self, text: str | bytes, error: ValueError) -> Values | None:
         """The values for arguments that `quick` failed on, or None if they need repair. May raise Refused."""
-        self.refuse_if_final(text, error)
         return None
 
     def settle(self, arguments: Any) -> Values:

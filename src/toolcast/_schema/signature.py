@@ -12,7 +12,7 @@ from toolcast._schema.compile import Compiled
 from toolcast._schema.fields import EXTRA, Field
 from toolcast._schema.parse import Unparsed
 from toolcast._schema.pinning import Pinned, check_chosen
-from toolcast._schema.problems import explain, faults_of, is_final
+from toolcast._schema.problems import Fault, explain, faults_of, is_final
 from toolcast._schema.quoted import Quoted, has_no_choices, or_quoted
 from toolcast._schema.reader import Reader, Values, check, never_quick, reserved
 from toolcast._schema.repair import repair
@@ -130,17 +130,22 @@ class SignatureReader(Reader):
         schema = self.core_schema(lambda c: Quoted(c.core).schema if c in plain else c.tight, containers)
         return self._reading(_build(schema))
 
-    def refuse_if_final(self, text: str | bytes, error: ValueError) -> None:
-        if type(error) is not ValidationError or not all(map(is_final, faults := faults_of(error))):
-            return
+    def refuse_if_final(self, text: str | bytes, error: ValueError) -> list[Fault]:
+        if type(error) is not ValidationError:
+            return []
+        faults, nested = faults_of(error), False
+        for fault in faults:
+            if not is_final(fault):
+                return faults
+            nested |= len(fault["loc"]) > 1
         # A collection stops at its first bad item, and in small arguments the others are worth naming too.
-        if len(text) < _THOROUGH_BYTES and any(len(fault["loc"]) > 1 for fault in faults):
+        if nested and len(text) < _THOROUGH_BYTES:
             try:
                 self._careful(Tightened, len(text)).validate_json(text)
             except ValidationError as whole:
                 if not all(map(is_final, faults := faults_of(whole))):
-                    return
-        raise explain(faults, Unparsed(text), self.document) from None
+                    return []
+        raise explain(faults, Unparsed(text), self.document)
 
     def retry(self, text: str | bytes, error: ValueError) -> Values | None:
         if self.quick is not self.exact:  # The errors of `_quoted` name each fault twice.
@@ -149,8 +154,7 @@ class SignatureReader(Reader):
             except ValueError as plain:
                 self.refuse_if_final(text, plain)
                 return None
-        self.refuse_if_final(text, error)
-        if type(error) is not ValidationError or all(type(f["input"]) is not str for f in faults_of(error)):
+        if str not in [type(fault["input"]) for fault in self.refuse_if_final(text, error) if fault["loc"]]:
             return None
         try:
             values = self._quoted(text)

@@ -310,11 +310,10 @@ def merge(base: Schema, over: Schema) -> Schema:
 
 def show_path(path: Path) -> str:
     """`lines[0].sku`."""
-    return (
-        "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-        .removeprefix(".")
-        .replace(".[key]", " (the key)")
-    )
+    text = ""
+    for step in path:
+        text += f"[{step}]" if type(step) is int else " (the key)" if step == "[key]" else f".{step}"
+    return text.removeprefix(".")
 
 
 def unique(name: str, taken: Container[str]) -> str:
