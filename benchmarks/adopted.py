@@ -14,7 +14,7 @@ from benchmarks import workloads as work
 from benchmarks.libraries import DEPS, PEERS, Caller, callable_of
 from benchmarks.rows import OURS, Row, Target
 from benchmarks.timing import Plan, race
-from benchmarks.workloads import SMALL, Case
+from benchmarks.workloads import SMALL, SYNC, Case
 from toolcast import tool
 from toolcast_adapters import claude, langchain, mcp, openai_agents, pydantic_ai
 
@@ -32,6 +32,7 @@ _ADOPT = {
 def plan() -> Plan:
     for side in _ADOPT:
         yield f"{side}: small call", partial(_call, side=side, case=_SMALL, target=_FEW_MICROSECONDS)
+        yield f"{side}: sync tool", partial(_call, side=side, case=SYNC, target=Target("within", None))
         yield (
             f"{side}: 1,000 rows",
             partial(_call, side=side, case=work.rows(1000), target=Target("within", None)),
@@ -56,6 +57,5 @@ async def _claude(name: str) -> Row:
 
 async def _compare(name: str, case: Case, adopted: Any, native: Caller, target: Target) -> Row:
     sides = {OURS: callable_of(adopted, DEPS), "the native tool": native}
-    return await race(
-        name, {side: partial(call, case.arguments) for side, call in sides.items()}, case.expected, target
-    )
+    calls = {side: partial(call, case.arguments) for side, call in sides.items()}
+    return await race(name, calls, case.expected, target, clock=case.clock)

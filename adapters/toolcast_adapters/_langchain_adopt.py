@@ -1,10 +1,8 @@
 """A LangChain tool as a neutral one."""
 
-import contextlib
 import dataclasses
 import inspect
-from collections.abc import Iterator
-from typing import Any, get_origin
+from typing import Any, NoReturn, get_origin
 
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool
@@ -42,23 +40,27 @@ def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
     runtimes = [key for key, hint in hidden.items() if (get_origin(hint) or hint) is ToolRuntime]
     runner = _without_dumping(native, runtimes)
 
-    @contextlib.contextmanager
-    def request(arguments: dict[str, Any], ctx: Context[Any]) -> Iterator[Any]:
-        arguments = arguments | {key: _runtime(ctx) for key in runtimes}
-        try:
-            yield {"type": "tool_call", "name": native.name, "id": ctx.call_id or "call", "args": arguments}
-        except ValidationError as error:
-            if error.title != declared:
-                raise  # From the tool's body, so it is a crash.
-            raise ToolError.invalid(name, error, schema) from error
+    def request(arguments: dict[str, Any], ctx: Context[Any]) -> Any:
+        for key in runtimes:
+            arguments[key] = _runtime(ctx)
+        return {"type": "tool_call", "name": native.name, "id": ctx.call_id or "call", "args": arguments}
+
+    def refuse(error: ValidationError) -> NoReturn:
+        if error.title != declared:
+            raise error  # From the tool's body, so it is a crash.
+        raise ToolError.invalid(name, error, schema) from error
 
     def run(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
-        with request(arguments | injected, toolcast_context_) as call:
-            return _read_answer(runner.invoke(call))
+        try:
+            return _read_answer(runner.invoke(request(arguments | injected, toolcast_context_)))
+        except ValidationError as error:
+            refuse(error)
 
     async def run_async(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
-        with request(arguments | injected, toolcast_context_) as call:
-            return _read_answer(await runner.ainvoke(call))
+        try:
+            return _read_answer(await runner.ainvoke(request(arguments | injected, toolcast_context_)))
+        except ValidationError as error:
+            refuse(error)
 
     # A sync tool stays sync, so that the core knows that a timeout cannot stop it.
     is_sync = type(native)._arun in _THREADED and not getattr(native, "coroutine", None)

@@ -5,6 +5,7 @@ with `ApprovalRequired`. Progress is a `ToolProgress` event.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json
@@ -81,6 +82,17 @@ def toolset(tools: Tools, **settings: Any) -> ai.FunctionToolset[Any]:
     return ai.FunctionToolset(export(group, **settings), id=group.name)
 
 
+class _List(list[Any]): ...
+
+
+class _Dict(dict[str, Any]): ...
+
+
+# pydantic-ai copies each plain list and dict in Python, to shield its history from a tool. That takes longer than
+# validation, and these were parsed for this call alone. Like a model, a subclass is passed on as it is.
+_OWN: dict[type, type] = {list: _List, dict: _Dict}
+
+
 class _Unjudged:
     """In place of pydantic-ai's validator, for which broken JSON costs a retry and `[1]` ends the run."""
 
@@ -89,20 +101,23 @@ class _Unjudged:
             parsed = from_json(text, allow_partial=options.get("allow_partial", False))
         except (ValueError, TypeError):
             parsed = None
-        return parsed if type(parsed) is dict else {_UNPARSED: text}
+        if type(parsed) is not dict:
+            return {_UNPARSED: text}
+        return {key: _OWN[type(v)](v) if type(v) in _OWN else v for key, v in parsed.items()}
 
     def validate_python(self, value: Any, **options: Any) -> dict[str, Any]:
         return value if isinstance(value, dict) else {_UNPARSED: value}
 
 
 def _export(item: Tool, group: Toolset, host: Host) -> ai.Tool[Any]:
-    name, reports = item.name, bool(item.context_parameters)
+    name, reports, wants_context = item.name, bool(item.context_parameters), host.wants_context(item)
 
     async def function(ctx: ai.RunContext[Any], /, **arguments: Any) -> Any:
-        def emit(done: float, total: float | None, message: str | None) -> Any:
-            return ctx.emit(ToolProgress(done=done, total=total, message=message))
-
-        context = host.context(name, ctx.tool_call_id, ctx, ctx.deps, emit if reports else None)
+        context = None
+        if wants_context:
+            context = host.context(
+                name, ctx.tool_call_id, ctx, ctx.deps, partial(_emit, ctx) if reports else None
+            )
         call = item.prepare(
             arguments.get(_UNPARSED, arguments) if len(arguments) == 1 else arguments, context
         )
@@ -114,7 +129,7 @@ def _export(item: Tool, group: Toolset, host: Host) -> ai.Tool[Any]:
         ):
             result = await run_or_defer(call, arguments, ctx, group, host)
         else:
-            result = await host.run(call, approved=ctx.tool_call_approved)
+            result = await host.run(call, ctx.tool_call_approved)
         if result.is_error:
             raise exceptions.ToolFailed(result.text_only())
         return [*map(_content, result.content_for(_CARRIED))] if result.has_media else result.text
@@ -132,6 +147,10 @@ def _export(item: Tool, group: Toolset, host: Host) -> ai.Tool[Any]:
     if hints := {hint: value for hint in HINTS if (value := getattr(item, hint)) is not None}:
         native.annotations = ToolAnnotations(**hints)
     return native
+
+
+def _emit(ctx: ai.RunContext[Any], done: float, total: float | None, message: str | None) -> Any:
+    return ctx.emit(ToolProgress(done=done, total=total, message=message))
 
 
 def _content(block: str | Media) -> Any:

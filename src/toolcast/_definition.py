@@ -194,8 +194,9 @@ def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple
     keys = {f"\0{name}": name for name in hidden}
 
     def arrange(values: Values) -> tuple[list[Any], Values]:
-        arguments = dict(values)
-        context = {name: arguments.pop(key) for key, name in keys.items()}
+        arguments, context = values.copy(), {}
+        for key, name in keys.items():
+            context[name] = arguments.pop(key)
         return [*map(context.pop, before), arguments, *map(context.pop, after)], context
 
     return tuple(hidden[name]._replace(name=key) for key, name in keys.items()), arrange

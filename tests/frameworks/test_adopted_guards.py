@@ -271,3 +271,14 @@ def test_mcp_adopt_takes_a_name():
 
     item = module.adopt(Tool.from_function(add, name="math.add"), name="plus")
     assert (item.name, item.invoke_sync({"a": 1}).text) == ("plus", "2")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("anyio_backend", ["asyncio", "trio"])
+async def test_a_sync_function_tool_runs_off_the_loop_on_either_backend():
+    def where() -> int:
+        return threading.get_ident()
+
+    result = await function_tool(where).invoke()
+    assert not result.is_error
+    assert result.value != threading.get_ident()

@@ -5,13 +5,14 @@ import pytest
 from pydantic import BaseModel, Field, SecretStr
 
 from contract.support import texts
-from toolcast import Context, DefinitionError, tool
+from toolcast import Context, DefinitionError, per_call, tool
 from toolcast.dialects import PORTABLE
 from toolcast_adapters.testing import Values, play
 
 pytest.importorskip("langchain")
 from langchain_core import tools as lc
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables import ensure_config
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolNode, ToolRuntime
@@ -221,3 +222,11 @@ def test_an_adopted_artifact_is_the_value_and_is_not_shown():
 
     result = langchain.adopt(search).invoke_sync()
     assert (result.text, result.value) == ("2 hits", ["a", "b"])
+
+
+def test_per_call_deps_see_the_config_of_a_direct_call():
+    def whoami(ctx: Context[str]) -> str:
+        return ctx.deps
+
+    [native] = langchain.export([whoami], deps=per_call(lambda _: ensure_config()["configurable"]["user"]))
+    assert native.invoke({}, {"configurable": {"user": "u7"}}) == "u7"

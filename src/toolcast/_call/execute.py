@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 from toolcast._call import wording
 from toolcast._call.call import Call
 from toolcast._call.collect import MAX_RESULT_BYTES, TooLarge
-from toolcast._call.loop import copy_variables, current_loop, is_stray_cancellation, run_blocking
+from toolcast._call.loop import AsyncioLoop, copy_variables, current_loop, is_stray_cancellation, run_blocking
 from toolcast._call.render import NoJsonForm, collect_async, render
 from toolcast._call.result import Result
 from toolcast._call.threads import submit
@@ -22,7 +22,7 @@ from toolcast._pickling import portable
 Passthrough: TypeAlias = tuple[type[BaseException], ...]
 
 GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the answer goes out.
-_FINAL = frozenset({str, dict, list, int, float, bool, type(None)})
+_FINAL = frozenset({str, dict, list, int, float, bool, type(None), Result})
 
 
 class _Attempt:
@@ -30,6 +30,17 @@ class _Attempt:
 
     started = False
     thread: Future[Any] | None = None
+
+
+class ThreadBacked:
+    """What an async handler returns for asyncio code that does its work in a thread of its own.
+
+    That thread would outlive a timeout unseen and give up its slot early. So under a limit, and on trio, one of our
+    threads waits for it. Otherwise it is just awaited.
+    """
+
+    def __init__(self, work: Callable[[], Awaitable[Any]]) -> None:
+        self.work = work
 
 
 class _Job:
@@ -94,6 +105,12 @@ def _is_async(value: Any) -> bool:
 
 async def _finish(value: Any, attempt: _Attempt | None) -> Result:
     """Await what a sync wrapper handed back, and collect a generator."""
+    if type(value) is ThreadBacked:
+        work = value.work
+        if attempt or not isinstance(current_loop(), AsyncioLoop):
+            value = await _in_worker(_Job(lambda: run_blocking(work()), {}), None, attempt)
+        else:
+            value = await work()
     while _is_async(value):
         value = await (value if inspect.isawaitable(value) else collect_async(value))
     if not issubclass(type(value), Iterator):

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from toolcast._schema import walk
-from toolcast._schema.parse import refusal
+from toolcast._schema.parse import may_lose_digits, refusal
 from toolcast._schema.problems import MAX_FAULTS, Fault, explain
 from toolcast._schema.reader import Reader, Values
 from toolcast._schema.repair import repair
@@ -17,8 +17,6 @@ from toolcast._schema.walk import Document, Path, Schema
 
 _WHOLE_FLOAT = re.compile(rb"\.0+[,}\]\s]")
 _RISKY_NUMBER = re.compile(rb"[:,\[\s]-?(?:\d+\.0+|[\d.]+[eE][+-]?\d+|(?=\d+\.)[\d.]{16,})[,}\]\s]")
-_LONG_NUMBER = b"1" * 15
-_DIGITS = bytes.maketrans(b"0123456789.", b"1" * 11)
 # Whatever parses the date later would take a bare number for seconds since 1970.
 _NOT_A_NUMBER = r"[^0-9.+-]|[0-9]-"
 
@@ -103,10 +101,9 @@ class SchemaReader(Reader):
 
 def _is_doubtful(text: bytes) -> bool:
     """Whether the text may hold 3.0 or 1e999, which JSON Schema calls an integer and a number, or a long fraction."""
-    shape = text.translate(_DIGITS)
-    if b"1e" in shape or b"1E" in shape or (b"." in text and _LONG_NUMBER in shape):
+    if may_lose_digits(text):
         return _RISKY_NUMBER.search(text) is not None
-    return b".0" in text and _WHOLE_FLOAT.search(text) is not None
+    return text.find(b".0") >= 0 and _WHOLE_FLOAT.search(text) is not None
 
 
 def _letters(name: str) -> str:
