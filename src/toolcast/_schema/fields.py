@@ -1,6 +1,7 @@
 """Compiles each argument: its type, its name on the wire, its default and its description."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
 from types import GenericAlias, NoneType
@@ -61,12 +62,10 @@ def compile_fields(
     if waiting:
         return None
     # Arguments that share a class are compiled as one tuple, so that they share its definition too.
-    classes = [at for at, field in enumerate(fields) if field.type.refs]
-    if len(classes) > 1 and (
-        sharing := [
-            a for a in classes if any(a != b and fields[a].type.refs & fields[b].type.refs for b in classes)
-        ]
-    ):
+    classes = [name for field in fields for name in field.type.refs]
+    if len(classes) > len(set(classes)):
+        shared = {name for name, uses in Counter(classes).items() if uses > 1}
+        sharing = [at for at, field in enumerate(fields) if not shared.isdisjoint(field.type.refs)]
         together = compile_type(GenericAlias(tuple, tuple(annotate(*hints[at]) for at in sharing)), [], scope)
         for place, at in enumerate(sharing):
             fields[at] = fields[at]._replace(type=together, at=place)

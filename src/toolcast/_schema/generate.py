@@ -11,7 +11,7 @@ from toolcast._schema.marking import UNTIDY, InputGenerator, tidy
 from toolcast._schema.walk import Schema
 
 
-def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, frozenset[str]]:
+def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, tuple[str, ...]]:
     """The marked JSON Schema of a core schema, and the names of the classes in it.
 
     `$defs` holds only the types that are used more than once.
@@ -43,7 +43,7 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, fr
 
     names = {ref: ref.rpartition("/")[2] for ref in definitions}
     shared = {names[ref]: finish(body) for ref, body in definitions.items() if uses[ref] > 1}
-    return {**finish(schema), "$defs": shared} if shared else finish(schema), frozenset(names.values())
+    return {**finish(schema), "$defs": shared} if shared else finish(schema), tuple(names.values())
 
 
 def _require_tag(union: Schema, definitions: dict[str, Schema]) -> None:

@@ -19,9 +19,9 @@ _KEY_TEXTS: dict[str, tuple[re.Pattern[str], Any]] = {
     "int": (re.compile(INTEGER_TEXT), "int_parsing"),
     "bool": (re.compile("true|false"), "bool_parsing"),
 }
-# Each pattern only has to keep out what pydantic would misread. Every field compiles its own, so they are small.
+# Each pattern only has to keep out what pydantic would misread. One that is no plain search costs 3 kB a field more.
 _TEXT_FORMS = {
-    "date": ("^[0-9]{4}-[0-9]{2}-[0-9]{2}$", "a date such as 2027-01-31"),
+    "date": ("[0-9]-", "a date such as 2027-01-31"),
     "datetime": (":", "a date and time such as 2027-01-31T09:30:00Z"),
     "time": (":", "a time such as 09:30:00"),
     "timedelta": ("[PpDd:]", "a duration such as PT1H30M"),
@@ -72,16 +72,17 @@ def text_only(node: Any) -> Any:
 def _from_text(node: Any, kind: str, loose: bool) -> Any:
     pattern, words = _TEXT_FORMS[kind]
     message = f"expected {words}"
+    length = len("2027-01-31") if kind == "date" else None
     node = {**node, "strict": False}
     if not loose:
-        text = cs.str_schema(pattern=pattern, strict=True)
+        text = cs.str_schema(pattern=pattern, min_length=length, max_length=length, strict=True)
         return cs.chain_schema(
             [cs.custom_error_schema(text, "text_form", custom_error_message=message), node]
         )
 
     def guard(value: Any) -> Any:
         if type(value) is str:
-            fits = pattern is None or bool(re.search(pattern, value))
+            fits = (pattern is None or bool(re.search(pattern, value))) and length in (None, len(value))
         elif type(value) in (int, float, bool):
             fits = kind == "decimal" and (type(value) is int or is_exact(value, digits=15))
         else:

@@ -1,6 +1,9 @@
 """`toolcast serve`."""
 
+import contextlib
+import gc
 import signal
+from collections.abc import Iterator
 
 import click
 from click.core import ParameterSource
@@ -44,11 +47,23 @@ def command(
     _serve_stdio(target, deps)
 
 
-def _serve_stdio(target: str, deps: str | None) -> None:
-    import anyio
-    from mcp.server.stdio import stdio_server
+@contextlib.contextmanager
+def _lasting() -> Iterator[None]:
+    """For imports that make many objects and no garbage: the collector need not look at them, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
-    from toolcast_adapters import mcp
+
+def _serve_stdio(target: str, deps: str | None) -> None:
+    with _lasting():
+        import anyio
+        from mcp.server.stdio import stdio_server
+
+        from toolcast_adapters import mcp
 
     # The SDK guards these streams only while it serves, and the user's module runs before and after that.
     requests, replies = claim_input(), claim_output()
