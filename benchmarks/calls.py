@@ -21,6 +21,9 @@ from benchmarks.workloads import INVALID, RICH, SMALL, SYNC, Case, refused
 from toolcast import Context, ToolError, Toolset, tool
 from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, OPENAI_STRICT, Dialect
 
+_QUOTED = SMALL._replace(arguments='{"query": "red shoes", "limit": "5"}')
+_NULL = SMALL._replace(arguments='{"query": "red shoes", "limit": 5, "exact": null}')
+
 
 def plan() -> Plan:
     def call(case: Case, *without: str) -> Any:
@@ -51,13 +54,18 @@ def plan() -> Plan:
             ("1,000 union members", work.shapes(1000)),
         ):
             yield f"{label}: {size}", partial(_in_dialect, case=case, dialect=dialect)
-    yield 'Repair: "5" for an int', call(SMALL._replace(arguments='{"query": "red shoes", "limit": "5"}'))
+    for size, case in (("small", _NULL), ("1,000 rows", work.rows(1000, note=None))):
+        yield f"OPENAI_STRICT: {size}, with nulls", partial(_with_nulls, case=case)
+    yield 'Repair: "5" for an int', call(_QUOTED)
+    yield 'Repair: "5" for an int, with defining the tool', _first_repair
     yield 'Repair: "5" for an int in each of 1,000 rows', call(work.rows(1000, id="5"))
     yield 'Repair: "5" for an int in the last of 1,000 rows', call(work.last_row_changed(1000, id="5"))
     quoted = work.rows(10)._replace(
         arguments=json.dumps({"orders": json.dumps([*map(work.order, range(10))])})
     )
     yield "Repair: 10 rows inside a string", call(quoted, FLOOR, *PEERS.keys() - {"MCP SDK"})
+    yield "Repair: 5.0 for an int", call(SMALL._replace(arguments='{"query": "red shoes", "limit": 5.0}'))
+    yield "Repair: 5.0 for an int in each of 1,000 rows", call(work.rows(1000, id=5.0))
     yield "Refuse: one bad argument", call(INVALID, FLOOR)
     yield "Refuse: each of 1,000 rows", call(refused(work.rows(1000, id="five")), FLOOR)
     yield "Refuse: the last of 1,000 rows", call(refused(work.last_row_changed(1000, id="five")), FLOOR)
@@ -74,8 +82,7 @@ def plan() -> Plan:
     yield "Result: 1,000 dicts with nulls", call(work.result(1000, note=None))
     yield "Result: 1,000 models", call(work.result(1000, models=True))
     yield "Result: 1,000 models with nulls", call(work.result(1000, models=True, note=None))
-    text = "A café.\n" * 125_000
-    yield "Result: 1 MB of text", call(work.returning(text, text))
+    yield "Result: 1 MB of text", call(work.long_result(1_000_000))
     # These come after the calls, whose times would suffer from the fragmented heap that they leave.
     yield (
         "Define: postponed annotations",
@@ -157,15 +164,32 @@ async def _with_middleware(name: str) -> Row:
     return await race(name, {OURS: partial(ours, SMALL.arguments), "FastMCP": theirs}, SMALL.expected)
 
 
+async def _first_repair(name: str) -> Row:
+    """A tool's first such repair builds a validator, which the other rows of repairs find ready."""
+
+    async def define_and_call(library: Any) -> Any:
+        return await (await library(_QUOTED.fn)).call(_QUOTED.arguments)
+
+    sides = {side: partial(define_and_call, library) for side, library in LIBRARIES.items()}
+    return await race(name, sides, _QUOTED.expected)
+
+
 async def _in_dialect(name: str, case: Case, dialect: Dialect) -> Row:
-    """Each side gets what its own schema asks for. A peer that cannot be strict here goes without."""
+    """Each side gets what its own schema asks for."""
     spoken = tool(case.fn).in_dialect(dialect)
     call = tool(case.fn).prepare(case.arguments)
     sent = json.dumps(spoken.encode(**call.arguments))  # type: ignore[union-attr]
-    if dialect is OPENAI_STRICT:
-        side, options = "openai-agents", {"strict_mode": case.fn is not work.restock}
-    else:
-        side, options = "Anthropic SDK" if dialect is ANTHROPIC_STRICT else "pydantic-ai", {}
-    theirs = await PEERS[side](case.fn, **options)
+    if dialect.strict and case.fn is work.restock:  # No peer can take a dict here, so its users write pairs.
+        case = case._replace(fn=work.restock_pairs, arguments=sent)
+    side = {OPENAI_STRICT: "openai-agents", ANTHROPIC_STRICT: "Anthropic SDK"}.get(dialect, "pydantic-ai")
+    theirs = await PEERS[side](case.fn)
     sides = {OURS: partial(callable_of(spoken), sent), side: partial(theirs.call, case.arguments)}
+    return await race(name, sides, case.expected)
+
+
+async def _with_nulls(name: str, case: Case) -> Row:
+    """Null stands for a default in our strict schema. In theirs, the default is sent."""
+    ours, theirs = callable_of(tool(case.fn).in_dialect(OPENAI_STRICT)), await PEERS["openai-agents"](case.fn)
+    explicit = case.arguments.replace('"exact": null', '"exact": false')
+    sides = {OURS: partial(ours, case.arguments), "openai-agents": partial(theirs.call, explicit)}
     return await race(name, sides, case.expected)

@@ -15,7 +15,7 @@ from benchmarks.processes import race_processes
 from benchmarks.rows import FLOOR, IDLE, OURS, Row, Target
 from benchmarks.timing import Plan
 from benchmarks.tokens import count_tokens
-from benchmarks.workloads import RICH, SMALL, Case, rows, search
+from benchmarks.workloads import FIVE, RICH, SMALL, Case, rows, search
 from toolcast import tool
 from toolcast_adapters import claude, mcp, openai_agents
 
@@ -52,6 +52,7 @@ def plan() -> Plan:
     yield "1,000 nested rows", partial(direct, case=rows(1000), target=Target("within", 1.2, FLOOR))
     yield "Through FunctionTool.on_invoke_tool", _openai_agents
     yield "Through Claude's in-process server: 3 parameters", partial(_claude, case=SMALL)
+    yield "Through Claude's in-process server: 5 parameters", partial(_claude, case=FIVE)
     yield "Through Claude's in-process server: 9 parameters", partial(_claude, case=RICH)
     yield "Through an MCP client", _mcp
     # These come after the calls, whose times would suffer from the fragmented heap that they leave.

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
+from typing_extensions import TypedDict
 
 from benchmarks.timing import Check
 
@@ -98,6 +99,21 @@ async def restock(counts: dict[str, int]) -> str:
     return str(len(counts))
 
 
+class Count(TypedDict):
+    key: str
+    value: int
+
+
+async def restock_pairs(counts: list[Count]) -> str:
+    """Set the stock of each product."""
+    return await restock({pair["key"]: pair["value"] for pair in counts})
+
+
+async def find(query: str, brand: str, in_stock: bool = True, limit: int = 10, page: int = 1) -> str:
+    """Search one brand's products."""
+    return f"{limit} of {query}"
+
+
 class Circle(BaseModel):
     radius: float
 
@@ -163,6 +179,17 @@ def returning(value: Any, expected: Check | str) -> Case:
     return Case(fetch, "{}", expected)
 
 
+def long_result(length: int) -> Case:
+    """Each call returns a new string, since Python keeps the UTF-8 of one that has been through pydantic."""
+    text = "A café.\n" * (length // 8)
+
+    async def fetch() -> str:
+        """Fetch the text."""
+        return text + "."
+
+    return Case(fetch, "{}", text + ".")
+
+
 def result(count: int, *, models: bool = False, **changes: Any) -> Case:
     """A call that returns this many rows."""
     found = [order(number, **changes) for number in range(count)]
@@ -172,6 +199,7 @@ def result(count: int, *, models: bool = False, **changes: Any) -> Case:
 
 SMALL = Case(search, '{"query": "red shoes", "limit": 5}', "5 of red shoes")
 SYNC = SMALL._replace(fn=search_sync)
+FIVE = Case(find, '{"query": "red shoes", "brand": "any", "limit": 5}', "5 of red shoes")
 INVALID = refused(SMALL._replace(arguments='{"query": "red shoes", "limit": "five"}'))
 _BOOKING = {
     "guest": "12345678-1234-5678-1234-567812345678",

@@ -147,7 +147,8 @@ async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
     if tool.timeout is None:
         return await _in_slot(call, passthrough, attempt)
     # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.
-    loop, done = current_loop(), Future[Result]()
+    loop = current_loop()
+    done: Future[Result] = Future()
     cancel = loop.start(lambda: _in_slot(call, passthrough, attempt), done)
     try:
         if await loop.wait(done, tool.timeout):

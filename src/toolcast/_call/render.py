@@ -86,7 +86,8 @@ def _checked(text: str) -> str:
     if len(text) > MAX_RESULT_BYTES:
         raise TooLarge
     try:
-        size = len(text) if text.isascii() else len(text.encode())
+        # UTF-16 is the quicker to write, and will do where the size cannot matter.
+        size = len(text if text.isascii() else text.encode("utf-16" if len(text) < _SAFE_LENGTH else "utf-8"))
     except UnicodeEncodeError:
         return _checked(text.encode(errors="backslashreplace").decode())
     if size > MAX_RESULT_BYTES:
