@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import os
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from types import CoroutineType
@@ -147,11 +148,12 @@ async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
     if tool.timeout is None:
         return await _in_slot(call, passthrough, attempt)
     # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.
-    loop = current_loop()
+    loop, deadline = current_loop(), time.monotonic() + tool.timeout
     done: Future[Result] = Future()
     cancel = loop.start(lambda: _in_slot(call, passthrough, attempt), done)
     try:
-        if await loop.wait(done, tool.timeout):
+        await loop.checkpoint()  # Work that never has to wait is done by now, and needs no timer.
+        if done.done() or await loop.wait(done, max(deadline - time.monotonic(), 0)):
             if done.cancelled():  # By the tool itself, or as the event loop shuts down.
                 return wording.failed(tool.name, RuntimeError("the tool's task was cancelled"), started=True)
             return done.result()

@@ -67,16 +67,15 @@ class Tightened:
     def __init__(self, core: Any, *, thorough: bool = False) -> None:
         self._thorough = thorough
         self.sees_raw = False
-        self._loose_refs = False
-        self._ranked = False  # Whether a union above may rank its members by how well each one fitted.
+        self._loose_refs = self._in_definition = self._in_union = False
         self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
         if core["type"] != "definitions":
             self.schema = self._copy(core, False)
             return
         while True:  # A reference below a function makes every definition loose; that takes a second round.
-            loose, self._ranked = self._loose_refs, True
+            loose, self._in_definition = self._loose_refs, True
             definitions = [self._copy(definition, loose) for definition in core["definitions"]]
-            self._ranked = False
+            self._in_definition = False
             self.schema = {**core, "schema": self._copy(core["schema"], False), "definitions": definitions}
             if loose == self._loose_refs:
                 return
@@ -98,11 +97,8 @@ class Tightened:
         copy, distinct = node.copy(), False
         copy.pop("metadata", None)
         copy.pop("serialization", None)
-        ranked = self._ranked
-        if kind == "union":
-            self._ranked = True
-            if not (ranked or loose) and are_disjoint(choices_of(node), self._definitions):
-                copy["mode"] = "left_to_right"
+        in_union = self._in_union
+        self._in_union |= kind == "union"
         for key in _CHILDREN.intersection(node):
             if key in ("fields", "choices") and isinstance(node[key], dict):
                 copy[key] = {name: self._copy(child, loose) for name, child in node[key].items()}
@@ -112,8 +108,12 @@ class Tightened:
                 distinct = keys_can_collide(keys)
             else:
                 copy[key] = self._copy(node[key], loose)
-        self._ranked, ref = ranked, copy.pop("ref", None)
+        self._in_union, ref = in_union, copy.pop("ref", None)
         if kind == "union":
+            # A union above would rank its own members by what each attempt here has done.
+            alone = not (in_union or self._in_definition or loose)
+            if alone and are_disjoint(choices_of(node), self._definitions):
+                copy["mode"] = "left_to_right"
             choices = {f"{BRANCH}{at}": unranked(choice) for at, choice in enumerate(choices_of(copy))}
             copy = self._union(node, copy, choices)
         else:
@@ -124,8 +124,8 @@ class Tightened:
 
     def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
         union = {**node, "choices": [(choice, label) for label, choice in choices.items()]}
-        # Only a type with definitions can be recursive.
-        pick = picker(choices_of(original), self._definitions) if self._definitions else None
+        # Only a union inside a definition can be recursive.
+        pick = picker(choices_of(original), self._definitions) if self._in_definition else None
         if pick is None:
             return union
         labels = [*choices, f"{BRANCH}{len(choices)}"]  # The last is no member's: it stands for them all.

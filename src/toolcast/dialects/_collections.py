@@ -90,9 +90,13 @@ class Pairs(Codec):
             return sent
         mapping, values = {}, self._values
         for index, pair in enumerate(sent):
-            if type(pair) is not dict or len(pair) != 2 or "key" not in pair or "value" not in pair:
+            try:
+                key, value = pair["key"], pair["value"]
+            except (KeyError, TypeError):
+                pair = ()
+            if len(pair) != 2:
                 raise refusal('expected an object with exactly "key" and "value"', (index,))
-            if type(key := pair["key"]) is not str:
+            if type(key) is not str:
                 if self._text_keys or type(key) in (dict, list):
                     raise refusal(
                         "expected a string" if self._text_keys else "expected a scalar", (index, "key")
@@ -100,9 +104,7 @@ class Pairs(Codec):
                 key = key_text(int(key) if type(key) is float and key.is_integer() and is_exact(key) else key)
             if key in mapping:
                 raise refusal("this key is already in the list; send each key once", (index, "key"))
-            mapping[key] = (
-                pair["value"] if values is None else decode_at(values, pair["value"], index, "value")
-            )
+            mapping[key] = value if values is None else decode_at(values, value, index, "value")
         return mapping
 
     def encode(self, value: Any) -> Any:
