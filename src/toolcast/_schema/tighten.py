@@ -124,8 +124,9 @@ class Tightened:
 
     def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
         union = {**node, "choices": [(choice, label) for label, choice in choices.items()]}
-        # Only a union inside a definition can be recursive.
-        pick = picker(choices_of(original), self._definitions) if self._in_definition else None
+        members = choices_of(original)
+        may_recur = self._in_definition or any(member["type"] == "definition-ref" for member in members)
+        pick = picker(members, self._definitions) if may_recur else None
         if pick is None:
             return union
         labels = [*choices, f"{BRANCH}{len(choices)}"]  # The last is no member's: it stands for them all.
