@@ -20,12 +20,13 @@ from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.parameters import Parameters, read_parameters
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
+from toolcast._schema.document import Document
 from toolcast._schema.fields import compile_fields
 from toolcast._schema.output import output_schema
 from toolcast._schema.reader import Reader, Values
 from toolcast._schema.schema_reader import SchemaReader
 from toolcast._schema.signature import SignatureReader
-from toolcast._schema.walk import Document, Schema, merge
+from toolcast._schema.walk import Schema, merge
 
 Arrange = Callable[[Values], tuple[list[Any], Values]]
 

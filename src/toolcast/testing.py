@@ -18,6 +18,7 @@ from pydantic_core import to_json
 from toolcast._call.wording import refused
 from toolcast._decorator import tool as as_tool
 from toolcast._schema import walk
+from toolcast._schema.document import Document
 from toolcast._schema.dump import same_value
 from toolcast._schema.instances import draw_instance
 from toolcast._schema.parse import Refused
@@ -114,7 +115,7 @@ def _assert_arrives(tool: Tool[..., Any], schema: Any, values: dict[str, Any]) -
         raise AssertionError(f"{where} delivered {arrived!r}, not {values!r}")
 
 
-def _without_defaults(value: Any, schema: walk.Schema, document: walk.Document) -> Any:
+def _without_defaults(value: Any, schema: walk.Schema, document: Document) -> Any:
     """A schema-first tool's handler gets no defaults filled in, so to it a default and an omission are one."""
     schema = document.resolve(schema)
     for member in walk.members(schema):

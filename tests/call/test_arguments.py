@@ -17,8 +17,10 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    OnErrorOmit,
     SecretStr,
     StrictInt,
+    WithJsonSchema,
     create_model,
     model_validator,
 )
@@ -209,6 +211,21 @@ def test_an_earlier_repair_changes_no_verdict(dialect):
     for name in ("n", "share", "on", "rows", "either"):
         for value in values:
             assert verdict(used, {"n": 1, name: value}) == verdict(fresh(), {"n": 1, name: value})
+
+
+@pytest.mark.parametrize(
+    ("hint", "sent", "value"),
+    [
+        (list[OnErrorOmit[int]], ["5"], []),
+        (Annotated[int | str, WithJsonSchema({"type": "string"})], "5", "5"),
+    ],
+)
+def test_an_earlier_repair_does_not_unquote_what_is_valid_as_it_stands(hint, sent, value):
+    def f(n: int, x: hint): ...
+
+    t = tool(f)
+    assert t.prepare({"n": "5", "x": sent}).arguments == {"n": 5, "x": value}
+    assert t.prepare({"n": 5, "x": sent}).arguments["x"] == value
 
 
 def test_rounding_does_not_matter_to_floats_and_text():

@@ -12,9 +12,10 @@ from toolcast._call.collect import MAX_RESULT_BYTES
 from toolcast._call.result import Result
 from toolcast._errors import ToolError
 from toolcast._introspect.frameworks import lineage
+from toolcast._schema.document import Document
 from toolcast._schema.parse import Refused
 from toolcast._schema.problems import explain_unseen, faults_of, nearest
-from toolcast._schema.walk import Document, Schema, show_path
+from toolcast._schema.walk import Schema, show_path
 
 if TYPE_CHECKING:
     import logging

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolcast._schema import walk
-from toolcast._schema.walk import Document, Schema
+from toolcast._schema.document import Document
+from toolcast._schema.walk import Schema
 
 BY_TYPE = {
     "string": ("minLength", "maxLength", "pattern", "format", "contentMediaType", "contentSchema"),

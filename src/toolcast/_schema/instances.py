@@ -14,8 +14,9 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
 from toolcast._schema import walk
+from toolcast._schema.document import Document
 from toolcast._schema.foreign import is_unusual, normalise
-from toolcast._schema.walk import Chosen, Document, Schema
+from toolcast._schema.walk import Chosen, Schema
 
 
 def _versioned(uuid: Any, version: int) -> str:

@@ -9,6 +9,7 @@ from toolcast._introspect.hints import Scope
 from toolcast._introspect.shapes import peel
 from toolcast._schema import walk
 from toolcast._schema.compile import core_schema_of
+from toolcast._schema.document import Document
 from toolcast._schema.generate import generate
 from toolcast._schema.walk import Schema
 
@@ -39,5 +40,5 @@ def output_schema(hint: Any, scope: Scope) -> Schema | None:
     except Exception:  # A return hint only documents, so no fault in it may stop the tool.
         return None
     if "$ref" in schema:  # A recursive model: show its type at the root too.
-        schema = walk.Document(schema).resolve(schema)
+        schema = Document(schema).resolve(schema)
     return schema or None

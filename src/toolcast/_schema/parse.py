@@ -20,6 +20,8 @@ SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in 
 _STAR = ord("*")  # A search for one byte is far quicker than for several.
 _EXACT_INTEGERS = 2**53
 _NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
+_INTEGER_SHAPES = bytes.maketrans(b'123456789[,-" \t\r\n', b"0" * 9 + b":" * 8)
+_LONG = b"0" * 16
 
 
 Problem: TypeAlias = tuple[Path, str]
@@ -55,8 +57,18 @@ def is_exact(number: Any, digits: int = 16) -> bool:
 
 def may_lose_digits(text: str | bytes) -> bool:
     """Whether JSON text may hold a number that a float cannot: a long one, or one with an exponent."""
-    shape = (text.encode(errors="replace") if isinstance(text, str) else text).translate(_NUMBER_SHAPES)
-    return shape.find(b"0000000000000000") >= 0 or shape.find(b"0e") >= 0  # Ten times as fast as a regex.
+    shape = _translated(text, _NUMBER_SHAPES)
+    return shape.find(_LONG) >= 0 or shape.find(b"0e") >= 0
+
+
+def has_long_integer(text: str | bytes) -> bool:
+    """Whether JSON text may hold an integer that does not survive a float."""
+    return _translated(text, _INTEGER_SHAPES).find(b":" + _LONG) >= 0
+
+
+def _translated(text: str | bytes, table: bytes) -> bytes:
+    # A search in this is ten times as fast as a regular expression.
+    return (text.encode(errors="replace") if isinstance(text, str) else text).translate(table)
 
 
 def as_text(arguments: Any) -> str | bytes:
@@ -100,10 +112,10 @@ def _as_dict(value: object) -> dict[Any, Any]:
 
 def _read_float(literal: str) -> float:
     number = float(literal)
-    if len(literal) < 16 and 1e-300 < abs(number) < 1e300:
+    if (len(literal) < 16 and 1e-300 < abs(number) < 1e300) or literal == repr(number):
         return number
     exact = len(literal) < 64 and "e" not in literal.lower() and Decimal(literal) == Decimal(repr(number))
-    return number if exact or literal == repr(number) else Rounded(number)
+    return number if exact else Rounded(number)
 
 
 def _read_rounded_int(literal: str) -> int | float:

@@ -9,9 +9,10 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError, to_json
 from pydantic_core import core_schema as cs
 
+from toolcast._schema.document import Document
 from toolcast._schema.problems import Fault, explain, faults_of
 from toolcast._schema.tighten import BRANCH, Tightened, is_users
-from toolcast._schema.walk import Chosen, Document, unchoose
+from toolcast._schema.walk import Chosen, unchoose
 
 _MEMBER = f"{BRANCH}member"
 _VALUE = f"{BRANCH}value"

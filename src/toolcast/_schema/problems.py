@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 from pydantic_core import ValidationError, to_json
 
 from toolcast._schema import walk
+from toolcast._schema.document import Document, named_fields
 from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused, Unparsed
 from toolcast._schema.present import holds_secret
 from toolcast._schema.repair import has_one_reading
 from toolcast._schema.tighten import BRANCH
-from toolcast._schema.walk import Document, Path, Schema
+from toolcast._schema.walk import Path, Schema
 
 MAX_FAULTS = 100
 _ABSENT: Any = object()
@@ -134,7 +135,7 @@ def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
             path, value, whole = (*path, step), path[-1], parent.get("propertyNames", {})
             break
         if type(value) is dict:
-            parent = document.answer(walk.named_fields, schema) if walk.NAMES in schema else schema
+            parent = document.answer(named_fields, schema) if walk.NAMES in schema else schema
             value, schema = value.get(step, _ABSENT), walk.property_schema(parent, str(step))
         elif type(value) is list and isinstance(step, int):
             value, schema = value[step] if step < len(value) else _ABSENT, walk.item_schema(schema, step)

@@ -8,8 +8,6 @@ from typing import Any
 
 from pydantic_core import core_schema as cs
 
-from toolcast._schema import walk
-from toolcast._schema.compile import Compiled
 from toolcast._schema.tighten import Tightened
 
 
@@ -17,20 +15,24 @@ def or_quoted(node: Any) -> Any:
     return cs.union_schema([node, cs.json_schema(node)], mode="left_to_right")
 
 
-def has_no_choices(compiled: Compiled) -> bool:
-    """Whether a string in this type can be meant for only one place, and nothing in it is strict."""
-    nodes = (
-        node for part in (compiled.marked, *compiled.definitions.values()) for node in walk.descend(part)
-    )
-    return not any(
-        walk.CHOICE in node or walk.STRICT in node or node.get(walk.TAGGED, "") is None for node in nodes
-    )
-
-
 class Quoted(Tightened):
-    """A tightened core schema whose numbers and booleans may be quoted."""
+    """A tightened core schema whose numbers and booleans may be quoted.
+
+    Attributes:
+        has_choices: Whether the type is strict somewhere, or gives a string another meaning where it fits no number.
+            The schema must then not be used.
+    """
+
+    has_choices = False
+
+    def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
+        self.has_choices = True
+        return super()._union(original, node, choices)
 
     def _tighten(self, node: Any, kind: str | None, loose: bool) -> Any:
+        strict = node.get("strict") or node.get("config", {}).get("strict")
+        if strict or node.get("on_error", "raise") != "raise" or callable(node.get("discriminator")):
+            self.has_choices = True
         node = super()._tighten(node, kind, loose)
         is_scalar = kind in ("int", "float", "bool") and node.get("strict") and not node.get("allow_inf_nan")
         return or_quoted(node) if is_scalar else node

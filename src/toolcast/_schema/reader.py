@@ -11,14 +11,13 @@ from typing import Any
 from pydantic_core import SchemaValidator, ValidationError, to_json
 
 from toolcast._schema import walk
-from toolcast._schema.parse import SAFE_LENGTH, Refused, as_text, parse_arguments, refusal
+from toolcast._schema.document import Document
+from toolcast._schema.parse import SAFE_LENGTH, Refused, as_text, has_long_integer, parse_arguments, refusal
 from toolcast._schema.problems import Fault, explain, faults_of
 from toolcast._schema.repair import repair
-from toolcast._schema.walk import Document, Schema
+from toolcast._schema.walk import Schema
 
 Values = dict[str, Any]
-
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
 class Reader:
@@ -70,7 +69,7 @@ class Reader:
     def read(self, arguments: Any, rounded: bool = False) -> Values:
         """The values for one call. `rounded` says that the host has put every number through a float."""
         text = arguments if type(arguments) is str and len(arguments) <= SAFE_LENGTH else as_text(arguments)
-        if not (rounded and _has_long_number(text)):
+        if not (rounded and has_long_integer(text)):
             quick = self.quick
             try:
                 return quick(text)
@@ -81,11 +80,6 @@ class Reader:
             return self.settle(parse_arguments(text, rounded=rounded))
         except RecursionError:
             raise refusal("they are nested too deeply") from None
-
-
-def _has_long_number(text: str | bytes) -> bool:
-    data = text.encode(errors="replace") if isinstance(text, str) else text
-    return data.translate(_DIGITS_TO_ZERO).find(b"0" * 16) >= 0  # Ten times as fast as a regular expression.
 
 
 def never_quick(text: str | bytes) -> Values:

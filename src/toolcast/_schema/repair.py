@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from toolcast._schema import walk
+from toolcast._schema.document import Document, named_fields
 from toolcast._schema.parse import MAX_PROBLEMS, Refused, RoundedInteger, is_exact, parse
-from toolcast._schema.walk import KIND_OF, Chosen, Document, Path, Schema
+from toolcast._schema.walk import KIND_OF, Chosen, Path, Schema
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?")
 _JSON_START = re.compile(r"\s*(?:[-\d{\[\"\ufeff]|true|false|null|True|False)")
@@ -110,7 +111,7 @@ class _Mender:
         if shape.is_union:
             return self._union(value, shape.members)
         if cls is dict and walk.NAMES in schema:  # pydantic takes a named tuple by its names too.
-            return self._object(value, shape.of(self._document.answer(walk.named_fields, schema)))
+            return self._object(value, shape.of(self._document.answer(named_fields, schema)))
         if KIND_OF.get(cls, "number") not in kinds:
             cls = type(value := _convert(value, schema, kinds))
             if KIND_OF.get(cls, "number") not in kinds:

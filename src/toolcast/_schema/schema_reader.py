@@ -9,11 +9,12 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from toolcast._schema import walk
+from toolcast._schema.document import Document
 from toolcast._schema.parse import may_lose_digits, refusal
 from toolcast._schema.problems import MAX_FAULTS, Fault, explain
 from toolcast._schema.reader import Reader, Values
 from toolcast._schema.repair import repair
-from toolcast._schema.walk import Document, Path, Schema
+from toolcast._schema.walk import Path, Schema
 
 _WHOLE_FLOAT = re.compile(rb"\.0+[,}\]\s]")
 _RISKY_NUMBER = re.compile(rb"[:,\[\s]-?(?:\d+\.0+|[\d.]+[eE][+-]?\d+|(?=\d+\.)[\d.]{16,})[,}\]\s]")

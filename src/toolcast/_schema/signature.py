@@ -13,7 +13,7 @@ from toolcast._schema.fields import EXTRA, Field
 from toolcast._schema.parse import Unparsed
 from toolcast._schema.pinning import Pinned, check_chosen
 from toolcast._schema.problems import Fault, explain, faults_of, is_final
-from toolcast._schema.quoted import Quoted, has_no_choices, or_quoted
+from toolcast._schema.quoted import Quoted, or_quoted
 from toolcast._schema.reader import Reader, Values, check, never_quick, reserved
 from toolcast._schema.repair import repair
 from toolcast._schema.tighten import Tightened, build_validator
@@ -123,11 +123,14 @@ class SignatureReader(Reader):
     @cached_property
     def _quoted(self) -> Callable[[str | bytes], Values]:
         """Like `exact`, but it decodes JSON inside a string where that is all that is wrong."""
-        plain = {field.type for field in self.fields if has_no_choices(field.type)}
+        versions = {field.type: Quoted(field.type.core) for field in self.fields}
+        plain = {
+            compiled: version.schema for compiled, version in versions.items() if not version.has_choices
+        }
         schemas, kinds = self.document.root["properties"], self.document.kinds
         wires = (field.wire for field in self.fields if field.type in plain and field.name != EXTRA)
         containers = {wire for wire in wires if kinds(schemas[wire]) - {"null"} in ({"array"}, {"object"})}
-        schema = self.core_schema(lambda c: Quoted(c.core).schema if c in plain else c.tight, containers)
+        schema = self.core_schema(lambda compiled: plain.get(compiled) or compiled.tight, containers)
         return self._reading(_build(schema))
 
     def refuse_if_final(self, text: str | bytes, error: ValueError) -> list[Fault]:

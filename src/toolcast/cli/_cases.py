@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import jsonschema_rs
 
 from toolcast._schema import walk
-from toolcast._schema.walk import Document, Schema
+from toolcast._schema.document import Document
+from toolcast._schema.walk import Schema
 
 ANY: Schema = {}
 NOTHING: Schema = {"enum": []}

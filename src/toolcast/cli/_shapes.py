@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from toolcast._schema import walk
-from toolcast._schema.walk import Document, Schema
+from toolcast._schema.document import Document
+from toolcast._schema.walk import Schema
 
 _CONSTRAINTS = {
     "minimum": ">= {}",

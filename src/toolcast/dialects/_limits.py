@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from toolcast._schema import walk
-from toolcast._schema.walk import Document, Schema
+from toolcast._schema.document import Document
+from toolcast._schema.walk import Schema
 from toolcast.dialects._rules import Dialect
 
 if TYPE_CHECKING:

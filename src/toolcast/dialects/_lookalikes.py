@@ -3,7 +3,8 @@
 from typing import Any
 
 from toolcast._schema import walk
-from toolcast._schema.walk import Document, Schema
+from toolcast._schema.document import Document
+from toolcast._schema.walk import Schema
 
 
 def overlap(left: Schema, right: Schema, document: Document) -> bool:

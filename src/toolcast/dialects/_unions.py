@@ -6,7 +6,8 @@ import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from toolcast._schema import walk
-from toolcast._schema.walk import Choice, Chosen, Document, Path, Schema, unique
+from toolcast._schema.document import Document
+from toolcast._schema.walk import Choice, Chosen, Path, Schema, unique
 from toolcast.dialects._codecs import Boxed, Codec, Rewritten, Text, closed, decode_at, encode, locate
 from toolcast.dialects._lookalikes import fits, is_plain, overlap
 from toolcast.dialects._rules import safe_name
