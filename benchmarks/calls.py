@@ -40,6 +40,13 @@ def plan() -> Plan:
     yield "1 MB of text", call(work.document(1_000_000))
     yield "A dict of 1,000 keys", call(work.stock(1000), "openai-agents")  # It refuses a dict when strict.
     yield "1,000 union members", call(work.shapes(1000))
+    yield "1,000 members of an IntEnum", call(work.counting(list[work.Grade], [1, 2] * 500))
+    contacts = [{"name": f" Guest {at} ", "age": at % 90, "tags": ["new"]} for at in range(1000)]
+    yield "1,000 rows with a before-validator", call(work.counting(list[work.Contact], contacts))
+    untyped = {str(at): [at, "text", {"share": 0.5}][at % 3] for at in range(1000)}
+    yield "A dict of 1,000 untyped values", call(work.counting(dict[str, Any], untyped), "openai-agents")
+    numbered = dict.fromkeys(range(1000), "text")
+    yield "A dict of 1,000 integer keys", call(work.counting(dict[int, str], numbered), "openai-agents")
     yield "Mapping arguments: small", call(SMALL.as_mapping())
     yield "Mapping arguments: 1,000 rows", call(work.rows(1000).as_mapping())
     for label, dialect in (

@@ -1,6 +1,7 @@
 """The functions that are called, with their arguments and right answers."""
 
 import datetime
+import enum
 import inspect
 import json
 import time
@@ -8,7 +9,7 @@ import uuid
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from benchmarks.timing import Check
@@ -114,6 +115,17 @@ async def find(query: str, brand: str, in_stock: bool = True, limit: int = 10, p
     return f"{limit} of {query}"
 
 
+class Contact(BaseModel):
+    name: Annotated[str, BeforeValidator(str.strip)]
+    age: int
+    tags: list[str]
+
+
+class Grade(enum.IntEnum):
+    PASS = 1
+    MERIT = 2
+
+
 class Circle(BaseModel):
     radius: float
 
@@ -169,6 +181,16 @@ def stock(count: int) -> Case:
 def shapes(count: int) -> Case:
     pair = [{"radius": 1.5}, {"width": 2.5, "height": 1}]
     return Case(draw, json.dumps({"shapes": pair * (count // 2)}), f"{count} up to Box")
+
+
+def counting(hint: Any, value: Any) -> Case:
+    """A call with one collection of this type."""
+
+    async def count(items: hint) -> str:
+        """Count the items."""
+        return str(len(items))
+
+    return Case(count, json.dumps({"items": value}), str(len(value)))
 
 
 def returning(value: Any, expected: Check | str) -> Case:

@@ -182,6 +182,33 @@ def test_null_is_the_default_only_where_it_is_no_value():
     assert taking(int | None, 10).prepare({"x": None}).arguments == {"x": None}
 
 
+@pytest.mark.parametrize("padding", [0, 20_000])
+@pytest.mark.parametrize("hint", [list, list[dict], list[dict[str, Any]], list[dict[str, list[Any]]]])
+def test_nan_is_found_deep_in_an_untyped_collection(hint, padding):
+    text = '{"x": [{"a": ["NaN", "%s", %s]}]}'
+    assert "finite number" in taking(hint).prepare(text % ("." * padding, "1e999")).text
+    assert taking(hint).prepare(text % ("." * padding, "1")).arguments["x"][0]["a"][0] == "NaN"
+
+
+@pytest.mark.parametrize("by_config", [True, False])
+@pytest.mark.parametrize(
+    ("hint", "default", "wrong"),
+    [
+        (date, date(2027, 1, 2), 2027),
+        (Decimal, 0, True),
+        (list[date], [date(2027, 1, 2)], ["20270102"]),
+        (dict[int, str], {1: "a"}, {"01": "a"}),
+        (enum.Enum("Rank", ["FIRST"]), None, True),
+    ],
+)
+def test_a_model_may_validate_its_defaults(hint, default, wrong, by_config):
+    default = next(iter(hint)) if default is None else default
+    field = default if by_config else Field(default, validate_default=True)
+    t = taking(create_model("Holder", v=(hint, field), __config__={"validate_default": by_config}))
+    assert t.prepare({"x": {}}).arguments["x"].v == default
+    assert t.invoke_sync({"x": {"v": wrong}}).is_error
+
+
 def test_a_field_may_allow_nan():
     assert taking(Annotated[float, Field(allow_inf_nan=True)]).prepare('{"x": 1e999}').arguments["x"] > 1e308
 

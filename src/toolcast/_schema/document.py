@@ -87,24 +87,29 @@ class Document:
         schema = self.resolve(schema)
         if value is None:
             return True
-        if (listed := options(schema)) is not None:
-            return any(same_json(value, option) for option in listed)
-        if alternatives := members(schema):
+        if "const" in schema or "enum" in schema:
+            return any(same_json(value, option) for option in options(schema) or ())
+        if ("anyOf" in schema or "oneOf" in schema) and (alternatives := members(schema)):
             return any(self.resembles(value, member) for member in alternatives)
         if type(value) is not dict or "properties" not in schema:
             return True
         properties = schema["properties"]
         if schema.get("additionalProperties") is False and not value.keys() <= properties.keys():
             return False
-        return all(key in value for key in schema.get("required", ())) and self.tags_fit(value, schema)
+        return all(map(value.__contains__, schema.get("required", ()))) and self.tags_fit(value, schema)
 
     def tags_fit(self, value: dict[str, Any], schema: Schema) -> bool:
         """Whether each property with listed values, if it was sent, has one of them."""
-        for key, field in self.resolve(schema).get("properties", {}).items():
-            listed = options(self.resolve(as_schema(field)))
-            if listed is not None and value.get(key) is not None and value[key] not in listed:
+        for key, listed in self.answer(_tags, schema):
+            if (sent := value.get(key)) is not None and sent not in listed:
                 return False
         return True
+
+
+def _tags(schema: Schema, document: Document) -> list[tuple[str, list[Any]]]:
+    fields = document.resolve(schema).get("properties", {}).items()
+    found = ((key, options(document.resolve(as_schema(field)))) for key, field in fields)
+    return [(key, listed) for key, listed in found if listed is not None]
 
 
 def _resolved(schema: Schema, document: Document) -> Schema:

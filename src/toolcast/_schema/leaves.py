@@ -1,6 +1,7 @@
 """Tightens the leaves of a core schema: scalars, listed values and the keys of mappings.
 
-A node is `loose` below a before or wrap validator, where its input is a Python object and not JSON.
+A node is `loose` below a before or wrap validator, where its input is a Python object and not JSON. It is `alone`
+if it is not loose and no union can be above it.
 """
 
 import math
@@ -17,7 +18,7 @@ from toolcast._schema.walk import key_text, same_json
 INTEGER_TEXT = "^(0|-?[1-9][0-9]*)$"
 _KEY_TEXTS: dict[str, tuple[re.Pattern[str], Any]] = {
     "int": (re.compile(INTEGER_TEXT), "int_parsing"),
-    "bool": (re.compile("true|false"), "bool_parsing"),
+    "bool": (re.compile("^(true|false)$"), "bool_parsing"),
 }
 # Each pattern only has to keep out what pydantic would misread. One that is no plain search costs 3 kB a field more.
 _TEXT_FORMS = {
@@ -30,7 +31,7 @@ _TEXT_FORMS = {
 LEAVES = frozenset({"int", "float", "bool", "literal", "enum", "any", *_TEXT_FORMS})
 
 
-def tighten_leaf(node: Any, kind: str, loose: bool) -> Any:
+def tighten_leaf(node: Any, kind: str, loose: bool, alone: bool) -> Any:
     if kind == "float":
         node.setdefault("allow_inf_nan", False)
     if node.get("strict") is False and kind in ("int", "float", "bool", *_TEXT_FORMS):
@@ -42,7 +43,7 @@ def tighten_leaf(node: Any, kind: str, loose: bool) -> Any:
     if kind in _TEXT_FORMS:
         return _from_text(node, kind, loose)
     if kind in ("literal", "enum"):
-        return _exact_options(node)
+        return _exact_options(node, alone)
     return cs.no_info_after_validator_function(_finite, node)
 
 
@@ -107,11 +108,16 @@ def _option_forms(node: Any) -> list[Any]:
     return forms
 
 
-def _exact_options(node: Any) -> Any:
+def _exact_options(node: Any, alone: bool) -> Any:
     """Python finds `True` among 1 and 2, and 1 among `True` and `False`. JSON must not."""
     listed = node.get("expected") or node["members"]
-    if all(type(option.value if node["type"] == "enum" else option) is str for option in listed):
+    types = {type(option.value if node["type"] == "enum" else option) for option in listed}
+    if types == {str}:
         return node
+    if types == {int} and alone:
+        return cs.chain_schema(
+            [cs.int_schema(strict=True), {**node, "strict": False} if "members" in node else node]
+        )
     forms = _option_forms(node)
     floats = float in map(type, forms)  # Without any, 1.0 is for a union's float member, or for repair.
 
@@ -126,25 +132,31 @@ def _exact_options(node: Any) -> Any:
     return cs.no_info_before_validator_function(guard, node)
 
 
-def tighten_key(node: Any, tight: Any) -> Any:
-    """Keys are always strings in JSON, so a key of another type is read out of its string."""
+def tighten_key(node: Any, tighten: Callable[[bool], Any], loose: bool) -> Any:
+    """Keys are always strings in JSON, so a key of another type is read out of its string.
+
+    `tighten` gives the key's own tightened schema, loose or not.
+    """
     if node["type"] == "any":
         return {"type": "any"}
     if node["type"] in _KEY_TEXTS:
         # With one spelling for each key, "1" and "01" cannot quietly become one entry.
         pattern, error = _KEY_TEXTS[node["type"]]
+        if not loose:
+            text = cs.custom_error_schema(cs.str_schema(pattern=pattern.pattern), error)
+            return cs.chain_schema([text, cs.json_schema(tighten(False))])
 
         def read(key: Any) -> Any:
             if type(key) is str and not pattern.fullmatch(key):
                 raise PydanticKnownError(error)
             return from_json(key) if type(key) is str else key
 
-        return cs.no_info_before_validator_function(read, tight)
+        return cs.no_info_before_validator_function(read, tighten(True))
     if node["type"] not in ("literal", "enum"):
-        return tight
+        return tighten(True)
     listed = node.get("expected") or node["members"]
     by_text = dict(zip(map(key_text, _option_forms(node)), listed, strict=True))
-    return cs.no_info_before_validator_function(lambda key: by_text.get(key, key), tight)
+    return cs.no_info_before_validator_function(lambda key: by_text.get(key, key), tighten(True))
 
 
 def _finite(value: Any) -> Any:
@@ -153,13 +165,22 @@ def _finite(value: Any) -> Any:
         finite = math.isfinite(value)
     elif type(value) is dict or type(value) is list:
         text = to_json(value, serialize_unknown=True)
-        suspect = b"NaN" in text or b"Infinity" in text
+        suspect = text.find(b"NaN") >= 0 or text.find(b"Infinity") >= 0
         finite = not suspect or text == to_json(value, serialize_unknown=True, inf_nan_mode="null")
     else:
         finite = True
     if not finite:
         raise PydanticKnownError("finite_number")
     return value
+
+
+def checked_as_a_whole(collection: Any) -> Any:
+    """A list or dict of untyped values is searched for NaN once, and not in a Python call for each of them."""
+    part = "items_schema" if collection["type"] == "list" else "values_schema"
+    is_untyped = collection.get(part, {}).get("function", {}).get("function") is _finite
+    if not is_untyped or collection.get("keys_schema", {}).get("type", "any") not in ("str", "any"):
+        return collection
+    return cs.no_info_after_validator_function(_finite, {**collection, part: collection[part]["schema"]})
 
 
 def keys_can_collide(keys: Any) -> bool:

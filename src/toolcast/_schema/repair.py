@@ -49,6 +49,8 @@ class _Shape:
         self.is_union = "type" not in schema and bool(walk.members(schema))
         self.required = frozenset(schema.get("required", ()))
         self.sound = self._sound_types()
+        opens = not (self.is_strict or self.is_union)
+        self.containers = {cls for cls in (dict, list) if opens and KIND_OF[cls] in self.kinds}
 
     def _sound_types(self) -> frozenset[type]:
         """The scalar types of which every value fits as it stands."""
@@ -97,13 +99,16 @@ class _Mender:
         self._tried: dict[tuple[int, _Shape], tuple[Any, Reading]] = {}
 
     def mend(self, value: Any, shape: _Shape) -> Reading:
-        cls, schema, kinds = type(value), shape.schema, shape.kinds
+        cls = type(value)
+        if cls in shape.containers:
+            return self._object(value, shape) if cls is dict else self._array(value, shape)
         if cls in shape.sound:
             return value, True
+        schema, kinds = shape.schema, shape.kinds
         if cls is Chosen:
             member = shape.of(self._document.member_at(schema, value.position))
             return Chosen(value.position, self.mend(value.value, member)[0]), True
-        if cls is not dict and isinstance(value, float) and self._is_inexact(value, shape):
+        if isinstance(value, float) and self._is_inexact(value, shape):
             self.met_inexact = True
             return _INEXACT, False
         if shape.is_strict:
@@ -116,10 +121,8 @@ class _Mender:
             cls = type(value := _convert(value, schema, kinds))
             if KIND_OF.get(cls, "number") not in kinds:
                 return value, False
-        if cls is dict:
-            return self._object(value, shape)
-        if cls is list:
-            return self._array(value, shape)
+        if cls in shape.containers:
+            return self.mend(value, shape)
         if cls is str and schema.get("format") in ("date", "date-time"):
             return self._day(value, schema["format"]), True
         listed = shape.options
@@ -148,9 +151,9 @@ class _Mender:
 
     def _array(self, value: list[Any], shape: _Shape) -> Reading:
         items = shape.items
-        last, mended, fits = len(items) - 1, value, True
-        if not last and items[0].sound.issuperset(map(type, value)):
+        if len(items) == 1 and items[0].sound.issuperset(map(type, value)):
             return value, True
+        last, mended, fits = len(items) - 1, value, True
         for at, item in enumerate(value):
             field, new = items[at if at < last else last], item
             if item is None and walk.NAMES in shape.schema and "null" not in field.kinds:

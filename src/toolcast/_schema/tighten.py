@@ -15,6 +15,7 @@ from pydantic_core import core_schema as cs
 
 from toolcast._schema.leaves import (
     LEAVES,
+    checked_as_a_whole,
     keys_can_collide,
     text_only,
     tighten_key,
@@ -67,6 +68,7 @@ class Tightened:
     def __init__(self, core: Any, *, thorough: bool = False) -> None:
         self._thorough = thorough
         self.sees_raw = False
+        self._config: Any = {}
         self._loose_refs = self._in_definition = self._in_union = False
         self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
         if core["type"] != "definitions":
@@ -94,25 +96,26 @@ class Tightened:
             self._loose_refs |= loose
         elif kind == "model" and node.get("custom_init"):
             loose = self.sees_raw = True
+        elif kind == "default" and node.get("validate_default", self._config.get("validate_default")):
+            loose |= not _reads_as_json(node)
         copy, distinct = node.copy(), False
         copy.pop("metadata", None)
         copy.pop("serialization", None)
-        in_union = self._in_union
-        self._in_union |= kind == "union"
+        above = self._in_union, self._config
+        self._in_union, self._config = above[0] or kind == "union", node.get("config", above[1])
         for key in _CHILDREN.intersection(node):
             if key in ("fields", "choices") and isinstance(node[key], dict):
                 copy[key] = {name: self._copy(child, loose) for name, child in node[key].items()}
             elif key == "keys_schema":
                 keys = self._definitions.get(node[key].get("schema_ref"), node[key])
-                copy[key] = tighten_key(keys, self._copy(node[key], True))
+                copy[key] = tighten_key(keys, functools.partial(self._copy, node[key]), loose)
                 distinct = keys_can_collide(keys)
             else:
                 copy[key] = self._copy(node[key], loose)
-        self._in_union, ref = in_union, copy.pop("ref", None)
+        self._in_union, self._config = above
+        ref = copy.pop("ref", None)
         if kind == "union":
-            # A union above would rank its own members by what each attempt here has done.
-            alone = not (in_union or self._in_definition or loose)
-            if alone and are_disjoint(choices_of(node), self._definitions):
+            if self._is_alone(loose) and are_disjoint(choices_of(node), self._definitions):
                 copy["mode"] = "left_to_right"
             choices = {f"{BRANCH}{at}": unranked(choice) for at, choice in enumerate(choices_of(copy))}
             copy = self._union(node, copy, choices)
@@ -120,7 +123,13 @@ class Tightened:
             copy = self._tighten(copy, kind, loose)
         if distinct:
             copy = with_distinct_keys(copy)
+        elif kind in ("list", "dict") and self._is_alone(loose) and not self._thorough:
+            copy = checked_as_a_whole(copy)
         return {**copy, "ref": ref} if ref else copy
+
+    def _is_alone(self, loose: bool) -> bool:
+        # A union ranks its members by how their parts were validated, so below one nothing takes a shortcut.
+        return not (self._in_union or self._in_definition or loose)
 
     def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
         union = {**node, "choices": [(choice, label) for label, choice in choices.items()]}
@@ -136,7 +145,7 @@ class Tightened:
 
     def _tighten(self, node: Any, kind: str | None, loose: bool) -> Any:
         if kind in LEAVES:
-            return tighten_leaf(node, kind, loose)
+            return tighten_leaf(node, kind, loose, self._is_alone(loose))
         if kind == "function-plain" and not is_users(node["function"]["function"]):
             return text_only(node)
         if kind in _COLLECTIONS and not self._thorough:
@@ -163,6 +172,14 @@ class Tightened:
 
     def _construct(self, cls: Any, value: dict[str, Any]) -> Any:
         return cls(**value)
+
+
+def _reads_as_json(default: Any) -> bool:
+    """Whether a default would pass a validator that is made for JSON."""
+    value = default.get("default", ...)
+    return value is None or (
+        type(value) in (str, int, float, bool) and type(value).__name__ == default["schema"]["type"]
+    )
 
 
 def is_users(function: Any) -> bool:

@@ -166,7 +166,9 @@ class Positions(Codec):
     def decode(self, sent: Any) -> Any:
         if type(sent) is not dict:
             return sent
-        items = decode_at(self._fields, sent)
+        items = sent if self._fields is None else self._fields.decode(sent)
+        if list(items) == self._names:
+            return list(items.values())
         if unknown := [key for key in items if key not in self._names]:
             raise refusal(f"unknown name. Choose from: {', '.join(self._names)}.", (unknown[0],))
         leading = self._names[: len(items)]

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from toolcast._schema import walk
 from toolcast._schema.document import Document
 from toolcast._schema.walk import Choice, Chosen, Path, Schema, unique
-from toolcast.dialects._codecs import Boxed, Codec, Rewritten, Text, closed, decode_at, encode, locate
+from toolcast.dialects._codecs import (
+    Boxed,
+    Codec,
+    Rewritten,
+    Text,
+    closed,
+    decode_at,
+    encode,
+    locate,
+    only_drop_nulls,
+)
 from toolcast.dialects._lookalikes import fits, is_plain, overlap
 from toolcast.dialects._rules import safe_name
 
@@ -116,12 +126,17 @@ class Union(Codec):
     def __init__(self, members: list[Member], rewriter: Rewriter) -> None:
         self._members = members
         self._rewriter = rewriter
+        self._by_kind: dict[str, list[Member]] = {}
+        self.only_drops_nulls = only_drop_nulls(*(member.codec for member in members))
 
     def _sent_as(self, sent: Any) -> tuple[Member | None, bool]:
         """The member that was meant, and whether that is sure."""
         wire = self._rewriter.wire
         kind = walk.kind_of(sent)
-        likely = [member for member in self._members if kind in wire.kinds(member.wire)]
+        if (likely := self._by_kind.get(kind)) is None:
+            likely = self._by_kind[kind] = [
+                member for member in self._members if kind in wire.kinds(member.wire)
+            ]
         fitting = likely if len(likely) < 2 else [m for m in likely if wire.resembles(sent, m.wire)]
         if fitting:
             return fitting[0], len(fitting) == 1
