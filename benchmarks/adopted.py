@@ -32,7 +32,7 @@ _ADOPT = {
 def plan() -> Plan:
     for side in _ADOPT:
         yield f"{side}: small call", partial(_call, side=side, case=_SMALL, target=_FEW_MICROSECONDS)
-        yield f"{side}: sync tool", partial(_call, side=side, case=SYNC, target=Target("within", None))
+        yield f"{side}: sync tool", partial(_call, side=side, case=SYNC, target=_FEW_MICROSECONDS)
         yield (
             f"{side}: 1,000 rows",
             partial(_call, side=side, case=work.rows(1000), target=Target("within", None)),

@@ -15,7 +15,7 @@ from fastmcp.server.middleware import Middleware
 from benchmarks import workloads as work
 from benchmarks.contests import define, direct
 from benchmarks.libraries import DEPS, LIBRARIES, PEERS, callable_of
-from benchmarks.rows import FLOOR, OURS, Row
+from benchmarks.rows import FLOOR, OURS, Row, Target
 from benchmarks.timing import Plan, race
 from benchmarks.workloads import INVALID, RICH, SMALL, SYNC, Case, refused
 from toolcast import Context, ToolError, Toolset, tool
@@ -64,7 +64,7 @@ def plan() -> Plan:
     for size, case in (("small", _NULL), ("1,000 rows", work.rows(1000, note=None))):
         yield f"OPENAI_STRICT: {size}, with nulls", partial(_with_nulls, case=case)
     yield 'Repair: "5" for an int', call(_QUOTED)
-    yield 'Repair: "5" for an int, with defining the tool', _first_repair
+    yield 'Repair: "5" for an int, the first time for a tool', _first_repair
     yield 'Repair: "5" for an int in each of 1,000 rows', call(work.rows(1000, id="5"))
     yield 'Repair: "5" for an int in the last of 1,000 rows', call(work.last_row_changed(1000, id="5"))
     quoted = work.rows(10)._replace(
@@ -89,7 +89,8 @@ def plan() -> Plan:
     yield "Result: 1,000 dicts with nulls", call(work.result(1000, note=None))
     yield "Result: 1,000 models", call(work.result(1000, models=True))
     yield "Result: 1,000 models with nulls", call(work.result(1000, models=True, note=None))
-    yield "Result: 1 MB of text", call(work.long_result(1_000_000))
+    text = "A café.\n" * 125_000
+    yield "Result: 1 MB of text", call(work.returning(text, text))
     # These come after the calls, whose times would suffer from the fragmented heap that they leave.
     yield (
         "Define: postponed annotations",
@@ -174,11 +175,12 @@ async def _with_middleware(name: str) -> Row:
 async def _first_repair(name: str) -> Row:
     """A tool's first such repair builds a validator, which the other rows of repairs find ready."""
 
-    async def define_and_call(library: Any) -> Any:
-        return await (await library(_QUOTED.fn)).call(_QUOTED.arguments)
+    async def define_and_call(arguments: str) -> str:
+        return (await tool(SMALL.fn).invoke(arguments)).text
 
-    sides = {side: partial(define_and_call, library) for side, library in LIBRARIES.items()}
-    return await race(name, sides, _QUOTED.expected)
+    sent = {OURS: _QUOTED.arguments, "a valid first call": SMALL.arguments}
+    sides = {side: partial(define_and_call, arguments) for side, arguments in sent.items()}
+    return await race(name, sides, SMALL.expected, Target("adds", None))
 
 
 async def _in_dialect(name: str, case: Case, dialect: Dialect) -> Row:

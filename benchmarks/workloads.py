@@ -201,17 +201,6 @@ def returning(value: Any, expected: Check | str) -> Case:
     return Case(fetch, "{}", expected)
 
 
-def long_result(length: int) -> Case:
-    """Each call returns a new string, since Python keeps the UTF-8 of one that has been through pydantic."""
-    text = "A café.\n" * (length // 8)
-
-    async def fetch() -> str:
-        """Fetch the text."""
-        return text + "."
-
-    return Case(fetch, "{}", text + ".")
-
-
 def result(count: int, *, models: bool = False, **changes: Any) -> Case:
     """A call that returns this many rows."""
     found = [order(number, **changes) for number in range(count)]

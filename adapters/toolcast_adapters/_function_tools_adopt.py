@@ -21,8 +21,7 @@ from agents.tool import set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
 from pydantic_core import ValidationError, to_json
 
-from toolcast import Call, Context, DefinitionError, Media, Result, Tool, ToolError
-from toolcast.adapting import ThreadBacked
+from toolcast import Call, Context, DefinitionError, Host, Media, Result, Tool, ToolError
 from toolcast_adapters._round_trip import recall
 
 _OUTPUTS = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
@@ -61,8 +60,9 @@ def from_function_tool(
         text = to_json(defaults | arguments if defaults else arguments).decode()
         return read_output(await invoke(tool_context(ctx, context_of(ctx), native.name, text), text))
 
-    async def in_thread(arguments: dict[str, Any], ctx: Context) -> Any:
-        return ThreadBacked(lambda: handler(arguments, ctx))
+    # The SDK's own thread would outlive a timeout unseen, so one of the core's threads waits for it.
+    def in_thread(arguments: dict[str, Any], ctx: Context) -> Any:
+        return Host.wait(handler(arguments, ctx))
 
     def approval(call: Call) -> Any:
         given = defaults | dict(call.arguments)

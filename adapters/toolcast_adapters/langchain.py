@@ -19,8 +19,7 @@ from toolcast_adapters._round_trip import Export
 with needs("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest
     from langchain_core.messages import ToolMessage
-    from langchain_core.runnables.config import var_child_runnable_config
-    from langchain_core.tools import BaseTool, ToolException
+    from langchain_core.tools import BaseTool
     from langgraph.config import get_config
     from langgraph.constants import CONFIG_KEY_CHECKPOINTER
     from langgraph.errors import GraphBubbleUp
@@ -33,8 +32,8 @@ with needs("langchain"):
 __all__ = ["HideDisabled", "adopt", "export"]
 
 _RUNTIME = "toolcast_runtime_"
-# LangChain hands `_parse_input` only the arguments and the call's id, so the runtime and config travel beside them.
-_CURRENT: contextvars.ContextVar[tuple[Any, Any]] = contextvars.ContextVar("toolcast call")
+# LangChain hands `_run` nothing but the model's arguments, so the call's id and runtime travel beside it.
+_CURRENT: contextvars.ContextVar[tuple[str | None, Any]] = contextvars.ContextVar("toolcast call")
 
 
 def export(
@@ -61,7 +60,6 @@ def export(
             name=name,
             description=item.description,
             args_schema=item.input_schema,
-            handle_tool_error=True,
             extras={"defer_loading": True} if item.deferred else None,
             source=(item, host),
             origin=Export(group[name], host),
@@ -112,29 +110,16 @@ class _Exported(BaseTool):
         finally:
             _CURRENT.reset(token)
 
-    def _parse_input(self, tool_input: Any, tool_call_id: str | None) -> dict[str, Any]:
-        """LangChain's step for validation. What it returns are the keywords of `_run`."""
-        arguments, (runtime, config) = super()._parse_input(tool_input, tool_call_id), _CURRENT.get()
-        # LangChain makes the call's config current only later, and `get_runtime` or `per_call` may need it now.
-        token = var_child_runnable_config.set(config or var_child_runnable_config.get())
-        try:
-            call, ask = self._prepare(arguments, tool_call_id, runtime)
-        finally:
-            var_child_runnable_config.reset(token)
-        if isinstance(call, Result):
-            raise ToolException(call.text)
-        return {"call": call, "ask": ask, "call_id": tool_call_id}
+    def _run(self, /, **arguments: Any) -> Any:
+        call, ask = self._prepare(arguments)
+        return self._message(self.source[1].run_sync(call, ask=ask))
 
-    def _run(self, /, **ready: Any) -> Any:
-        return self._message(self.source[1].run_sync(ready["call"], ask=ready["ask"]), ready["call_id"])
+    async def _arun(self, /, **arguments: Any) -> Any:
+        call, ask = self._prepare(arguments)
+        return self._message(await self.source[1].run(call, ask=ask))
 
-    async def _arun(self, /, **ready: Any) -> Any:
-        return self._message(await self.source[1].run(ready["call"], ask=ready["ask"]), ready["call_id"])
-
-    def _prepare(
-        self, arguments: Any, call_id: str | None, runtime: Any
-    ) -> tuple[Call | Result, Approve | None]:
-        item, host = self.source
+    def _prepare(self, arguments: dict[str, Any]) -> tuple[Call | Result, Approve | None]:
+        (item, host), (call_id, runtime) = self.source, _CURRENT.get()
         if (runtime := runtime or _graph_runtime(call_id)) is None:
             return item.prepare(arguments, host.context(item.name, call_id)), None
 
@@ -147,11 +132,11 @@ class _Exported(BaseTool):
         )
         return item.prepare(arguments, context), _interrupt if item.approval and _can_pause(runtime) else None
 
-    def _message(self, result: Result, call_id: str | None) -> Any:
+    def _message(self, result: Result) -> Any:
         if isinstance(result.value, (Command, ToolMessage)):
             return result.value
         content: Any = [*map(_block, result.content_for(IMAGES_AND_PDF))] if result.has_media else result.text
-        if call_id is None:
+        if (call_id := _CURRENT.get()[0]) is None:
             return content
         return ToolMessage(
             content, tool_call_id=call_id, name=self.name, status="error" if result.is_error else "success"
@@ -163,7 +148,7 @@ def _enter(tool_input: Any, options: dict[str, Any]) -> tuple[Any, contextvars.T
     if isinstance(tool_input, dict) and isinstance(tool_input.get(_RUNTIME), ToolRuntime):
         tool_input = dict(tool_input)
         runtime = tool_input.pop(_RUNTIME)
-    return tool_input, _CURRENT.set((runtime, options.get("config")))
+    return tool_input, _CURRENT.set((options.get("tool_call_id"), runtime))
 
 
 def _graph_runtime(call_id: str | None) -> ToolRuntime[Any, Any] | None:

@@ -82,17 +82,6 @@ def toolset(tools: Tools, **settings: Any) -> ai.FunctionToolset[Any]:
     return ai.FunctionToolset(export(group, **settings), id=group.name)
 
 
-class _List(list[Any]): ...
-
-
-class _Dict(dict[str, Any]): ...
-
-
-# pydantic-ai copies each plain list and dict in Python, to shield its history from a tool. That takes longer than
-# validation, and these were parsed for this call alone. Like a model, a subclass is passed on as it is.
-_OWN: dict[type, type] = {list: _List, dict: _Dict}
-
-
 class _Unjudged:
     """In place of pydantic-ai's validator, for which broken JSON costs a retry and `[1]` ends the run."""
 
@@ -101,9 +90,7 @@ class _Unjudged:
             parsed = from_json(text, allow_partial=options.get("allow_partial", False))
         except (ValueError, TypeError):
             parsed = None
-        if type(parsed) is not dict:
-            return {_UNPARSED: text}
-        return {key: _OWN[type(v)](v) if type(v) in _OWN else v for key, v in parsed.items()}
+        return parsed if type(parsed) is dict else {_UNPARSED: text}
 
     def validate_python(self, value: Any, **options: Any) -> dict[str, Any]:
         return value if isinstance(value, dict) else {_UNPARSED: value}

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any, NoReturn
 
 from toolcast._call.call import Call
-from toolcast._call.execute import GRACE_SECONDS, ThreadBacked
+from toolcast._call.execute import GRACE_SECONDS
 from toolcast._call.result import Result
 from toolcast._call.wording import shorten
 from toolcast._errors import ToolError
@@ -17,7 +17,6 @@ from toolcast._toolset import TOOLSET_NAME
 
 __all__ = [
     "ObjectOutput",
-    "ThreadBacked",
     "call_it_alone",
     "cannot_pause",
     "connection_closed",

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from toolcast._call import wording
 from toolcast._call.call import Call
 from toolcast._call.collect import MAX_RESULT_BYTES, TooLarge
-from toolcast._call.loop import AsyncioLoop, copy_variables, current_loop, is_stray_cancellation, run_blocking
+from toolcast._call.loop import copy_variables, current_loop, is_stray_cancellation, run_blocking
 from toolcast._call.render import NoJsonForm, collect_async, render
 from toolcast._call.result import Result
 from toolcast._call.threads import submit
@@ -31,17 +31,6 @@ class _Attempt:
 
     started = False
     thread: Future[Any] | None = None
-
-
-class ThreadBacked:
-    """What an async handler returns for asyncio code that does its work in a thread of its own.
-
-    That thread would outlive a timeout unseen and give up its slot early. So under a limit, and on trio, one of our
-    threads waits for it. Otherwise it is just awaited.
-    """
-
-    def __init__(self, work: Callable[[], Awaitable[Any]]) -> None:
-        self.work = work
 
 
 class _Job:
@@ -106,12 +95,6 @@ def _is_async(value: Any) -> bool:
 
 async def _finish(value: Any, attempt: _Attempt | None) -> Result:
     """Await what a sync wrapper handed back, and collect a generator."""
-    if type(value) is ThreadBacked:
-        work = value.work
-        if attempt or not isinstance(current_loop(), AsyncioLoop):
-            value = await _in_worker(_Job(lambda: run_blocking(work()), {}), None, attempt)
-        else:
-            value = await work()
     while _is_async(value):
         value = await (value if inspect.isawaitable(value) else collect_async(value))
     if not issubclass(type(value), Iterator):
