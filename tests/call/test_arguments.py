@@ -15,24 +15,17 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    OnErrorOmit,
     SecretStr,
     StrictInt,
-    WithJsonSchema,
     create_model,
     model_validator,
 )
 from typing_extensions import TypedDict
 
+from call.probes import Box, taking
 from toolcast import Context, Tool, tool
 from toolcast.dialects import GEMINI, OPENAI_STRICT
-
-
-class Box(BaseModel):
-    w: int
-    h: int = 10
 
 
 class Level(enum.IntEnum):
@@ -46,15 +39,6 @@ class Point:
 
 class Row(TypedDict):
     n: int
-
-
-def taking(hint, default=...):
-    def f(x=default):
-        return None
-
-    f.__annotations__ = {"x": hint}
-    f.__defaults__ = None if default is ... else (default,)
-    return tool(f)
 
 
 def nested(hint, before):
@@ -190,25 +174,6 @@ def test_nan_is_found_deep_in_an_untyped_collection(hint, padding):
     assert taking(hint).prepare(text % ("." * padding, "1")).arguments["x"][0]["a"][0] == "NaN"
 
 
-@pytest.mark.parametrize("by_config", [True, False])
-@pytest.mark.parametrize(
-    ("hint", "default", "wrong"),
-    [
-        (date, date(2027, 1, 2), 2027),
-        (Decimal, 0, True),
-        (list[date], [date(2027, 1, 2)], ["20270102"]),
-        (dict[int, str], {1: "a"}, {"01": "a"}),
-        (enum.Enum("Rank", ["FIRST"]), None, True),
-    ],
-)
-def test_a_model_may_validate_its_defaults(hint, default, wrong, by_config):
-    default = next(iter(hint)) if default is None else default
-    field = default if by_config else Field(default, validate_default=True)
-    t = taking(create_model("Holder", v=(hint, field), __config__={"validate_default": by_config}))
-    assert t.prepare({"x": {}}).arguments["x"].v == default
-    assert t.invoke_sync({"x": {"v": wrong}}).is_error
-
-
 def test_a_field_may_allow_nan():
     assert taking(Annotated[float, Field(allow_inf_nan=True)]).prepare('{"x": 1e999}').arguments["x"] > 1e308
 
@@ -219,67 +184,9 @@ def test_a_number_that_the_host_has_rounded_is_refused(hint):
     assert "as a string" in taking(hint).prepare({"x": sent}, rounded=True).text
 
 
-@pytest.mark.parametrize("dialect", [None, GEMINI, OPENAI_STRICT])
-def test_an_earlier_repair_changes_no_verdict(dialect):
-    def f(
-        n: int, share: float = 1, on: bool = False, rows: list[Box] | None = None, either: int | str = 0
-    ): ...
-
-    def verdict(t, sent):
-        outcome = t.prepare(sent)
-        return repr(dict(outcome.arguments)) if hasattr(outcome, "arguments") else outcome.text
-
-    def fresh():
-        return tool(f).in_dialect(dialect) if dialect else tool(f)
-
-    used = fresh()
-    assert used.prepare('{"n": "5"}').arguments["n"] == 5
-    values = [1, "1", 2.0, "2.0", True, "true", "NaN", None, "five", '"1"', '[{"w": "1"}]', [{"w": "x"}, {}]]
-    for name in ("n", "share", "on", "rows", "either"):
-        for value in values:
-            assert verdict(used, {"n": 1, name: value}) == verdict(fresh(), {"n": 1, name: value})
-
-
-@pytest.mark.parametrize(
-    ("hint", "sent", "value"),
-    [
-        (list[OnErrorOmit[int]], ["5"], []),
-        (Annotated[int | str, WithJsonSchema({"type": "string"})], "5", "5"),
-    ],
-)
-def test_an_earlier_repair_does_not_unquote_what_is_valid_as_it_stands(hint, sent, value):
-    def f(n: int, x: hint): ...
-
-    t = tool(f)
-    assert t.prepare({"n": "5", "x": sent}).arguments == {"n": 5, "x": value}
-    assert t.prepare({"n": 5, "x": sent}).arguments["x"] == value
-
-
 def test_rounding_does_not_matter_to_floats_and_text():
     assert taking(float).prepare({"x": 10**18}, rounded=True).arguments["x"] == 1e18
     assert taking(int).prepare({"x": str(10**18 + 1)}, rounded=True).arguments["x"] == 10**18 + 1
-
-
-def test_a_model_keeps_its_own_settings():
-    class Open(BaseModel, extra="allow"):
-        inner: Box
-
-    class Ignoring(BaseModel, extra="ignore"):
-        n: int
-
-    class Strict(BaseModel):
-        model_config = ConfigDict(strict=True)
-        n: int
-        when: date | None = None
-
-    assert taking(Open).prepare({"x": {"inner": {"w": 1}, "z": 2}}).arguments["x"].z == 2
-    assert taking(Open).invoke_sync({"x": {"inner": {"w": 1, "z": 2}}}).is_error
-    assert taking(Ignoring).prepare({"x": {"n": "1", "z": 2}}).arguments["x"] == Ignoring(n=1)
-    assert taking(Strict).invoke_sync({"x": {"n": "1"}}).is_error
-    assert taking(Strict).prepare({"x": {"n": 1, "when": "2027-01-02"}}).arguments["x"].when == date(
-        2027, 1, 2
-    )
-    assert Box.model_validate({"w": True, "z": 1}) == Box(w=1)  # The class itself is as it was.
 
 
 def test_a_custom_init_does_not_loosen_the_rules():
@@ -483,37 +390,3 @@ def test_an_open_schema_still_takes_other_keys():
 def test_several_alternatives_that_fit_are_named_as_the_fault():
     t = Tool.from_schema(len, name="f", input_schema={"oneOf": [{"required": ["a"]}, {"required": ["b"]}]})
     assert "exactly one" in t.invoke_sync({"a": 1, "b": 2}).text
-
-
-class Both(BaseModel):
-    both: "list[Both | Either | int]"
-
-
-class Either(BaseModel, validate_by_name=True):
-    both: "list[Both | Either | int]"
-    or_else: int = Field(0, alias="orElse")
-    either: bool
-
-
-@pytest.mark.parametrize(("leaf", "key"), [(1, "orElse"), (1, "or_else"), ("1", "orElse"), ("x", "orElse")])
-def test_a_recursive_union_is_told_apart_by_its_keys(leaf, key):
-    sent = leaf
-    for level in range(60):  # Trying each member at each level would never end.
-        sent = {"both": [sent], **({"either": True, key: 1} if level % 2 else {})}
-    outcome = taking(Both | Either).prepare({"x": sent})
-    if leaf == "x":
-        assert 'got "x"' in outcome.text
-    else:
-        assert (type(outcome.arguments["x"]), type(outcome.arguments["x"].both[0])) == (Either, Both)
-
-
-def test_the_best_member_of_a_union_wins_where_several_fit():
-    class Loose(BaseModel, extra="ignore"):
-        w: int
-
-    class Wider(BaseModel):
-        w: int
-        d: int
-
-    assert type(taking(Loose | Wider).prepare({"x": {"w": 1, "d": 2}}).arguments["x"]) is Wider
-    assert type(taking(Box | Wider).prepare({"x": {"w": 1, "d": 2}}).arguments["x"]) is Wider

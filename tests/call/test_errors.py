@@ -108,6 +108,14 @@ class Badge(BaseModel):
     password: int
 
 
+class Named(BaseModel, validate_by_name=True):
+    password: SecretStr = Field(alias="passWord", min_length=20)
+
+
+class Located(BaseModel, loc_by_alias=False):
+    password: list[SecretStr] = Field(alias="keys")
+
+
 class Hushed(BaseModel, hide_input_in_errors=True):
     password: list[int] | None = None
 
@@ -121,9 +129,11 @@ class Hushed(BaseModel, hide_input_in_errors=True):
             {"user": "u", "password": "hunter2"},
         ),
         (Hushed, {"password": ["hunter2"]}),
+        (Named, {"password": "hunter2"}),
+        (Located, {"keys": "hunter2"}),
     ],
 )
-def test_a_secret_is_not_echoed_from_inside_a_union(hint, sent):
+def test_a_secret_is_not_echoed_where_its_field_is_hard_to_find(hint, sent):
     def g(x: hint): ...
 
     text = tool(g).invoke_sync({"x": sent}).text

@@ -1,11 +1,12 @@
 """Tightens the leaves of a core schema: scalars, listed values and the keys of mappings.
 
-A node is `loose` below a before or wrap validator, where its input is a Python object and not JSON. It is `alone`
-if it is not loose and no union can be above it.
+A node is `loose` below a before or wrap validator, where its input is a Python object and not JSON.
+For `alone`, see `Tightened`.
 """
 
 import math
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -70,13 +71,20 @@ def text_only(node: Any) -> Any:
     return cs.no_info_before_validator_function(_refusing(refused, "string_type"), node)
 
 
+def _text(pattern: str | None, length: int | None = None) -> Any:
+    """A string on its way to another type. It must not take on a model's settings for its own strings."""
+    text = cs.str_schema(pattern=pattern, regex_engine="rust-regex", strict=True)
+    limits = {"min_length": length or 0, "max_length": length or sys.maxsize}
+    return {**text, **limits, "strip_whitespace": False, "to_lower": False, "to_upper": False}
+
+
 def _from_text(node: Any, kind: str, loose: bool) -> Any:
     pattern, words = _TEXT_FORMS[kind]
     message = f"expected {words}"
     length = len("2027-01-31") if kind == "date" else None
     node = {**node, "strict": False}
     if not loose:
-        text = cs.str_schema(pattern=pattern, min_length=length, max_length=length, strict=True)
+        text = _text(pattern, length)
         return cs.chain_schema(
             [cs.custom_error_schema(text, "text_form", custom_error_message=message), node]
         )
@@ -111,10 +119,14 @@ def _option_forms(node: Any) -> list[Any]:
 def _exact_options(node: Any, alone: bool) -> Any:
     """Python finds `True` among 1 and 2, and 1 among `True` and `False`. JSON must not."""
     listed = node.get("expected") or node["members"]
-    types = {type(option.value if node["type"] == "enum" else option) for option in listed}
+    values = [option.value if node["type"] == "enum" else option for option in listed]
+    types = set(map(type, values))
     if types == {str}:
         return node
-    if types == {int} and alone:
+    forgiving = (
+        "cls" in node and node["cls"]._missing_.__module__ != "enum"
+    )  # By a `_missing_` of the user's.
+    if types == {int} and alone and not forgiving and max(map(abs, values)) <= sys.maxsize:
         return cs.chain_schema(
             [cs.int_schema(strict=True), {**node, "strict": False} if "members" in node else node]
         )
@@ -132,7 +144,7 @@ def _exact_options(node: Any, alone: bool) -> Any:
     return cs.no_info_before_validator_function(guard, node)
 
 
-def tighten_key(node: Any, tighten: Callable[[bool], Any], loose: bool) -> Any:
+def tighten_key(node: Any, tighten: Callable[[bool], Any], alone: bool) -> Any:
     """Keys are always strings in JSON, so a key of another type is read out of its string.
 
     `tighten` gives the key's own tightened schema, loose or not.
@@ -142,8 +154,8 @@ def tighten_key(node: Any, tighten: Callable[[bool], Any], loose: bool) -> Any:
     if node["type"] in _KEY_TEXTS:
         # With one spelling for each key, "1" and "01" cannot quietly become one entry.
         pattern, error = _KEY_TEXTS[node["type"]]
-        if not loose:
-            text = cs.custom_error_schema(cs.str_schema(pattern=pattern.pattern), error)
+        if alone:
+            text = cs.custom_error_schema(_text(pattern.pattern), error)
             return cs.chain_schema([text, cs.json_schema(tighten(False))])
 
         def read(key: Any) -> Any:

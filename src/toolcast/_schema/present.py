@@ -21,6 +21,18 @@ def holds_secret(schema: Schema, document: Document) -> bool:
     return False
 
 
+def may_be_secret(key: str, parent: Schema, document: Document) -> bool:
+    """For a key that an object does not declare. A model may take a field under a name that it does not advertise."""
+    fields = parent.get("properties", {})
+    alike = [field for name, field in fields.items() if letters(name) == letters(key)]
+    return any(document.answer(holds_secret, walk.as_schema(field)) for field in alike or fields.values())
+
+
+def letters(name: str) -> str:
+    """A name without what tells `api_key` from `apiKey`."""
+    return name[:100].lower().replace("_", "").replace("-", "")
+
+
 def _is_secret(schema: Schema) -> bool:
     return walk.SECRET in schema or bool(schema.get("writeOnly")) or schema.get("format") == "password"
 
@@ -46,7 +58,10 @@ def present(value: Any, schema: Schema, document: Document, *, mask: bool) -> An
     defaults = {
         name: field["default"] for name, field in fields.items() if "default" in field and name not in value
     }
+    undeclared = value.keys() - fields.keys() if mask and schema.get("additionalProperties") is False else ()
     return {
-        name: present(item, walk.property_schema(schema, name), document, mask=mask)
+        name: MASK
+        if name in undeclared and may_be_secret(name, schema, document)
+        else present(item, walk.property_schema(schema, name), document, mask=mask)
         for name, item in (value | defaults).items()
     }

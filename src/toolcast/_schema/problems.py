@@ -10,7 +10,7 @@ from pydantic_core import ValidationError, to_json
 from toolcast._schema import walk
 from toolcast._schema.document import Document, named_fields
 from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused, Unparsed
-from toolcast._schema.present import holds_secret
+from toolcast._schema.present import holds_secret, may_be_secret
 from toolcast._schema.repair import has_one_reading
 from toolcast._schema.tighten import BRANCH
 from toolcast._schema.walk import Path, Schema
@@ -21,6 +21,7 @@ _WORDS = {
     "string": "a string", "integer": "an integer", "number": "a number", "boolean": "true or false",
     "array": "an array", "object": "an object", "null": "null",
 }  # fmt: skip
+# How the names of pydantic's error types end, and below, how they begin.
 _WRONG_TYPE = ("_type", "literal_error", "enum", "none_required")
 
 
@@ -87,7 +88,7 @@ def explain_unseen(faults: list[Fault], document: Document) -> Refused:
     problems: list[Problem] = []
     for fault in faults[:MAX_PROBLEMS]:
         path = fault["loc"]
-        schema = walk.property_schema(document.root, str(path[0])) if path else document.root
+        schema = (path and walk.property_schema(document.root, str(path[0]))) or document.root
         problems.append((path, _message(fault, holds_secret(schema, document))))
     return Refused(problems, len(faults))
 
@@ -137,6 +138,8 @@ def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
         if type(value) is dict:
             parent = document.answer(named_fields, schema) if walk.NAMES in schema else schema
             value, schema = value.get(step, _ABSENT), walk.property_schema(parent, str(step))
+            if step not in parent.get("properties", (step,)):
+                secret |= may_be_secret(str(step), parent, document)
         elif type(value) is list and isinstance(step, int):
             value, schema = value[step] if step < len(value) else _ABSENT, walk.item_schema(schema, step)
         elif type(value) is list and kind.startswith("missing"):

@@ -19,20 +19,19 @@ class Quoted(Tightened):
     """A tightened core schema whose numbers and booleans may be quoted.
 
     Attributes:
-        has_choices: Whether the type is strict somewhere, or gives a string another meaning where it fits no number.
-            The schema must then not be used.
+        is_unsafe: Whether the type is strict somewhere, or gives a string another meaning where it fits no number.
     """
 
-    has_choices = False
+    is_unsafe = False
 
     def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
-        self.has_choices = True
+        self.is_unsafe = True
         return super()._union(original, node, choices)
 
     def _tighten(self, node: Any, kind: str | None, loose: bool) -> Any:
         strict = node.get("strict") or node.get("config", {}).get("strict")
         if strict or node.get("on_error", "raise") != "raise" or callable(node.get("discriminator")):
-            self.has_choices = True
+            self.is_unsafe = True
         node = super()._tighten(node, kind, loose)
         is_scalar = kind in ("int", "float", "bool") and node.get("strict") and not node.get("allow_inf_nan")
         return or_quoted(node) if is_scalar else node

@@ -38,12 +38,11 @@ class Reader:
         """The schema that the model sees."""
         return to_json(walk.publish(self.marked_schema()))
 
-    def refuse_if_final(self, text: str | bytes, error: ValueError) -> list[Fault]:
-        """Raises Refused if the error of `exact` shows that no repair could help. Else gives any faults it names."""
-        return []
+    def refuse_if_final(self, text: str | bytes, faults: list[Fault]) -> None:
+        """Raises Refused if the faults that `exact` found show that no repair could help."""
 
-    def retry(self, text: str | bytes, error: ValueError) -> Values | None:
-        """The values for arguments that `quick` failed on, or None if they need repair. May raise Refused."""
+    def retry(self, text: str | bytes, error: ValidationError, tried: object) -> Values | None:
+        """The values for arguments on which `tried` failed, or None if they need repair. May raise Refused."""
         return None
 
     def settle(self, arguments: Any) -> Values:
@@ -73,9 +72,11 @@ class Reader:
             quick = self.quick
             try:
                 return quick(text)
-            except ValueError as error:
-                if (values := self.retry(text, error)) is not None:
+            except ValidationError as error:
+                if (values := self.retry(text, error, quick)) is not None:
                     return values
+            except ValueError:
+                pass
         try:
             return self.settle(parse_arguments(text, rounded=rounded))
         except RecursionError:

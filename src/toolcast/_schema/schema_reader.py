@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 from toolcast._schema import walk
 from toolcast._schema.document import Document
 from toolcast._schema.parse import may_lose_digits, refusal
+from toolcast._schema.present import letters
 from toolcast._schema.problems import MAX_FAULTS, Fault, explain
 from toolcast._schema.reader import Reader, Values
 from toolcast._schema.repair import repair
@@ -90,12 +91,12 @@ class SchemaReader(Reader):
             return
         declared = schema.get("properties", {})
         absent = (
-            [_letters(name) for name in declared if name not in value]
+            [letters(name) for name in declared if name not in value]
             if _is_silent(schema) and len(fitting) < 2
             else []
         )
         for key, item in value.items():
-            if key not in declared and absent and difflib.get_close_matches(_letters(key), absent, 1, 0.8):
+            if key not in declared and absent and difflib.get_close_matches(letters(key), absent, 1, 0.8):
                 yield _fault("extra_forbidden", (*path, key), "")
             yield from self._misspelt(item, walk.property_schema(schema, key), (*path, key))
 
@@ -105,10 +106,6 @@ def _is_doubtful(text: bytes) -> bool:
     if may_lose_digits(text):
         return _RISKY_NUMBER.search(text) is not None
     return text.find(b".0") >= 0 and _WHOLE_FLOAT.search(text) is not None
-
-
-def _letters(name: str) -> str:
-    return name[:100].lower().replace("_", "").replace("-", "")
 
 
 def _is_silent(schema: Schema) -> bool:

@@ -124,22 +124,18 @@ class SignatureReader(Reader):
     def _quoted(self) -> Callable[[str | bytes], Values]:
         """Like `exact`, but it decodes JSON inside a string where that is all that is wrong."""
         versions = {field.type: Quoted(field.type.core) for field in self.fields}
-        plain = {
-            compiled: version.schema for compiled, version in versions.items() if not version.has_choices
-        }
+        plain = {compiled: version.schema for compiled, version in versions.items() if not version.is_unsafe}
         schemas, kinds = self.document.root["properties"], self.document.kinds
         wires = (field.wire for field in self.fields if field.type in plain and field.name != EXTRA)
         containers = {wire for wire in wires if kinds(schemas[wire]) - {"null"} in ({"array"}, {"object"})}
         schema = self.core_schema(lambda compiled: plain.get(compiled) or compiled.tight, containers)
         return self._reading(_build(schema))
 
-    def refuse_if_final(self, text: str | bytes, error: ValueError) -> list[Fault]:
-        if type(error) is not ValidationError:
-            return []
-        faults, nested = faults_of(error), False
+    def refuse_if_final(self, text: str | bytes, faults: list[Fault]) -> None:
+        nested = False
         for fault in faults:
             if not is_final(fault):
-                return faults
+                return
             nested |= len(fault["loc"]) > 1
         # A collection stops at its first bad item, and in small arguments the others are worth naming too.
         if nested and len(text) < _THOROUGH_BYTES:
@@ -147,21 +143,22 @@ class SignatureReader(Reader):
                 self._careful(Tightened, len(text)).validate_json(text)
             except ValidationError as whole:
                 if not all(map(is_final, faults := faults_of(whole))):
-                    return []
+                    return
         raise explain(faults, Unparsed(text), self.document)
 
-    def retry(self, text: str | bytes, error: ValueError) -> Values | None:
-        if self.quick is not self.exact:  # The errors of `_quoted` name each fault twice.
+    def retry(self, text: str | bytes, error: ValidationError, tried: object) -> Values | None:
+        if tried is not self.exact:  # It was `_quoted`, whose errors name each fault twice.
             try:
                 return self.exact(text)
-            except ValueError as plain:
-                self.refuse_if_final(text, plain)
+            except ValidationError as plain:
+                self.refuse_if_final(text, faults_of(plain))
                 return None
-        if str not in [type(fault["input"]) for fault in self.refuse_if_final(text, error) if fault["loc"]]:
+        self.refuse_if_final(text, faults := faults_of(error))
+        if not any(type(fault["input"]) is str and fault["loc"] for fault in faults):
             return None
         try:
             values = self._quoted(text)
-        except ValueError:
+        except ValidationError:
             return None
         self.quick = self._quoted  # It takes all that `exact` does, so this slip costs no second pass again.
         return values

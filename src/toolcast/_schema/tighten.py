@@ -7,6 +7,8 @@ whatever has exactly one reading.
 
 import enum
 import functools
+import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -96,8 +98,6 @@ class Tightened:
             self._loose_refs |= loose
         elif kind == "model" and node.get("custom_init"):
             loose = self.sees_raw = True
-        elif kind == "default" and node.get("validate_default", self._config.get("validate_default")):
-            loose |= not _reads_as_json(node)
         copy, distinct = node.copy(), False
         copy.pop("metadata", None)
         copy.pop("serialization", None)
@@ -108,7 +108,7 @@ class Tightened:
                 copy[key] = {name: self._copy(child, loose) for name, child in node[key].items()}
             elif key == "keys_schema":
                 keys = self._definitions.get(node[key].get("schema_ref"), node[key])
-                copy[key] = tighten_key(keys, functools.partial(self._copy, node[key]), loose)
+                copy[key] = tighten_key(keys, functools.partial(self._copy, node[key]), self._is_alone(loose))
                 distinct = keys_can_collide(keys)
             else:
                 copy[key] = self._copy(node[key], loose)
@@ -121,6 +121,8 @@ class Tightened:
             copy = self._union(node, copy, choices)
         else:
             copy = self._tighten(copy, kind, loose)
+        if kind == "default" and node.get("validate_default", self._config.get("validate_default")):
+            copy = _with_own_default(copy, node["schema"])
         if distinct:
             copy = with_distinct_keys(copy)
         elif kind in ("list", "dict") and self._is_alone(loose) and not self._thorough:
@@ -128,14 +130,14 @@ class Tightened:
         return {**copy, "ref": ref} if ref else copy
 
     def _is_alone(self, loose: bool) -> bool:
-        # A union ranks its members by how their parts were validated, so below one nothing takes a shortcut.
+        """Whether input here is JSON and no union is above, which would rank its members by how they validated."""
         return not (self._in_union or self._in_definition or loose)
 
     def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
         union = {**node, "choices": [(choice, label) for label, choice in choices.items()]}
-        members = choices_of(original)
-        may_recur = self._in_definition or any(member["type"] == "definition-ref" for member in members)
-        pick = picker(members, self._definitions) if may_recur else None
+        members, definitions = choices_of(original), self._definitions
+        # Picking costs a Python call. It pays where each member's attempt would repeat the unions below it.
+        pick = picker(members, definitions) if definitions and _holds_union(members, definitions) else None
         if pick is None:
             return union
         labels = [*choices, f"{BRANCH}{len(choices)}"]  # The last is no member's: it stands for them all.
@@ -174,12 +176,40 @@ class Tightened:
         return cls(**value)
 
 
-def _reads_as_json(default: Any) -> bool:
-    """Whether a default would pass a validator that is made for JSON."""
-    value = default.get("default", ...)
-    return value is None or (
-        type(value) in (str, int, float, bool) and type(value).__name__ == default["schema"]["type"]
-    )
+def _holds_union(nodes: list[Any], definitions: dict[str, Any]) -> bool:
+    todo, unseen = list(nodes), dict(definitions)
+    for node in todo:
+        if isinstance(node, (list, tuple)):
+            todo += node
+        elif isinstance(node, dict):
+            if node.get("type") == "union":
+                return True
+            todo.append(unseen.pop(node.get("schema_ref", ""), None))
+            for key in _CHILDREN.intersection(node):
+                named = key in ("fields", "choices") and isinstance(node[key], dict)
+                todo.append([*node[key].values()] if named else node[key])
+    return False
+
+
+class _Default(tuple[Any]):
+    """Holds a default on its way to validation. pydantic copies it just when it would copy the default."""
+
+
+def _with_own_default(node: Any, original: Any) -> Any:
+    """A default is a Python value, so the user's own schema validates it. What is sent gets the tightened one."""
+    if factory := node.get("default_factory"):
+        node["default_factory"] = lambda *data: _Default([factory(*data)])
+    elif "default" in node:
+        node["default"] = _Default([node["default"]])
+    sent, default = f"{BRANCH}{sys.maxsize}", f"{BRANCH}{sys.maxsize - 1}"  # No union has these positions.
+    choices = {
+        sent: node["schema"],
+        default: cs.no_info_before_validator_function(operator.itemgetter(0), original),
+    }
+    return {
+        **node,
+        "schema": cs.tagged_union_schema(choices, lambda v: default if type(v) is _Default else sent),
+    }
 
 
 def is_users(function: Any) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import ValidationError, from_json, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.parse import Refused
+from toolcast._schema.problems import faults_of
 from toolcast._schema.reader import Reader, Values, never_quick
 from toolcast._schema.repair import repair
 from toolcast._schema.walk import Schema
@@ -55,20 +56,19 @@ class DialectReader(Reader):
                 raise ValueError from None
         try:
             return exact(decoded)
-        except ValueError as error:
+        except ValidationError as error:
             try:
-                self._inner.refuse_if_final(decoded, error)
+                self._inner.refuse_if_final(decoded, faults_of(error))
             except Refused as refused:
                 raise refused if codec.only_drops_nulls else self._as_sent(refused, from_json(text)) from None
             raise
 
-    def retry(self, text: str | bytes, error: ValueError) -> Values | None:
+    def retry(self, text: str | bytes, error: ValidationError, tried: object) -> Values | None:
         if self._codec is not None:
             return None
-        try:
-            return self._inner.retry(text, error)
-        finally:
-            self.quick = self._inner.quick
+        values = self._inner.retry(text, error, tried)
+        self.quick = self._inner.quick
+        return values
 
     def settle(self, arguments: Any) -> Values:
         if self._codec is None:
