@@ -189,10 +189,11 @@ def _finite(value: Any) -> Any:
 def checked_as_a_whole(collection: Any) -> Any:
     """A list or dict of untyped values is searched for NaN once, and not in a Python call for each of them."""
     part = "items_schema" if collection["type"] == "list" else "values_schema"
-    is_untyped = collection.get(part, {}).get("function", {}).get("function") is _finite
+    item = collection.get(part, {})
+    is_untyped = item.get("type") == "function-after" and item["function"]["function"] is _finite
     if not is_untyped or collection.get("keys_schema", {}).get("type", "any") not in ("str", "any"):
         return collection
-    return cs.no_info_after_validator_function(_finite, {**collection, part: collection[part]["schema"]})
+    return cs.no_info_after_validator_function(_finite, {**collection, part: item["schema"]})
 
 
 def keys_can_collide(keys: Any) -> bool:
