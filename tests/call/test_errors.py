@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 import sys
+from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -147,6 +148,13 @@ def test_an_error_shows_what_was_sent_and_not_what_a_validator_made_of_it():
     text = tool(g).invoke_sync({"x": ["sent"]}).text
     assert 'got "sent"' in text
     assert "private" not in text
+
+
+@pytest.mark.parametrize("sent", ["31-01-2027", "31/01/2027", "1728000000", "2027-02-30"])
+def test_a_bad_date_is_answered_with_an_example(sent):
+    def g(day: date): ...
+
+    assert "day: expected a date such as 2027-01-31" in tool(g).invoke_sync({"day": sent}).text
 
 
 def test_a_call_that_no_repair_could_save_is_validated_once():

@@ -17,13 +17,14 @@ from toolcast._schema.parse import is_exact
 from toolcast._schema.walk import key_text, same_json
 
 INTEGER_TEXT = "^(0|-?[1-9][0-9]*)$"
+A_DATE = "a date such as 2027-01-31"
 _KEY_TEXTS: dict[str, tuple[re.Pattern[str], Any]] = {
     "int": (re.compile(INTEGER_TEXT), "int_parsing"),
     "bool": (re.compile("^(true|false)$"), "bool_parsing"),
 }
 # Each pattern only has to keep out what pydantic would misread. One that is no plain search costs 3 kB a field more.
 _TEXT_FORMS = {
-    "date": ("[0-9]-", "a date such as 2027-01-31"),
+    "date": ("[0-9]-", A_DATE),
     "datetime": (":", "a date and time such as 2027-01-31T09:30:00Z"),
     "time": (":", "a time such as 09:30:00"),
     "timedelta": ("[PpDd:]", "a duration such as PT1H30M"),
@@ -123,9 +124,8 @@ def _exact_options(node: Any, alone: bool) -> Any:
     types = set(map(type, values))
     if types == {str}:
         return node
-    forgiving = (
-        "cls" in node and node["cls"]._missing_.__module__ != "enum"
-    )  # By a `_missing_` of the user's.
+    forgiving = "cls" in node and node["cls"]._missing_.__module__ != "enum"
+    # An enum with a `_missing_` of the user's may take other values than integers.
     if types == {int} and alone and not forgiving and max(map(abs, values)) <= sys.maxsize:
         return cs.chain_schema(
             [cs.int_schema(strict=True), {**node, "strict": False} if "members" in node else node]

@@ -9,6 +9,7 @@ from pydantic_core import ValidationError, to_json
 
 from toolcast._schema import walk
 from toolcast._schema.document import Document, named_fields
+from toolcast._schema.leaves import A_DATE
 from toolcast._schema.parse import MAX_PROBLEMS, Problem, Refused, Unparsed
 from toolcast._schema.present import holds_secret, may_be_secret
 from toolcast._schema.repair import has_one_reading
@@ -23,8 +24,6 @@ _WORDS = {
 }  # fmt: skip
 # How the names of pydantic's error types end, and below, how they begin.
 _WRONG_TYPE = ("_type", "literal_error", "enum", "none_required")
-
-
 _ABOUT_NAMES = ("missing", "extra_forbidden", "unexpected_keyword_argument")
 _BEYOND_REPAIR = (*_ABOUT_NAMES, "greater_than", "less_than", "multiple_of", "too_short", "too_long")
 
@@ -96,7 +95,8 @@ def explain_unseen(faults: list[Fault], document: Document) -> Refused:
 def _message(fault: Fault, secret: bool) -> str:
     if secret and fault["type"] in ("value_error", "assertion_error"):
         return "this value is not accepted"  # The message may quote the value.
-    return fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected", 1)
+    message = fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected", 1)
+    return message.replace("a valid date or datetime", A_DATE, 1)
 
 
 def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
@@ -118,9 +118,8 @@ def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
         if unparsed and (schema.get("type") != walk.KIND_OF[type(value)] or step == "[key]"):
             return _locate(fault, arguments.value, document)
         if "type" not in schema:
-            if (tag := schema.get(walk.TAGGED)) and len(
-                named := _fitting({tag: step}, schema, document)
-            ) == 1:
+            tag = schema.get(walk.TAGGED)
+            if tag and len(named := _fitting({tag: step}, schema, document)) == 1:
                 schema = named[0]
                 continue
             # The value may have been meant for another member, which keeps it secret.
