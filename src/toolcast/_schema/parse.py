@@ -1,7 +1,7 @@
 """Takes arguments in as JSON text, within the limits, and tracks which numbers can be trusted."""
 
 import dataclasses
-import json
+import functools
 import math
 from codecs import BOM_UTF8
 from collections.abc import Mapping
@@ -123,8 +123,11 @@ def _read_rounded_int(literal: str) -> int | float:
     return number if abs(number) < _EXACT_INTEGERS else RoundedInteger(literal)
 
 
-_EXACT = json.JSONDecoder(parse_float=_read_float)
-_AFTER_ROUNDING = json.JSONDecoder(parse_float=_read_float, parse_int=_read_rounded_int)
+@functools.cache
+def _decoder(rounded: bool) -> Any:
+    import json
+
+    return json.JSONDecoder(parse_float=_read_float, parse_int=_read_rounded_int if rounded else None)
 
 
 def parse(text: str | bytes, *, rounded: bool = False) -> Any:
@@ -136,7 +139,7 @@ def parse(text: str | bytes, *, rounded: bool = False) -> Any:
     """
     data = (text.encode() if isinstance(text, str) else text).removeprefix(BOM_UTF8)
     parsed = from_json(data)  # It has the depth limit and the clearer messages, but shows no number's digits.
-    return (_AFTER_ROUNDING if rounded else _EXACT).decode(data.decode()) if may_lose_digits(data) else parsed
+    return _decoder(rounded).decode(data.decode()) if may_lose_digits(data) else parsed
 
 
 def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:

@@ -1,6 +1,5 @@
 """Turns a validator's errors into short problems: the path, what was expected, and what came."""
 
-import difflib
 import itertools
 from collections.abc import Iterable
 from typing import Any, NamedTuple, NotRequired, TypedDict
@@ -60,6 +59,8 @@ def is_final(fault: Fault) -> bool:
 
 def nearest(name: str, names: Iterable[str]) -> str:
     """A sentence that offers the nearest of `names`, or lists them."""
+    import difflib
+
     known = {known.lower(): known for known in names}
     if close := difflib.get_close_matches(name[:100].lower(), known, n=1):
         return f"Did you mean {known[close[0]]}?"

@@ -1,6 +1,5 @@
 """Reads the arguments of a tool that came with a JSON Schema and no signature."""
 
-import difflib
 import itertools
 import re
 from collections.abc import Iterator
@@ -81,6 +80,8 @@ class SchemaReader(Reader):
         """Keys that a schema silent on other keys allows, but that are nearly a declared one that is absent."""
         if type(value) not in (dict, list):
             return
+        import difflib
+
         schema = self.document.resolve(schema)
         fitting = [member for member in walk.members(schema) if self.document.resembles(value, member)]
         if len(fitting) == 1:
