@@ -234,8 +234,8 @@ def _rows_in(megabytes: float) -> int:
 
 LARGE: dict[str, Callable[[float], Case]] = {
     "valid arguments": lambda megabytes: rows(_rows_in(megabytes)),
-    "repaired arguments": lambda megabytes: rows(_rows_in(megabytes), id="5"),
-    "refused arguments": lambda megabytes: refused(rows(_rows_in(megabytes), id="five"), "orders[0].id"),
+    "repaired arguments": lambda megabytes: rows(_rows_in(megabytes), id=5.0),
+    "refused arguments": lambda megabytes: refused(rows(_rows_in(megabytes), id=2.5), "orders[0].id"),
     "results": lambda megabytes: result(_rows_in(megabytes), models=True, note=None),
 }
-"""Calls of about a given number of megabytes."""
+"""Calls of about a given number of megabytes. The faulty ones take no shortcut past the repair in Python."""
