@@ -87,9 +87,9 @@ class Document:
         schema = self.resolve(schema)
         if value is None:
             return True
-        if "const" in schema or "enum" in schema:
-            return any(same_json(value, option) for option in options(schema) or ())
-        if ("anyOf" in schema or "oneOf" in schema) and (alternatives := members(schema)):
+        if (listed := options(schema)) is not None:
+            return any(same_json(value, option) for option in listed)
+        if alternatives := members(schema):
             return any(self.resembles(value, member) for member in alternatives)
         if type(value) is not dict or "properties" not in schema:
             return True

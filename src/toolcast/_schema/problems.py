@@ -116,7 +116,7 @@ def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
         if "type" not in schema or "$ref" in schema or "allOf" in schema:
             schema = _narrow(schema, value, document)
             secret |= walk.SECRET in schema
-        if unparsed and (schema.get("type") != walk.KIND_OF[type(value)] or step == "[key]"):
+        if unparsed and (schema.get("type") != walk.kind_of(value) or step == "[key]"):
             return _locate(fault, arguments.value, document)
         if "type" not in schema:
             tag = schema.get(walk.TAGGED)

@@ -11,7 +11,7 @@ from typing import Any
 from toolcast._schema import walk
 from toolcast._schema.document import Document, named_fields
 from toolcast._schema.parse import MAX_PROBLEMS, Refused, RoundedInteger, is_exact, parse
-from toolcast._schema.walk import KIND_OF, Chosen, Path, Schema
+from toolcast._schema.walk import Chosen, Path, Schema
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?")
 _JSON_START = re.compile(r"\s*(?:[-\d{\[\"\ufeff]|true|false|null|True|False)")
@@ -50,12 +50,12 @@ class _Shape:
         self.required = frozenset(schema.get("required", ()))
         self.sound = self._sound_types()
         opens = not (self.is_strict or self.is_union)
-        self.containers = {cls for cls in (dict, list) if opens and KIND_OF[cls] in self.kinds}
+        self.containers = {cls for cls in (dict, list) if opens and walk.kind_of(cls()) in self.kinds}
 
     def _sound_types(self) -> frozenset[type]:
         """The scalar types of which every value fits as it stands."""
         if self.is_union:
-            members = (self._document.answer(_Shape, member) for member in walk.members(self.schema))
+            members = map(self.of, walk.members(self.schema))  # In a cycle, one is None.
             sound = frozenset[type]().union(*(member.sound for member in members if member))
         elif self.options is None:
             sound = frozenset(cls for kind, cls in _TYPES.items() if kind in self.kinds)
@@ -112,18 +112,18 @@ class _Mender:
             self.met_inexact = True
             return _INEXACT, False
         if shape.is_strict:
-            return value, KIND_OF.get(cls, "number") in kinds
+            return value, walk.kind_of(value) in kinds
         if shape.is_union:
             return self._union(value, shape.members)
         if cls is dict and walk.NAMES in schema:  # pydantic takes a named tuple by its names too.
             return self._object(value, shape.of(self._document.answer(named_fields, schema)))
-        if KIND_OF.get(cls, "number") not in kinds:
-            cls = type(value := _convert(value, schema, kinds))
-            if KIND_OF.get(cls, "number") not in kinds:
+        if walk.kind_of(value) not in kinds:
+            value = _convert(value, schema, kinds)
+            if walk.kind_of(value) not in kinds:
                 return value, False
-        if cls in shape.containers:
+        if type(value) in shape.containers:
             return self.mend(value, shape)
-        if cls is str and schema.get("format") in ("date", "date-time"):
+        if type(value) is str and schema.get("format") in ("date", "date-time"):
             return self._day(value, schema["format"]), True
         listed = shape.options
         return value, listed is None or value is None or any(walk.same_json(value, o) for o in listed)

@@ -71,15 +71,15 @@ class Tightened:
         self._thorough = thorough
         self.sees_raw = False
         self._config: Any = {}
-        self._loose_refs = self._in_definition = self._in_union = False
+        self._loose_refs = self._in_union = False
         self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
         if core["type"] != "definitions":
             self.schema = self._copy(core, False)
             return
         while True:  # A reference below a function makes every definition loose; that takes a second round.
-            loose, self._in_definition = self._loose_refs, True
+            loose, self._in_union = self._loose_refs, True  # Any union may refer to a definition.
             definitions = [self._copy(definition, loose) for definition in core["definitions"]]
-            self._in_definition = False
+            self._in_union = False
             self.schema = {**core, "schema": self._copy(core["schema"], False), "definitions": definitions}
             if loose == self._loose_refs:
                 return
@@ -131,7 +131,7 @@ class Tightened:
 
     def _is_alone(self, loose: bool) -> bool:
         """Whether input here is JSON and no union is above, which would rank its members by how they validated."""
-        return not (self._in_union or self._in_definition or loose)
+        return not (self._in_union or loose)
 
     def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
         union = {**node, "choices": [(choice, label) for label, choice in choices.items()]}

@@ -31,7 +31,7 @@ _MAP = {"properties", "patternProperties", "dependentSchemas", "dependencies", "
 _NESTING = _ONE | _LIST | _MAP
 
 KINDS = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
-KIND_OF = {
+_KIND_OF = {
     type(None): "null", bool: "boolean", int: "integer", str: "string", list: "array", dict: "object",
 }  # fmt: skip
 
@@ -116,7 +116,7 @@ def _only(schema: Any, keyword: str) -> bool:
 
 def kind_of(value: Any) -> str:
     """The JSON type of a parsed value."""
-    return KIND_OF.get(type(value), "number")
+    return _KIND_OF.get(type(value), "number")
 
 
 def same_json(left: Any, right: Any) -> bool:

@@ -166,7 +166,7 @@ class Positions(Codec):
     def decode(self, sent: Any) -> Any:
         if type(sent) is not dict:
             return sent
-        items = sent if self._fields is None else self._fields.decode(sent)
+        items = decode_at(self._fields, sent)
         if list(items) == self._names:
             return list(items.values())
         if unknown := [key for key in items if key not in self._names]:
