@@ -20,8 +20,8 @@ from agents.tool_context import ToolContext
 
 from toolcast import Host, Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF, pdf_name
-from toolcast_adapters._round_trip import remember
+from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF, pdf_name
+from toolcast_adapters._shared.round_trip import remember
 
 # Newer releases tie an approval to the agent and to the call's arguments, and find it only by those.
 _BINDS_APPROVALS = "current_invocation" in inspect.signature(RunContextWrapper.get_approval_status).parameters

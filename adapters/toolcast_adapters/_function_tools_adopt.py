@@ -22,7 +22,7 @@ from agents.tool_context import ToolContext
 from pydantic_core import ValidationError, to_json
 
 from toolcast import Call, Context, DefinitionError, Host, Media, Result, Tool, ToolError
-from toolcast_adapters._round_trip import recall
+from toolcast_adapters._shared.round_trip import recall
 
 _OUTPUTS = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
 # The keys of the same outputs written as dicts.

@@ -14,8 +14,8 @@ from pydantic import BaseModel, ValidationError, field_serializer
 from pydantic_core import to_json
 
 from toolcast import Context, DefinitionError, Media, Result, Tool, ToolError
-from toolcast_adapters._mcp_wire import hints_of
-from toolcast_adapters._round_trip import Export
+from toolcast_adapters._shared.mcp_wire import hints_of
+from toolcast_adapters._shared.round_trip import Export
 
 # Without a `coroutine`, each of these only sends the sync code to a thread.
 _THREADED = (BaseTool._arun, StructuredTool._arun, SimpleTool._arun)

@@ -11,7 +11,7 @@ from mcp.server.mcpserver.tools import Tool as SdkTool
 from toolcast import DefinitionError, Tool, tool
 from toolcast.adapting import portable_name
 from toolcast_adapters._mcp_output import read_result
-from toolcast_adapters._mcp_wire import hints_of, read_blocks
+from toolcast_adapters._shared.mcp_wire import hints_of, read_blocks
 
 _CONTENT = types.ContentBlock | mcpserver.Image | mcpserver.Audio
 

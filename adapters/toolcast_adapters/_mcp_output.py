@@ -8,7 +8,7 @@ from mcp import types
 
 from toolcast import Result, Tool
 from toolcast.adapting import ObjectOutput, misfit
-from toolcast_adapters._mcp_wire import read_blocks, write_block
+from toolcast_adapters._shared.mcp_wire import read_blocks, write_block
 
 Json = dict[str, Any]
 

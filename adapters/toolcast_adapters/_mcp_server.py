@@ -13,7 +13,7 @@ from toolcast import Approve, Call, Host, OnProgress, Tool, Tools, Toolset
 from toolcast.adapting import ObjectOutput
 from toolcast_adapters._mcp_output import for_old_clients, output_of, write_result
 from toolcast_adapters._mcp_tracing import skip_idle_tracing
-from toolcast_adapters._mcp_wire import annotations_of
+from toolcast_adapters._shared.mcp_wire import annotations_of
 
 _NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
 

@@ -15,7 +15,7 @@ from pydantic_ai.messages import FileUrl
 from pydantic_core import to_json
 
 from toolcast import Call, Context, DefinitionError, Host, Media, Result, Tool, ToolError, adapting
-from toolcast_adapters._round_trip import recall
+from toolcast_adapters._shared.round_trip import recall
 
 HINTS = ("read_only", "destructive", "idempotent", "open_world")
 # The context of the call that the gate last let through without asking anyone.

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from toolcast import Approve, Context, DefinitionError, Host, OnProgress, Tool, ToolError, Tools
-from toolcast_adapters._extras import needs
+from toolcast_adapters._shared.extras import needs
 
 with needs("agency-swarm"):
     from agency_swarm import BaseTool

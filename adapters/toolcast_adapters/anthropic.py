@@ -5,8 +5,8 @@ from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
-from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF
-from toolcast_adapters._provider import Api, Json, Request, Wire, described, echo, get
+from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF
+from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, echo, get
 
 _UNFINISHED = ("max_tokens", "model_context_window_exceeded")  # The last call may lack arguments.
 _VOID = ("refusal", "schema_enforcement_failed")  # No call of such a response may run.

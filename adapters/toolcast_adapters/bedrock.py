@@ -6,8 +6,8 @@ from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
-from toolcast_adapters._media_types import IMAGES
-from toolcast_adapters._provider import Api, Json, Request, Wire, described, get
+from toolcast_adapters._shared.media_types import IMAGES
+from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, get
 
 _FORMATS = {
     **{media_type: media_type.partition("/")[2] for media_type in IMAGES},

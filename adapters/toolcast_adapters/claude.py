@@ -16,10 +16,10 @@ from typing_extensions import TypedDict, is_typeddict
 from toolcast import Approve, Call, DefinitionError, Host, OnProgress, Result, Tool, Tools, Toolset, tool
 from toolcast.dialects import PORTABLE
 from toolcast_adapters._claude_wire import described
-from toolcast_adapters._extras import needs
-from toolcast_adapters._mcp_wire import annotations_of, hints_of, read_blocks, write_block
-from toolcast_adapters._media_types import IMAGES
-from toolcast_adapters._round_trip import recall, remember
+from toolcast_adapters._shared.extras import needs
+from toolcast_adapters._shared.mcp_wire import annotations_of, hints_of, read_blocks, write_block
+from toolcast_adapters._shared.media_types import IMAGES
+from toolcast_adapters._shared.round_trip import recall, remember
 
 with needs("claude"):
     from claude_agent_sdk import ClaudeAgentOptions, McpSdkServerConfig, SdkMcpTool, ToolAnnotations

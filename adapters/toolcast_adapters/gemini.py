@@ -10,7 +10,7 @@ from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import GEMINI, Dialect
-from toolcast_adapters._provider import Api, Json, Request, Wire, described, get
+from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, get
 
 _CARRIED = {"image/png", "image/jpeg", "image/webp", "application/pdf"}
 # A response to a blocked prompt has only feedback.

@@ -12,9 +12,9 @@ from pydantic import Field
 from toolcast import Approve, Call, Host, Media, OnProgress, Result, Tools, Toolset
 from toolcast.adapting import call_it_alone
 from toolcast.dialects import Dialect
-from toolcast_adapters._extras import needs
-from toolcast_adapters._media_types import IMAGES_AND_PDF, pdf_name
-from toolcast_adapters._round_trip import Export
+from toolcast_adapters._shared.extras import needs
+from toolcast_adapters._shared.media_types import IMAGES_AND_PDF, pdf_name
+from toolcast_adapters._shared.round_trip import Export
 
 with needs("langchain"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest

@@ -4,7 +4,7 @@ MCP carries every kind of media, output schemas and progress. Approval is asked 
 `Context.native` is the SDK's `ServerRequestContext`.
 """
 
-from toolcast_adapters._extras import needs
+from toolcast_adapters._shared.extras import needs
 
 with needs("mcp"):
     from toolcast_adapters._mcp_adopt import adopt

@@ -8,7 +8,7 @@ import dataclasses
 from typing import Any
 
 from toolcast import Approve, Host, OnProgress, Tool, Tools
-from toolcast_adapters._extras import needs
+from toolcast_adapters._shared.extras import needs
 
 with needs("openai-agents"):
     from agents import FunctionTool, RunConfig, ToolExecutionConfig

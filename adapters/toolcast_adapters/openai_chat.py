@@ -5,7 +5,7 @@ from typing import Any
 
 from toolcast import Result, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._provider import Api, Json, Request, Wire, described, get, is_whole
+from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, get, is_whole
 
 
 def export(tools: Tools, *, strict: bool = True) -> Api:

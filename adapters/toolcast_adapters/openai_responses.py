@@ -6,8 +6,8 @@ from typing import Any
 
 from toolcast import Media, Result, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._media_types import IMAGES, IMAGES_AND_PDF, pdf_name
-from toolcast_adapters._provider import Api, Json, Request, Wire, described, echo, get, is_whole
+from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF, pdf_name
+from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, echo, get, is_whole
 
 _AUDIO = {"audio/wav", "audio/x-wav", "audio/mpeg", "audio/mp3"}
 

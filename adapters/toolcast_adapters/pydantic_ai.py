@@ -12,9 +12,9 @@ from pydantic_core import from_json
 
 from toolcast import Approve, Call, Host, Media, OnProgress, Tool, Tools, Toolset
 from toolcast.dialects import Dialect
-from toolcast_adapters._extras import needs
-from toolcast_adapters._media_types import IMAGES_AND_PDF
-from toolcast_adapters._round_trip import remember
+from toolcast_adapters._shared.extras import needs
+from toolcast_adapters._shared.media_types import IMAGES_AND_PDF
+from toolcast_adapters._shared.round_trip import remember
 
 with needs("pydantic-ai"):
     import pydantic_ai as ai

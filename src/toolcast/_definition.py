@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
+from toolcast._arguments.reader import Reader, Values
+from toolcast._arguments.schema_reader import SchemaReader
+from toolcast._arguments.signature_reader import SignatureReader
 from toolcast._errors import definition_error
 from toolcast._introspect.callables import (
     Source,
@@ -14,19 +17,16 @@ from toolcast._introspect.callables import (
     named_parameters,
     type_arguments,
 )
-from toolcast._introspect.context import EMPTY, Hidden
-from toolcast._introspect.docstring import read_docstring
+from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.hints import NotYetDefined, Scope
+from toolcast._introspect.injection import EMPTY, Hidden
 from toolcast._introspect.parameters import Parameters, read_parameters
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
-from toolcast._schema.document import Document
-from toolcast._schema.fields import compile_fields
-from toolcast._schema.output import output_schema
-from toolcast._schema.reader import Reader, Values
-from toolcast._schema.schema_reader import SchemaReader
-from toolcast._schema.signature import SignatureReader
-from toolcast._schema.walk import Schema, merge
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import merge
+from toolcast._pydantic.fields import compile_fields
+from toolcast._render.returns import Returns
 
 Arrange = Callable[[Values], tuple[list[Any], Values]]
 
@@ -35,7 +35,7 @@ class Definition(NamedTuple):
     reader: Reader
     hidden: tuple[Hidden, ...]
     arrange: Arrange | None  # Splits values into positional and keyword arguments, if any are positional.
-    output_schema: Callable[[], Schema | None]
+    returns: Returns
 
 
 class Pending:
@@ -84,7 +84,7 @@ def define_function(
         if found.waiting or fields is None:
             raise NotYetDefined
         reader = SignatureReader(fields, _taken_names(found, source))
-        returns = _Returns(returned, scope)
+        returns = Returns(returned, scope)
         return Definition(reader, tuple(found.hidden), _arranger(found), returns)
 
     try:
@@ -116,23 +116,6 @@ def _arranger(found: Parameters) -> Arrange | None:
     return arrange
 
 
-class _Returns:
-    """Works out the output schema when it is first asked for; most targets never ask."""
-
-    __slots__ = ("_hint", "_schema", "_scope")
-
-    def __init__(self, hint: Any, scope: Scope) -> None:
-        self._hint = hint
-        self._schema = b"null"
-        self._scope = None if hint is EMPTY or hint is str or hint is None else scope.detached(hint)
-
-    def __call__(self) -> Schema | None:
-        if (scope := self._scope) is not None:
-            self._schema, self._scope = to_json(output_schema(self._hint, scope)), None
-        schema: Schema | None = from_json(self._schema)
-        return schema
-
-
 def define_schema(
     handler: Callable[..., Any],
     input_schema: Mapping[str, Any],
@@ -153,7 +136,7 @@ def define_schema(
         faults.append(f"its schema cannot be used: {str(error).partition(chr(10))[0]}. Correct the schema.")
         reader = None
     hidden, arrange = _read_handler(handler, faults)
-    return Definition(reader, hidden, arrange, lambda: from_json(output_json)) if reader else None
+    return Definition(reader, hidden, arrange, Returns(schema=output_json)) if reader else None
 
 
 def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple[Hidden, ...], Arrange]:

@@ -20,7 +20,7 @@ class ToolError(Exception):
 
         With the tool's input `schema`, a message that might quote a secret field is left out.
         """
-        from toolcast._call.wording import invalid
+        from toolcast._call.messages import invalid
 
         return cls(invalid(tool_name, error, schema or {}).text)
 

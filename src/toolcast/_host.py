@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Awaitable, Coroutine, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from toolcast._call import pipeline, wording
+from toolcast._call import messages, pipeline
 from toolcast._call.call import Approve, Call
 from toolcast._call.execute import Passthrough
 from toolcast._call.loop import current_loop, run_blocking
-from toolcast._call.result import Result
 from toolcast._context import Context, OnProgress, PerCall
+from toolcast._result import Result
 
 if TYPE_CHECKING:
     from toolcast._tool import Tool
@@ -69,7 +69,7 @@ class Host:
         try:
             return pipeline.is_enabled(tool.enabled, deps.fn(native) if type(deps) is PerCall else deps)
         except Exception:
-            wording.logger().exception("Hiding %s, because its enabled predicate failed", tool.name)
+            messages.logger().exception("Hiding %s, because its enabled predicate failed", tool.name)
             return False
 
     async def must_ask(self, call: Call | Result) -> bool:

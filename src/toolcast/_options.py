@@ -9,8 +9,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Executor
 from typing import Any, TypedDict
 
+from toolcast._arguments.explain import nearest
 from toolcast._call.call import Call
-from toolcast._schema.problems import nearest
 
 # What every provider and framework takes as a tool's name.
 TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")

@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, Unpack, overl
 from pydantic_core import from_json
 from typing_extensions import ParamSpec, TypeVar
 
+from toolcast._arguments.parse import Arguments
+from toolcast._arguments.reader import Reader
 from toolcast._call import pipeline
 from toolcast._call.call import Approve, Call, Middleware
 from toolcast._call.execute import Passthrough
 from toolcast._call.plan import Plan
-from toolcast._call.result import Result
 from toolcast._call.threads import Slots
 from toolcast._context import Context, OnProgress
 from toolcast._definition import Definition, Pending, define_function, define_schema
 from toolcast._errors import DefinitionError, definition_error
 from toolcast._function_like import FunctionLike, function_attributes
 from toolcast._introspect.callables import find_source, is_async, type_arguments
+from toolcast._jsonschema.walk import unchoose
 from toolcast._options import Behaviour, Options, option_faults, truthy
 from toolcast._pickling import portable, published
-from toolcast._schema.parse import Arguments
-from toolcast._schema.reader import Reader
-from toolcast._schema.walk import unchoose
+from toolcast._result import Result
 
 if TYPE_CHECKING:
     from toolcast.dialects import Dialect
@@ -152,7 +152,7 @@ class Tool(FunctionLike, Generic[P, R]):
     @property
     def output_schema(self) -> dict[str, Any] | None:
         """The JSON Schema of the result, or None for text, media and unknown types."""
-        return self._definition.output_schema()
+        return self._definition.returns.schema()
 
     @property
     def context_parameters(self) -> tuple[str, ...]:

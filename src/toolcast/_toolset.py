@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from toolcast._call import pipeline, wording
+from toolcast._arguments.parse import Arguments
+from toolcast._call import messages, pipeline
 from toolcast._call.call import Approve, Call, Middleware
-from toolcast._call.result import Result
 from toolcast._context import Context, OnProgress
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError
 from toolcast._host import Host
-from toolcast._schema.parse import Arguments
+from toolcast._result import Result
 from toolcast._tool import Tool, unbound_error
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         cls, obj: object, *, name: str = "tools", middleware: Iterable[Middleware] = ()
     ) -> Toolset:
         """An object's `@tool` methods or, if it has none, its public methods. A library base adds none."""
-        from toolcast._discover import object_tools
+        from toolcast._discovery.finding import object_tools
 
         return cls(object_tools(obj), name=name, middleware=middleware)
 
@@ -88,7 +88,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
             name: By default, the name of the module's toolset.
             middleware: As for `Toolset`.
         """
-        from toolcast._discover import load_module, module_tools
+        from toolcast._discovery.finding import load_module, module_tools
 
         found = module_tools(load_module(module), required=True)
         own = found[0].name if len(found) == 1 and isinstance(found[0], Toolset) else "tools"
@@ -99,7 +99,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         cls, path: str | os.PathLike[str], *, name: str = "tools", middleware: Iterable[Middleware] = ()
     ) -> Toolset:
         """The tools of each public `.py` file in a folder. A file that fails to import is an error."""
-        from toolcast._discover import folder_tools
+        from toolcast._discovery.finding import folder_tools
 
         return cls(folder_tools(path), name=name, middleware=middleware)
 
@@ -131,7 +131,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
             return self._tools[name].prepare(arguments, context, rounded=rounded)
         host = Host(deps=context and context.deps)
         offered = (known for known, item in self.items() if host.offers(item, context and context.native))
-        return wording.unknown_tool(name, offered)
+        return messages.unknown_tool(name, offered)
 
     async def invoke(
         self,

@@ -5,14 +5,14 @@ import re
 from collections.abc import AsyncIterator, Iterable
 from typing import Any, NoReturn
 
+from toolcast._arguments.schema_reader import validator_for
 from toolcast._call.call import Call
 from toolcast._call.execute import GRACE_SECONDS
-from toolcast._call.result import Result
-from toolcast._call.wording import shorten
+from toolcast._call.messages import shorten
 from toolcast._errors import ToolError
+from toolcast._jsonschema.walk import Schema, map_children, unique, without_nullable
 from toolcast._options import TOOL_NAME
-from toolcast._schema.schema_reader import validator_for
-from toolcast._schema.walk import Schema, map_children, unique, without_nullable
+from toolcast._result import Result
 from toolcast._toolset import TOOLSET_NAME
 
 __all__ = [

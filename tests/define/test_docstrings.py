@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from define.checks import properties, texts
 from toolcast import Context, tool
-from toolcast._introspect.docstring import read_docstring
+from toolcast._introspect.docstrings import read_docstring
 
 NAMES = ("city", "days")
 BOTH = {"city": "The city to look up.", "days": "How many."}

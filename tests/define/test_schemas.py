@@ -16,7 +16,7 @@ from pydantic import AfterValidator, BaseModel, Field, create_model
 
 from define.checks import properties, value
 from toolcast import tool
-from toolcast._schema import compile as compiling
+from toolcast._pydantic import compile as compiling
 
 
 def taking(*hints):

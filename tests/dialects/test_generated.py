@@ -13,7 +13,7 @@ import pytest
 from dialects import model_output, provider_rules
 from dialects.signatures import Generator, typed
 from toolcast import Call, tool
-from toolcast._schema.parse import Refused, parse_arguments
+from toolcast._arguments.parse import Refused, parse_arguments
 from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, OPENAI_STRICT
 
 EXCUSES = ("still enforced", "must parse", "each key once", "rewritten like")

@@ -23,7 +23,7 @@ from claude_agent_sdk import (
 
 from toolcast import Call, Host
 from toolcast.dialects import PORTABLE
-from toolcast_adapters._mcp_wire import read_blocks
+from toolcast_adapters._shared.mcp_wire import read_blocks
 from toolcast_adapters.testing._script import Script
 
 _QUIET = (

@@ -13,7 +13,7 @@ import anyio
 from mcp import Client, StdioServerParameters, types
 from mcp.server.stdio import stdio_server
 
-from toolcast_adapters._mcp_wire import read_blocks
+from toolcast_adapters._shared.mcp_wire import read_blocks
 from toolcast_adapters.testing._script import Script, Send
 
 # The client starts this as its server. It passes stdio on to the real one, which stays in this process so that

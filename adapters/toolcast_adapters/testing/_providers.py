@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from toolcast import Media
-from toolcast_adapters._mcp_wire import read_blocks
+from toolcast_adapters._shared.mcp_wire import read_blocks
 from toolcast_adapters.testing._script import Script, Send
 
 Json = dict[str, Any]

@@ -9,7 +9,7 @@ import pydantic_ai as ai
 from pydantic_ai.models.function import AgentInfo, DeltaToolCall, FunctionModel
 
 from toolcast import Media
-from toolcast_adapters._extras import needs
+from toolcast_adapters._shared.extras import needs
 from toolcast_adapters.testing._script import Script
 
 

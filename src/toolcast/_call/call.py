@@ -12,11 +12,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from toolcast._call.result import Result
+from toolcast._arguments import approval_view
+from toolcast._arguments.parse import Arguments
 from toolcast._context import Context
-from toolcast._schema.parse import Arguments, as_text, parse_arguments
-from toolcast._schema.present import present
-from toolcast._schema.schema_reader import SchemaReader
+from toolcast._result import Result
 
 if TYPE_CHECKING:
     from toolcast._call.plan import Plan
@@ -45,9 +44,7 @@ class Call:
     def arguments(self) -> Mapping[str, Any]:
         """The model's arguments in their declared types, with defaults filled in."""
         if not hasattr(self, "_view"):
-            values, reader = self._values, self._tool._definition.reader
-            if isinstance(reader, SchemaReader):  # Its handler gets only what was sent.
-                values = present(values, reader.document.root, reader.document, mask=False)
+            values = approval_view.with_defaults(self._tool._definition.reader, self._values)
             # A copy, so that no predicate, approver or middleware can change what runs.
             self._view = MappingProxyType({name: _copied(value) for name, value in values.items()})
         return self._view
@@ -82,10 +79,9 @@ class Call:
 
         It is not made from `arguments`, whose types may hide a field or make a new default at each validation.
         """
-        sent = self._tool._reader.neutral(parse_arguments(as_text(self._sent)))
-        document = self._tool._definition.reader.document
-        shown: dict[str, Any] = present(sent, document.root, document, mask=True)
-        return shown
+        return approval_view.shown(
+            self._tool._definition.reader, self._values, sent=self._sent, sent_to=self._tool._reader
+        )
 
     def __str__(self) -> str:
         """`name({"argument": ...})`: `shown`, with control characters escaped."""

@@ -11,14 +11,14 @@ from concurrent.futures import BrokenExecutor, Future
 from types import CoroutineType
 from typing import Any, TypeAlias
 
-from toolcast._call import wording
+from toolcast._call import messages
 from toolcast._call.call import Call
-from toolcast._call.collect import MAX_RESULT_BYTES, TooLarge
 from toolcast._call.loop import copy_variables, current_loop, is_stray_cancellation, run_blocking
-from toolcast._call.render import NoJsonForm, collect_async, render
-from toolcast._call.result import Result
 from toolcast._call.threads import submit
 from toolcast._pickling import portable
+from toolcast._render.collect import MAX_RESULT_BYTES, TooLarge
+from toolcast._render.render import NoJsonForm, collect_async, render
+from toolcast._result import Result
 
 Passthrough: TypeAlias = tuple[type[BaseException], ...]
 
@@ -83,10 +83,10 @@ def contain(error: BaseException, name: str, passthrough: Passthrough, *, starte
     if isinstance(error, passthrough) or not is_failure:
         raise error
     if isinstance(error, TooLarge):
-        return wording.too_large(name, MAX_RESULT_BYTES)
+        return messages.too_large(name, MAX_RESULT_BYTES)
     if isinstance(error, NoJsonForm):
-        return wording.unreadable(name, error.__cause__ or error)
-    return wording.failed(name, error, started=started)
+        return messages.unreadable(name, error.__cause__ or error)
+    return messages.failed(name, error, started=started)
 
 
 def _is_async(value: Any) -> bool:
@@ -138,14 +138,14 @@ async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
         await loop.checkpoint()  # Work that never has to wait is done by now, and needs no timer.
         if done.done() or await loop.wait(done, max(deadline - time.monotonic(), 0)):
             if done.cancelled():  # By the tool itself, or as the event loop shuts down.
-                return wording.failed(tool.name, RuntimeError("the tool's task was cancelled"), started=True)
+                return messages.failed(tool.name, RuntimeError("the tool's task was cancelled"), started=True)
             return done.result()
     finally:
         cancel()
     await loop.wait(done, GRACE_SECONDS)
     thread = attempt.thread
     started = attempt.started and not (thread and thread.cancelled())
-    return wording.timed_out(
+    return messages.timed_out(
         tool.name, tool.timeout, started=started, stopped=done.cancelled() and not thread
     )
 

@@ -9,16 +9,16 @@ import inspect
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
-from toolcast._call import wording
+from toolcast._arguments.parse import Arguments
+from toolcast._call import messages
 from toolcast._call.call import Approve, Call
 from toolcast._call.execute import Passthrough, contain, execute, execute_limited
 from toolcast._call.loop import in_thread, run_blocking
 from toolcast._call.progress import Relay
-from toolcast._call.render import render
-from toolcast._call.result import Result
 from toolcast._context import Context, PerCall
 from toolcast._introspect.callables import is_async
-from toolcast._schema.parse import Arguments
+from toolcast._render.render import render
+from toolcast._result import Result
 
 if TYPE_CHECKING:
     from toolcast._tool import Tool
@@ -39,7 +39,7 @@ def prepare(
         if context is not None or plan.needs_context:
             context = _own(context, plan.name)
             if plan.enabled is not None and not is_enabled(plan.enabled, context.deps):
-                return wording.disabled(plan.name)
+                return messages.disabled(plan.name)
         read = plan.read  # Python calls a local faster than a slot.
         keywords = values = read(arguments, rounded)
         if plan.hidden:
@@ -47,7 +47,7 @@ def prepare(
             for hidden in plan.hidden:
                 keywords[hidden.name] = hidden.value(context)  # type: ignore[arg-type]
     except Exception as error:
-        return wording.failed(plan.name, error, started=False)
+        return messages.failed(plan.name, error, started=False)
     call = Call()  # An `__init__` would be a twentieth of the whole.
     call._tool = tool
     call._plan = plan
@@ -64,7 +64,7 @@ def check(tool: Tool[..., Any], arguments: Arguments, *, rounded: bool = False) 
     try:
         plan.read(arguments, rounded)
     except Exception as error:
-        return wording.failed(plan.name, error, started=False)
+        return messages.failed(plan.name, error, started=False)
     return None
 
 
@@ -146,14 +146,14 @@ async def _gate(call: Call, approve: Approve | None, passthrough: Passthrough) -
         if not await call.needs_approval():
             return None
         if approve is None:
-            return wording.not_approved(name, asked=False)
+            return messages.not_approved(name, asked=False)
         # A sync callback may wait for a person, so it gets a thread.
         verdict = approve(call._fresh()) if is_async(approve) else await in_thread(approve, call._fresh())
         if inspect.isawaitable(verdict):
             verdict = await verdict
     except BaseException as error:
         return contain(error, name, passthrough, started=False)
-    return None if verdict is True else wording.not_approved(name, asked=True)
+    return None if verdict is True else messages.not_approved(name, asked=True)
 
 
 def _proceed(call: Call, depth: int, passthrough: Passthrough, inline: bool) -> Coroutine[Any, Any, Result]:

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from toolcast._call.loop import current_loop, run_blocking
-from toolcast._call.wording import logger
+from toolcast._call.messages import logger
 from toolcast._context import OnProgress
 
 _BACKLOG = 1000  # A slow async listener misses the oldest reports beyond this many.

@@ -12,7 +12,7 @@ from typing import Any, ForwardRef, LiteralString, TypeVar
 from typing_extensions import TypeAliasType
 
 from toolcast._introspect.shapes import ALIASES, fill_alias, map_hint, origin_of, source_of
-from toolcast._introspect.typing_only import TypingOnly, placeholder
+from toolcast._introspect.type_checking import TypingOnly, placeholder
 
 T = TypeVar("T")
 

@@ -10,13 +10,13 @@ from typing_extensions import is_typeddict
 from typing_inspection import typing_objects
 from typing_inspection.introspection import AnnotationSource, inspect_annotation
 
-from toolcast._introspect.context import EMPTY, Hidden, find_context, placeholders
-from toolcast._introspect.docstring import read_docstring
-from toolcast._introspect.frameworks import is_framework_name
+from toolcast._frameworks import is_framework_name
+from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.hints import NotYetDefined, Scope
+from toolcast._introspect.injection import EMPTY, Hidden, find_context, placeholders
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import Written
-from toolcast._introspect.typing_only import is_plain_class
+from toolcast._introspect.type_checking import is_plain_class
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
 

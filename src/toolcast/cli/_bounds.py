@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from toolcast._schema.walk import Schema
+from toolcast._jsonschema.walk import Schema
 from toolcast.cli._cases import STATED
 
 # What is limited, and a word on the limit in each schema, or None where it has no such limit.

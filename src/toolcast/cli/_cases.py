@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 import jsonschema_rs
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.walk import Schema
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema
 
 ANY: Schema = {}
 NOTHING: Schema = {"enum": []}

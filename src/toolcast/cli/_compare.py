@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from toolcast._schema import walk
-from toolcast._schema.walk import Schema
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.walk import Schema
 from toolcast.cli._bounds import tightened
 from toolcast.cli._cases import (
     ANY,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import griffe
 from griffe import Expr, ExprCall, Function, Object
 
-from toolcast._schema.problems import nearest
+from toolcast._arguments.explain import nearest
 from toolcast.cli._errors import Mistake
 from toolcast.cli._sources import Found, Sources, keywords, last_name, positional, within
 

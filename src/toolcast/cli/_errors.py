@@ -9,7 +9,7 @@ import click
 
 import toolcast
 import toolcast_adapters
-from toolcast._introspect.context import MissingDeps
+from toolcast._introspect.injection import MissingDeps
 from toolcast.cli._streams import say, visible
 
 

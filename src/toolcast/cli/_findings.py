@@ -9,11 +9,11 @@ import griffe
 from griffe import Expr, ExprCall, ExprSubscript, Function, Object, ParameterKind
 
 import toolcast
+from toolcast._arguments.explain import nearest
 from toolcast._context import FromDeps
-from toolcast._introspect.context import EMPTY, find_context
-from toolcast._introspect.docstring import read_docstring
-from toolcast._introspect.typing_only import placeholder
-from toolcast._schema.problems import nearest
+from toolcast._introspect.docstrings import read_docstring
+from toolcast._introspect.injection import EMPTY, find_context
+from toolcast._introspect.type_checking import placeholder
 from toolcast.cli._declared import Declared
 from toolcast.cli._sources import Sources, keywords, last_name
 

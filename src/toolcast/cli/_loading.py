@@ -13,8 +13,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from toolcast import DefinitionError, Toolset
-from toolcast._discover import load_module, module_tools
-from toolcast._schema.problems import nearest
+from toolcast._arguments.explain import nearest
+from toolcast._discovery.finding import load_module, module_tools
 from toolcast.cli._errors import Mistake, explain
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")

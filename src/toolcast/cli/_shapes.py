@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.walk import Schema
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema
 
 _CONSTRAINTS = {
     "minimum": ">= {}",

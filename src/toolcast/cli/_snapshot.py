@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from toolcast import Tool, Toolset
-from toolcast._schema.walk import show_path
+from toolcast._jsonschema.walk import show_path
 from toolcast.cli._errors import Mistake
 
 FORMAT = "toolcast-snapshot"

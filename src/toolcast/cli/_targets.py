@@ -55,7 +55,7 @@ def neutral(tools: Toolset) -> Sent:
 
 def _claude(tools: Toolset) -> Sent:
     from toolcast_adapters._claude_wire import described
-    from toolcast_adapters._mcp_wire import annotations_of
+    from toolcast_adapters._shared.mcp_wire import annotations_of
 
     def define(item: Tool) -> Json:
         description, schema = described(item)

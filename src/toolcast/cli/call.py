@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from toolcast import Call, Media
-from toolcast._schema.parse import MAX_ARGUMENT_BYTES
+from toolcast._arguments.parse import MAX_ARGUMENT_BYTES
 from toolcast.cli._errors import Mistake, report_failures, shown_path
 from toolcast.cli._loading import load_deps, load_tools
 from toolcast.cli._streams import claim_output, console, emit, one_line, say

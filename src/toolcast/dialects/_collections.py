@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic_core import from_json, to_json
 
-from toolcast._schema import walk
-from toolcast._schema.parse import is_exact, refusal
-from toolcast._schema.walk import Path, Schema, key_text, unchoose
+from toolcast._arguments.parse import is_exact, refusal
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.walk import Path, Schema, key_text, unchoose
 from toolcast.dialects._codecs import Codec, Rewritten, closed, decode_at, encode, locate, only_drop_nulls
 from toolcast.dialects._constraints import spelt_out
 from toolcast.dialects._fields import Fields

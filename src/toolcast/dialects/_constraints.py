@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.foreign import TYPED, VARIANTS
-from toolcast._schema.walk import Schema
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.normalize import TYPED, VARIANTS
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._codecs import Codec, Rewritten, encode
 from toolcast.dialects._lookalikes import is_ambiguous
 

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from toolcast._schema.parse import refusal
-from toolcast._schema.walk import Path, unchoose
+from toolcast._arguments.parse import refusal
+from toolcast._jsonschema.walk import Path, unchoose
 from toolcast.dialects._codecs import Codec, decode_at, encode, locate, only_drop_nulls
 
 NO_DEFAULT: Any = object()

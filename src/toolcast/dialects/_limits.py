@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.walk import Schema
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._rules import Dialect
 
 if TYPE_CHECKING:

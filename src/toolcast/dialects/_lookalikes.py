@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.walk import Schema
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema
 
 
 def overlap(left: Schema, right: Schema, document: Document) -> bool:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.walk import Schema, unique
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema, unique
 from toolcast.dialects._codecs import Boxed, Rewritten, closed
 from toolcast.dialects._collections import rewrite_pairs
 from toolcast.dialects._constraints import describe

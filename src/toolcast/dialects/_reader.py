@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic_core import ValidationError, from_json, to_json
 
-from toolcast._schema import walk
-from toolcast._schema.parse import Refused
-from toolcast._schema.problems import faults_of
-from toolcast._schema.reader import Reader, Values, never_quick
-from toolcast._schema.repair import repair
-from toolcast._schema.walk import Schema
+from toolcast._arguments.explain import faults_of
+from toolcast._arguments.parse import Refused
+from toolcast._arguments.reader import Reader, Values, never_quick
+from toolcast._arguments.repair import repair
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._codecs import Codec, decode_at, encode, locate
 from toolcast.dialects._constraints import as_openapi
 from toolcast.dialects._limits import excess, measure

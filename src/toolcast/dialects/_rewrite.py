@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.foreign import folds_references, is_unusual, normalise, plain_reference
-from toolcast._schema.walk import Schema, unique
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.normalize import folds_references, is_unusual, normalise, plain_reference
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema, unique
 from toolcast.dialects._codecs import Codec, Later, Rewritten, Text
 from toolcast.dialects._collections import rewrite_array, rewrite_mapping, rewrite_tuple
 from toolcast.dialects._constraints import constrain, rewrite_options

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from toolcast._schema import walk
-from toolcast._schema.document import Document
-from toolcast._schema.walk import Choice, Chosen, Path, Schema, unique
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Choice, Chosen, Path, Schema, unique
 from toolcast.dialects._codecs import (
     Boxed,
     Codec,

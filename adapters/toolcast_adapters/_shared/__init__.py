@@ -1,0 +1,1 @@
+"""What several adapters need. Nothing here imports a framework."""

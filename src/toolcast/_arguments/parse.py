@@ -1,0 +1,166 @@
+"""Takes arguments in as JSON text, within the limits, and tracks which numbers can be trusted."""
+
+import dataclasses
+import functools
+import math
+from codecs import BOM_UTF8
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from pydantic_core import from_json, to_json
+
+from toolcast._jsonschema.walk import Path
+
+Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
+
+MAX_ARGUMENT_BYTES = 16 << 20
+MAX_PROBLEMS = 10
+SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
+_STAR = ord("*")  # A search for one byte is far quicker than for several.
+_EXACT_INTEGERS = 2**53
+_NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
+_INTEGER_SHAPES = bytes.maketrans(b'123456789[,-" \t\r\n', b"0" * 9 + b":" * 8)
+_LONG = b"0" * 16
+
+
+Problem: TypeAlias = tuple[Path, str]
+
+
+class Refused(Exception):
+    """Arguments that cannot be used. `total` counts the problems that `problems` has no room for, too."""
+
+    def __init__(self, problems: list[Problem], total: int = 0) -> None:
+        self.problems = problems
+        self.total = total or len(problems)
+
+
+def refusal(text: str, path: Path = ()) -> Refused:
+    return Refused([(path, text)])
+
+
+class Rounded(float):
+    """A number that lost digits on its way here. It may serve as a float, but as nothing exact."""
+
+
+class RoundedInteger(Rounded):
+    """An integer that the host has rounded. Even an untyped parameter must not get it."""
+
+
+def is_exact(number: Any, digits: int = 16) -> bool:
+    """Whether a float is surely the number that was written, and not a neighbour of it."""
+    if type(number) is not float or not math.isfinite(number) or abs(number) >= _EXACT_INTEGERS:
+        return False
+    written = repr(number)
+    return len(written) <= digits or len(Decimal(written).normalize().as_tuple().digits) <= digits
+
+
+def may_lose_digits(text: str | bytes) -> bool:
+    """Whether JSON text may hold a number that a float cannot: a long one, or one with an exponent."""
+    shape = _translated(text, _NUMBER_SHAPES)
+    return shape.find(_LONG) >= 0 or shape.find(b"0e") >= 0
+
+
+def has_long_integer(text: str | bytes) -> bool:
+    """Whether JSON text may hold an integer that does not survive a float."""
+    return _translated(text, _INTEGER_SHAPES).find(b":" + _LONG) >= 0
+
+
+def _translated(text: str | bytes, table: bytes) -> bytes:
+    # A search in this is ten times as fast as a regular expression.
+    return (text.encode(errors="replace") if isinstance(text, str) else text).translate(table)
+
+
+def as_text(arguments: Any) -> str | bytes:
+    """Arguments as JSON text. Raises Refused if they are too large or have no JSON form."""
+    text: str | bytes
+    if type(arguments) is not dict and isinstance(arguments, (str, bytes, bytearray)):
+        text = str(arguments) if isinstance(arguments, str) else bytes(arguments)
+    else:
+        try:
+            text = to_json(arguments, fallback=_as_dict)
+            # pydantic writes a secret as its mask, and the tool must get the real one.
+            if _STAR in text and b'"**********"' in text:
+                text = to_json(_revealed(arguments), fallback=_as_dict)
+        except ValueError:
+            raise refusal("they have no JSON form, or are nested too deeply") from None
+    if len(text) > SAFE_LENGTH:
+        short = isinstance(text, bytes) or text.isascii() or len(text) > MAX_ARGUMENT_BYTES
+        size = len(text) if short or isinstance(text, bytes) else len(text.encode(errors="replace"))
+        if size > MAX_ARGUMENT_BYTES:
+            raise refusal(f"they are over the limit of {MAX_ARGUMENT_BYTES >> 20} MiB; send less at a time")
+    return text
+
+
+def _revealed(value: Any) -> Any:
+    if hasattr(value, "get_secret_value"):
+        return value.get_secret_value()
+    if hasattr(value, "model_dump"):
+        value = value.model_dump(by_alias=True)
+    elif dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {key: _revealed(item) for key, item in value.items()}
+    return [_revealed(item) for item in value] if isinstance(value, (list, tuple, set)) else value
+
+
+def _as_dict(value: object) -> dict[Any, Any]:
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(type(value).__name__)
+
+
+def _read_float(literal: str) -> float:
+    number = float(literal)
+    if (len(literal) < 16 and 1e-300 < abs(number) < 1e300) or literal == repr(number):
+        return number
+    exact = len(literal) < 64 and "e" not in literal.lower() and Decimal(literal) == Decimal(repr(number))
+    return number if exact else Rounded(number)
+
+
+def _read_rounded_int(literal: str) -> int | float:
+    number = int(literal)
+    return number if abs(number) < _EXACT_INTEGERS else RoundedInteger(literal)
+
+
+@functools.cache
+def _decoder(rounded: bool) -> Any:
+    import json
+
+    return json.JSONDecoder(parse_float=_read_float, parse_int=_read_rounded_int if rounded else None)
+
+
+def parse(text: str | bytes, *, rounded: bool = False) -> Any:
+    """Parse JSON, marking each number that a float cannot hold. Raises ValueError for anything else.
+
+    Args:
+        text: The JSON.
+        rounded: Whether the host has already put every number through a float.
+    """
+    data = (text.encode() if isinstance(text, str) else text).removeprefix(BOM_UTF8)
+    parsed = from_json(data)  # It has the depth limit and the clearer messages, but shows no number's digits.
+    return _decoder(rounded).decode(data.decode()) if may_lose_digits(data) else parsed
+
+
+def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
+    """Like `parse`, for a whole call. Nothing at all means no arguments."""
+    try:
+        parsed = parse(text, rounded=rounded) if text.strip() else None
+    except ValueError as error:
+        raise refusal(f"they are not valid JSON ({error}); send one complete JSON object") from None
+    return {} if parsed is None else parsed
+
+
+class Unparsed:
+    """Arguments that are parsed only if someone needs them."""
+
+    __slots__ = ("_text", "_value")
+
+    def __init__(self, text: str | bytes) -> None:
+        self._text = text
+
+    @property
+    def value(self) -> Any:
+        if not hasattr(self, "_value"):
+            self._value = parse_arguments(self._text)
+        return self._value

@@ -1,0 +1,1 @@
+"""Finding the tools of an object, a module or a folder."""

@@ -1,0 +1,1 @@
+"""Walking JSON Schemas and asking questions of them. Nothing here knows pydantic."""

@@ -1,0 +1,143 @@
+"""A root schema, and the questions whose answers depend on its references."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from toolcast._jsonschema.walk import (
+    CHOICE,
+    KINDS,
+    NAMES,
+    Schema,
+    as_schema,
+    kind_of,
+    members,
+    merge,
+    options,
+    same_json,
+)
+
+T = TypeVar("T")
+
+
+class Document:
+    """A root schema, in which references can be followed. It is `foreign` if someone else wrote it."""
+
+    def __init__(self, root: Schema, *, foreign: bool = False) -> None:
+        self.root = root
+        self.foreign = foreign
+        self._answers: dict[tuple[object, int], tuple[Schema, Any]] = {}
+        self._open: set[object] = set()
+
+    def answer(self, question: Callable[[Schema, "Document"], T], schema: Schema, cyclic: Any = None) -> T:
+        """`question(schema, self)`, worked out once. If it depends on itself, it gets `cyclic` there."""
+        key = question, id(schema) if schema else 0  # Empty schemas are made anew all the time.
+        if (known := self._answers.get(key)) is None:
+            if (asking := (key, threading.get_ident())) in self._open:
+                return cyclic  # type: ignore[no-any-return]
+            self._open.add(asking)
+            try:
+                known = self._answers[key] = schema, question(schema, self)
+            finally:
+                self._open.remove(asking)
+        return known[1]
+
+    def target(self, ref: str) -> Schema:
+        """What a reference points to. One that is no local pointer reads as "anything"."""
+        found: Any = self.root if ref == "#" or ref.startswith("#/") else {}
+        try:
+            for step in unquote(ref).split("/")[1:]:
+                found = found[
+                    int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")
+                ]
+        except (LookupError, TypeError, ValueError):
+            return {}
+        return as_schema(found)
+
+    def resolve(self, schema: Schema) -> Schema:
+        """The schema with its own `$ref` and `allOf` folded in."""
+        if "$ref" not in schema and "allOf" not in schema:
+            return schema
+        return self.answer(_resolved, schema, {})
+
+    def kinds(self, schema: Schema) -> frozenset[str]:
+        """The JSON types that a schema can accept."""
+        return self.answer(_kinds, schema, frozenset())
+
+    def member_at(self, union: Schema, position: int) -> Schema:
+        """The subschema for a position in a Python union, which may itself sit inside an optional.
+
+        For a position that no member has, it is the union itself.
+        """
+        return self._member_at(union, position) or union
+
+    def _member_at(self, union: Schema, position: int) -> Schema:
+        alternatives = members(self.resolve(union))
+        for member in alternatives:
+            if CHOICE in member and member[CHOICE].position == position:
+                return member
+        inner = (self._member_at(member, position) for member in alternatives if CHOICE not in member)
+        return next(filter(None, inner), {})
+
+    def resembles(self, value: Any, schema: Schema) -> bool:
+        """A shallow test, for choosing a union's member: the type, the keys and any tag fit."""
+        if kind_of(value) not in self.kinds(schema):
+            return False
+        schema = self.resolve(schema)
+        if value is None:
+            return True
+        if (listed := options(schema)) is not None:
+            return any(same_json(value, option) for option in listed)
+        if alternatives := members(schema):
+            return any(self.resembles(value, member) for member in alternatives)
+        if type(value) is not dict or "properties" not in schema:
+            return True
+        properties = schema["properties"]
+        if schema.get("additionalProperties") is False and not value.keys() <= properties.keys():
+            return False
+        return all(map(value.__contains__, schema.get("required", ()))) and self.tags_fit(value, schema)
+
+    def tags_fit(self, value: dict[str, Any], schema: Schema) -> bool:
+        """Whether each property with listed values, if it was sent, has one of them."""
+        for key, listed in self.answer(_tags, schema):
+            if (sent := value.get(key)) is not None and sent not in listed:
+                return False
+        return True
+
+
+def _tags(schema: Schema, document: Document) -> list[tuple[str, list[Any]]]:
+    fields = document.resolve(schema).get("properties", {}).items()
+    found = ((key, options(document.resolve(as_schema(field)))) for key, field in fields)
+    return [(key, listed) for key, listed in found if listed is not None]
+
+
+def _resolved(schema: Schema, document: Document) -> Schema:
+    merged = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+    parts = [document.target(schema["$ref"])] if "$ref" in schema else []
+    for part in [*parts, *map(as_schema, schema.get("allOf", ()))]:
+        merged = merge(document.resolve(part), merged)
+    return merged
+
+
+def _kinds(schema: Schema, document: Document) -> frozenset[str]:
+    schema = document.resolve(schema)
+    if declared := schema.get("type"):
+        kinds = frozenset([declared] if isinstance(declared, str) else declared)
+    elif (listed := options(schema)) is not None:
+        kinds = frozenset(map(kind_of, listed))
+    elif alternatives := members(schema):
+        kinds = frozenset().union(*map(document.kinds, alternatives))
+    else:
+        kinds = KINDS
+    if schema.get("nullable") is True:
+        kinds |= {"null"}
+    return kinds | {"integer"} if "number" in kinds else kinds
+
+
+def named_fields(schema: Schema, document: Document) -> Schema:
+    """A named tuple's schema as an object's."""
+    names = schema[NAMES]
+    properties = dict(zip(names, schema.get("prefixItems", ()), strict=False))
+    required = names[: schema.get("minItems", 0)]
+    return {"properties": properties, "required": required, "additionalProperties": False}

@@ -1,0 +1,166 @@
+"""Compiles one type into its tightened core schema and its JSON Schema, once for all the tools that use it."""
+
+import datetime
+import decimal
+import functools
+from typing import Annotated, Any, Literal
+
+from pydantic import PydanticInvalidForJsonSchema, TypeAdapter
+from pydantic.fields import FieldInfo
+
+from toolcast._context import Context
+from toolcast._introspect.hints import Scope
+from toolcast._introspect.injection import is_injected
+from toolcast._introspect.shapes import origin_of
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.walk import Schema
+from toolcast._pydantic.json_schema import generate
+from toolcast._pydantic.nested_types import reach
+from toolcast._pydantic.strict import Tightened
+
+# Bounded, so that the cache cannot keep users' classes alive without limit.
+_CACHE_SIZE = 512
+_ATOMS = frozenset({str, int, bool, bytes, type(None), object})
+# Equal values of these can be written differently, as 1.0 and 1.00 are.
+_SPELLED = frozenset(
+    {float, decimal.Decimal, datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
+)
+# What `Field(...)` can say about a type. The rest of it is about one parameter, and is no part of the key.
+_TYPE_OPTIONS = ("discriminator", "title", "examples", "json_schema_extra")
+
+
+class Unusable(Exception):
+    """A hint that cannot be an argument's. The message says why, and what to do."""
+
+
+class Compiled:
+    """One type, ready to be a field of any tool.
+
+    Attributes:
+        core: pydantic's own core schema.
+        marked: The JSON Schema with our marks, without its `$defs`.
+        definitions: The `$defs` of `marked`.
+        refs: The names of the classes in it. Types that share one must be compiled together.
+        uses: How often it was asked for. What can be made again is kept only for a type that is shared.
+    """
+
+    __slots__ = ("_public", "_tight", "core", "definitions", "marked", "refs", "secret", "sees_raw", "uses")
+
+    def __init__(self, core: Any) -> None:
+        tightened = Tightened(core)
+        self.core, self._tight, self.sees_raw = core, tightened.schema, tightened.sees_raw
+        self.marked, self.refs = generate(core)
+        self.definitions: Schema = self.marked.pop("$defs", {})
+        self._public: Schema | None = None
+        self.uses = 0
+        self.secret = any(walk.SECRET in node for node in (self.marked, *walk.members(self.marked)))
+
+    @property
+    def tight(self) -> Any:
+        """Our tightened copy of `core`."""
+        tight = self._tight or Tightened(self.core).schema
+        self._tight = tight if self.uses > 1 else None
+        return tight
+
+    @property
+    def public(self) -> Schema:
+        """`marked` as the model sees it."""
+        public = self._public or walk.publish(self.marked)
+        self._public = public if self.uses > 1 else None
+        return public
+
+
+class _Request(tuple[Any, ...]):
+    """The key of a type to compile. Its attributes keep alive whatever the key knows only by id."""
+
+    base: Any
+    metadata: list[Any]
+    scope: Scope
+
+
+def compile_type(base: Any, metadata: list[Any], scope: Scope) -> Compiled:
+    """Compile `Annotated[base, *metadata]`, or find it in the cache."""
+    request = _Request((_key(base), *map(_value_key, metadata)))
+    request.base, request.metadata, request.scope = base, metadata, scope
+    compiled = _compile(request)
+    compiled.uses += 1
+    return compiled
+
+
+def annotate(base: Any, metadata: list[Any]) -> Any:
+    # typing's own cache takes Gt(1) for Gt(1.0); the extra object keeps this hint out of it.
+    return Annotated[(base, *metadata, object())] if metadata else base
+
+
+def type_metadata(field: FieldInfo) -> list[Any]:
+    """What a `Field(...)` says about the type, without what it says about the parameter."""
+    said = {name: value for name in _TYPE_OPTIONS if (value := getattr(field, name)) is not None}
+    return [*field.metadata, FieldInfo(**said)] if said else field.metadata
+
+
+@functools.lru_cache(maxsize=_CACHE_SIZE)
+def _compile(request: _Request) -> Compiled:
+    scope, hint = vars(request).pop("scope"), annotate(request.base, request.metadata)
+    for part, metadata in reach(hint, scope):
+        cls = origin_of(part) or part
+        if any(map(is_injected, metadata)) or (isinstance(cls, type) and Context in cls.__mro__):
+            raise Unusable(
+                "it has `Injected` or `Context` inside its type, where the model would fill it. "
+                "Make that a parameter of its own."
+            )
+        if cls is type and not metadata:  # pydantic would advertise a class as "anything".
+            raise PydanticInvalidForJsonSchema("a class")
+    return Compiled(_core_schema(hint, scope))
+
+
+def core_schema_of(hint: Any, scope: Scope) -> Any:
+    """pydantic's core schema for a hint, with forward references inside its classes resolved."""
+    list(reach(hint, scope))
+    return _core_schema(hint, scope)
+
+
+def _core_schema(hint: Any, scope: Scope) -> Any:
+    if (
+        isinstance(hint, type)
+        and getattr(hint, "__pydantic_complete__", False)
+        and "__pydantic_core_schema__" in vars(hint)
+    ):
+        return hint.__pydantic_core_schema__  # type: ignore[attr-defined]
+    adapter: TypeAdapter[Any] = TypeAdapter(hint, module=scope.globals.get("__name__"))
+    if not adapter.pydantic_complete:
+        scope.retrying(lambda names: adapter.rebuild(_types_namespace={**scope.globals, **names}))
+    return adapter.core_schema
+
+
+def _key(hint: Any) -> Any:
+    """Tells apart hints that compare equal but differ, such as `int | str` and `str | int`."""
+    if type(hint) is type:
+        return hint
+    origin = origin_of(hint)
+    if origin is None:
+        return _value_key(hint)
+    if origin is Annotated:
+        return (origin, _key(hint.__origin__), *map(_value_key, hint.__metadata__))
+    if not hasattr(hint, "__args__"):
+        return origin
+    return (type(hint), origin, *map(_value_key if origin is Literal else _key, hint.__args__))
+
+
+def _value_key(value: Any) -> Any:
+    cls = type(value)
+    if cls in _ATOMS:
+        return cls, None if cls is object else value
+    if cls in _SPELLED:
+        return cls, repr(value)
+    if cls is list or cls is tuple:
+        return (cls, *map(_value_key, value))
+    if cls is dict:
+        return (cls, *map(_value_key, value.items()))
+    if cls is FieldInfo:
+        return cls, _value_key(value.metadata), _value_key(value.asdict()["attributes"])
+    if cls.__module__.startswith(("annotated_types", "pydantic.")):
+        if names := getattr(cls, "__dataclass_fields__", None):
+            return (cls, *[_value_key(getattr(value, name, None)) for name in names])
+        if cls.__name__ == "_PydanticGeneralMetadata":
+            return cls, _value_key(vars(value))
+    return id(value)

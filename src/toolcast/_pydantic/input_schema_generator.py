@@ -1,0 +1,209 @@
+"""The generator of input schemas, which say what our validator accepts."""
+
+from typing import Any
+
+from pydantic import PydanticInvalidForJsonSchema
+from pydantic.json_schema import JsonSchemaMode
+from pydantic_core import PydanticOmit, to_jsonable_python
+
+from toolcast._jsonschema import walk
+from toolcast._jsonschema.walk import Choice, Schema
+from toolcast._pydantic.schema_generator import QUALIFIERS, LeanGenerator
+from toolcast._pydantic.strict import choices_of, is_secret
+from toolcast._pydantic.strict_scalars import INTEGER_TEXT
+
+_BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "a multiple of"}
+_WORDED = (*_BOUNDS, "decimal_places", "tz_constraint", "allowed_schemes")
+_LATE_BOUNDS = {
+    "ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum",
+    "multiple_of": "multipleOf",
+}  # fmt: skip
+_KEY_PATTERNS = {
+    "integer": INTEGER_TEXT,
+    "number": r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$",
+    "boolean": "^(true|false)$",
+}
+_FORMATS = {"datetime": "date-time", "date": "date", "time": "time", "timedelta": "duration"}
+_SCALARS = ("str", "int", "float", "bool", "none", "any")
+_SAYS = "$toolcast:says"  # A sentence that joins the description once that is final.
+UNTIDY = frozenset({_SAYS, *_LATE_BOUNDS})
+
+
+class InputGenerator(LeanGenerator):
+    """Input schemas, with the marks that `walk` lists."""
+
+    mode: JsonSchemaMode = "validation"
+
+    def field_is_present(self, field: Any) -> bool:
+        return field.get("init") is not False
+
+    def generate_inner(self, schema: Any) -> Schema:
+        generated = super().generate_inner(schema)
+        if schema.get("strict") is True and schema["type"] != "str":
+            generated = {**generated, walk.STRICT: True}
+        if "serialization" in schema and is_secret(schema):
+            generated = {**generated, walk.SECRET: True}
+        return generated
+
+    def _finish_class(self, body: Schema, schema: Any) -> None:
+        super()._finish_class(body, schema)
+        config = schema.get("config", {})
+        if "properties" in body and "extra_fields_behavior" not in config:
+            body.setdefault("additionalProperties", False)
+        for setting, mark in (("strict", walk.STRICT), ("hide_input_in_errors", walk.SECRET)):
+            if config.get(setting):
+                for field in body.get("properties", {}).values():
+                    field[mark] = True
+
+    def default_schema(self, schema: Any) -> Schema:
+        generated = super().default_schema(schema)
+        if walk.SECRET in generated and generated.get("default") is not None:
+            del generated["default"]
+        return generated
+
+    def decimal_schema(self, schema: Any) -> Schema:
+        generated = {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", walk.DECIMAL: True}
+        limits = {"digits": schema.get("max_digits"), "decimal places": schema.get("decimal_places")}
+        rules = [f"at most {most} {what}" for what, most in limits.items() if most is not None]
+        return _saying(generated, schema, *rules)
+
+    def datetime_schema(self, schema: Any) -> Schema:
+        form, zone = _FORMATS[schema["type"]], schema.get("tz_constraint")
+        rules = [f"in the {schema['now_op']}"] if "now_op" in schema else []
+        if zone is not None:
+            rules.append(f"{'without' if zone == 'naive' else 'with'} a time zone")
+        # A decoder that is held to `date-time` always writes a zone.
+        return _saying({"type": "string", "format": form + "-local" * (zone == "naive")}, schema, *rules)
+
+    date_schema = time_schema = timedelta_schema = datetime_schema
+
+    def url_schema(self, schema: Any) -> Schema:
+        generated = (super().url_schema if schema["type"] == "url" else super().multi_host_url_schema)(schema)
+        schemes = schema.get("allowed_schemes")
+        return _saying(generated, schema, " or ".join(schemes)) if schemes else generated
+
+    multi_host_url_schema = url_schema
+
+    def bytes_schema(self, schema: Any) -> Schema:
+        generated = super().bytes_schema(schema)
+        form = {"base64": "base64url", "hex": "hex"}.get(self._config.val_json_bytes, "binary")
+        return {**generated, "format": form}
+
+    def union_schema(self, schema: Any) -> Schema:
+        if (
+            "custom_error_type" in schema
+        ):  # No union of the user's, but how pydantic builds a type such as Path.
+            return super().union_schema(schema)
+        generated = []
+        for position, choice in enumerate(choices_of(schema)):
+            try:
+                member = self.generate_inner(choice)
+            except (PydanticOmit, PydanticInvalidForJsonSchema):
+                continue
+            label = member.get("format") if "$ref" not in member else None
+            generated.append(
+                {**member, walk.CHOICE: Choice(position, label or _label(choice), _is_plain(choice))}
+            )
+        if not generated:
+            raise PydanticInvalidForJsonSchema("no member of the union has a JSON form")
+        return {"anyOf": generated}
+
+    def dict_schema(self, schema: Any) -> Schema:
+        keys = self.generate_inner(schema.get("keys_schema", {"type": "any"}))
+        values = self.generate_inner(schema.get("values_schema", {"type": "any"}))
+        generated: Schema = {"type": "object", "additionalProperties": values or True}
+        self.update_with_validations(generated, schema, self.ValidationsMapping.object)
+        body = self.resolve_ref_schema(keys)
+        kind = body.get("type")
+        if kind in ("array", "object"):
+            raise PydanticInvalidForJsonSchema("the keys of a JSON object cannot be arrays or objects")
+        body = {key: value for key, value in body.items() if key not in ("title", "description")}
+        if names := self._key_names(body):
+            generated["propertyNames"] = names
+        if kind != "string" and (kind or "enum" in body):
+            generated[walk.KEY] = body
+        bounds = [f"{key}: {body[key]}" for key in _LATE_BOUNDS.values() if key in body]
+        return _saying(generated, (), *(f"each key's {bound}" for bound in bounds))
+
+    def _key_names(self, keys: Schema) -> Schema | None:
+        """The schema of a key as the string that it is in JSON, unless any string will do."""
+        keys = self.resolve_ref_schema(keys)
+        if listed := walk.options(keys):
+            return {"enum": list(map(walk.key_text, listed))}
+        if keys.get("type") in _KEY_PATTERNS:
+            return {"pattern": _KEY_PATTERNS[keys["type"]]}
+        if members := [self._key_names(m) for m in walk.members(keys) if m.get("type") != "null"]:
+            return {"anyOf": members} if all(members) else None
+        return {key: value for key, value in keys.items() if key not in ("type", walk.CHOICE)} or None
+
+    ordered_dict_schema = frozendict_schema = dict_schema
+
+    def counter_schema(self, schema: Any) -> Schema:
+        return self.dict_schema({"values_schema": {"type": "int"}, **schema})
+
+    def named_tuple_schema(self, schema: Any) -> Schema:
+        return _named(super().named_tuple_schema(schema), schema["cls"]._fields)
+
+    def call_schema(self, schema: Any) -> Schema:
+        # Before pydantic 2.14, a named tuple is a call to its class.
+        return _named(super().call_schema(schema), getattr(schema["function"], "_fields", ()))
+
+    def tuple_schema(self, schema: Any) -> Schema:
+        generated = super().tuple_schema(schema)
+        generated.setdefault("items", {})  # OpenAI refuses an array without it, even outside strict mode.
+        return generated
+
+
+def tidy(node: Schema) -> Schema:
+    # A bound that follows a user's validator comes out under pydantic's own name.
+    late = {name: node.pop(name) for name in _LATE_BOUNDS if name in node}
+    if node.get("type") == "string":
+        node = _saying(node, late)
+    else:
+        node |= {_LATE_BOUNDS[name]: bound for name, bound in late.items()}
+    if _SAYS in node:
+        node["description"] = f"{node.get('description', '')} {node.pop(_SAYS)}".strip()
+    return node
+
+
+def _saying(node: Schema, bounds: Any, *rules: str) -> Schema:
+    """For a value that travels as a string, JSON Schema has no bounds; its description has to give them."""
+    said = [
+        f"{words} {to_jsonable_python(bounds[name])}" for name, words in _BOUNDS.items() if name in bounds
+    ]
+    said += rules
+    return (
+        {
+            **node,
+            walk.WORDED: {**node.get(walk.WORDED, {}), **{k: bounds[k] for k in _WORDED if k in bounds}},
+            _SAYS: f"{node.get(_SAYS, '')} ({', '.join(said)})".strip(),
+        }
+        if said
+        else node
+    )
+
+
+def _named(array: Schema, names: tuple[str, ...]) -> Schema:
+    return {**array, "items": {}, walk.NAMES: names, _SAYS: f"[{', '.join(names)}]"}
+
+
+def _label(core: Any) -> str:
+    if "cls" in core:
+        return str(core["cls"].__name__)
+    if reference := core.get("schema_ref") or core.get("ref"):
+        return QUALIFIERS.sub("", reference).partition("[")[0]
+    if core["type"] == "call":
+        return str(core["function"].__name__)
+    inner = core.get("schema") or core.get("json_schema") or core.get("lax_schema")
+    return _label(inner) if inner else str(core["type"])
+
+
+def _is_plain(core: Any) -> bool:
+    kind = core["type"]
+    if kind == "literal":
+        return all(type(value) in (str, int, bool, type(None)) for value in core["expected"])
+    if kind == "dict" and core.get("keys_schema", {}).get("type", "str") not in ("str", "any"):
+        return False
+    if kind in ("list", "dict", "nullable"):
+        return all(_is_plain(core[key]) for key in ("items_schema", "values_schema", "schema") if key in core)
+    return all(map(_is_plain, choices_of(core))) if kind == "union" else kind in _SCALARS

@@ -1,0 +1,1 @@
+"""From what a function returned to the `Result` that the model reads."""

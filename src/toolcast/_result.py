@@ -1,0 +1,82 @@
+"""What a call gives back."""
+
+import contextlib
+from collections.abc import Container, Sequence
+from typing import Any
+
+from pydantic_core import from_json
+
+from toolcast._media import Media
+
+NO_OUTPUT = "(no output)"
+_TEXT_TYPES = ("text/", "application/json", "application/xml", "application/yaml", "image/svg+xml")
+
+
+class Result:
+    """The outcome of one call. Middleware and tools may build one: `Result("Not today.", is_error=True)`.
+
+    Attributes:
+        text: What the model reads, with a line in place of each piece of media.
+        has_media: Whether `content` holds more than `text`.
+        is_error: Whether the call failed.
+        value: What the function returned.
+        exception: What it raised. This is for the developer, and never reaches the model.
+    """
+
+    __slots__ = ("_blocks", "exception", "has_media", "is_error", "text", "value")
+
+    def __init__(
+        self,
+        content: str | Sequence[str | Media],
+        is_error: bool = False,
+        value: Any = None,
+        exception: BaseException | None = None,
+    ) -> None:
+        self.has_media = False
+        if not isinstance(content, str):
+            blocks = [block for block in content if not isinstance(block, str) or block.strip()]
+            content = "\n".join(block if isinstance(block, str) else f"[{block}]" for block in blocks)
+            self._blocks, self.has_media = blocks, any(isinstance(block, Media) for block in blocks)
+        if not content or content.isspace():  # Providers refuse an empty result.
+            content = NO_OUTPUT
+        self.text = content
+        self.is_error = is_error
+        self.value = value
+        self.exception = exception
+
+    @property
+    def content(self) -> list[str | Media]:
+        """The text and media blocks, in order."""
+        return list(self._blocks) if self.has_media else [self.text]
+
+    @property
+    def structured(self) -> Any:
+        """The result as plain JSON data, as `Tool.output_schema` describes it."""
+        if isinstance(self.value, str) and self.text in (self.value, NO_OUTPUT):
+            return self.value
+        text = "\n".join(block for block in self.content if isinstance(block, str))
+        try:
+            return None if text == NO_OUTPUT else from_json(text)
+        except ValueError:
+            return text
+
+    def content_for(self, media_types: Container[str]) -> list[str | Media]:
+        """The blocks for a target that carries only these media types.
+
+        Another file becomes its text if it has one, and otherwise a line that says what was left out.
+        """
+        return [b if isinstance(b, str) or b.media_type in media_types else _as_text(b) for b in self.content]
+
+    def text_only(self) -> str:
+        """The whole result for a target that carries no media."""
+        return "\n".join(map(str, self.content_for(()))) if self.has_media else self.text
+
+    def __repr__(self) -> str:
+        return f"Result({self.text[:200]!r}, is_error={self.is_error})"
+
+
+def _as_text(media: Media) -> str:
+    if media.media_type.startswith(_TEXT_TYPES):
+        with contextlib.suppress(UnicodeDecodeError):
+            return f"[{media}]\n{media.data.decode()}"
+    return f"[Left out: {media}, which cannot be sent to this model.]"
