@@ -24,16 +24,18 @@ class NotYetDefined(Exception):
 class Scope:
     """The names that one function's hints can see. It holds frames, so drop it once they are read."""
 
-    __slots__ = ("_frames", "_function", "_modules", "_owner", "globals", "locals", "patient")
+    __slots__ = ("_frames", "_function", "_modules", "_owner", "globals", "locals", "may_wait")
 
     def __init__(self, function: Any, owner: type | None = None) -> None:
         self._function = function
         self._owner = owner
         self.globals: dict[str, Any] = getattr(function, "__globals__", None) or _namespace(function)
         self.locals: dict[str, Any] = {p.__name__: p for p in getattr(function, "__type_params__", ())}
-        self.patient = True  # Whether a name that is defined further down is worth waiting for.
+        self.may_wait = True  # Whether a name that is defined further down is worth waiting for.
         self._modules: tuple[dict[str, Any], ...] = (self.globals,)
         self._frames: list[FrameType] | None = None
+
+    patient = property(None, lambda self, value: setattr(self, "may_wait", value))
 
     @property
     def frames(self) -> list[FrameType]:
@@ -54,7 +56,7 @@ class Scope:
         """This scope without its frames, after noting the local names that `hint` will need."""
         if type(hint) is not type and self._is_nested():
             with contextlib.suppress(Exception):
-                self.sketch(hint)
+                self.resolve_partly(hint)
         self._frames = []
         return self
 
@@ -69,7 +71,7 @@ class Scope:
             return hint
         return self.retrying(lambda names: self._evaluate(hint, names))
 
-    def sketch(self, hint: Any, *, trace: bool = False) -> tuple[Any, bool]:
+    def resolve_partly(self, hint: Any, *, trace: bool = False) -> tuple[Any, bool]:
         """The hint with placeholders for missing names, and whether it needed none.
 
         With `trace`, a placeholder knows the module that it would be imported from.
@@ -84,7 +86,9 @@ class Scope:
                     names[name] = self.locals[name]
                     continue
                 names, complete = dict(names), False
-                if not (trace and any(module.sketch(name, names) for module in self._typing_only())):
+                if not (
+                    trace and any(module.load_placeholder(name, names) for module in self._typing_only())
+                ):
                     names[name] = placeholder(name)
             except Exception:
                 if complete and not self._in_cycle(sys.exception()):
@@ -107,7 +111,7 @@ class Scope:
                     if self._in_cycle(failure):
                         raise NotYetDefined(name) from failure
                     raise ImportError(f"importing {name!r} failed: {failure}") from failure
-                if self.patient and any(_binds(frame.f_code, name) for frame in self.frames):
+                if self.may_wait and any(_binds(frame.f_code, name) for frame in self.frames):
                     raise NotYetDefined(name) from None
                 raise
             except AttributeError as error:
@@ -126,7 +130,7 @@ class Scope:
             if isinstance(error, ImportError)
             else getattr(error, "obj", None)
         )
-        if not (self.patient and inspect.ismodule(module)):
+        if not (self.may_wait and inspect.ismodule(module)):
             return False
         frame: FrameType | None = sys._getframe(1)
         while frame and not (frame.f_globals is vars(module) and frame.f_code.co_name == "<module>"):
@@ -166,7 +170,7 @@ class Scope:
         if self._is_nested():  # A local class hides a global one of the same name.
             names.update({name: self.locals[name] for name in code.co_names if self._find_local(name)})
             for name in code.co_names:
-                if self.patient and name in self.globals and name not in names and self._comes_later(name):
+                if self.may_wait and name in self.globals and name not in names and self._comes_later(name):
                     raise NotYetDefined(name)
         hint = eval(code, self.globals, names)
         if type(hint) is type:

@@ -15,7 +15,7 @@ from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY, Hidden, find_context, placeholders
 from toolcast._introspect.shapes import substitute
-from toolcast._introspect.signatures import Written
+from toolcast._introspect.signatures import DeclaredParameter
 from toolcast._introspect.type_checking import is_plain_class
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
@@ -40,7 +40,7 @@ class Parameters(NamedTuple):
     waiting: bool  # Whether a hint names something that is defined further down.
 
 
-def read_parameters(parameters: list[Written], scope: Scope, faults: list[str]) -> Parameters:
+def read_parameters(parameters: list[DeclaredParameter], scope: Scope, faults: list[str]) -> Parameters:
     """Sort parameters by who fills them. Each one that cannot be read adds a line to `faults`."""
     found: list[Argument | Hidden] = []
     leading: list[str] = []
@@ -100,18 +100,18 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
         return Argument(name, hint, default)
     if hint is EMPTY:
         return find_context(name, hint, default) or Argument(name, Any, default)
-    sketch, complete = scope.sketch(hint)
+    partial, complete = scope.resolve_partly(hint)
     if complete:
         # The sentinel in the signature of a dataclass or model: leaving the argument out runs the factory.
         if type(default).__name__ == "_HAS_DEFAULT_FACTORY_CLASS":
-            return Argument(name, sketch, required=False)
-        return find_context(name, sketch, default) or Argument(name, sketch, default)
+            return Argument(name, partial, required=False)
+        return find_context(name, partial, default) or Argument(name, partial, default)
     # A context parameter's type is only recognised, never needed, so it may stay unimported.
-    if placeholders(sketch):
-        sketch = scope.sketch(hint, trace=True)[0]
-    unknown = placeholders(sketch)
+    if placeholders(partial):
+        partial = scope.resolve_partly(hint, trace=True)[0]
+    unknown = placeholders(partial)
     if found := find_context(
-        name, sketch, default, by_name=name == "ctx" and all(map(is_plain_class, unknown))
+        name, partial, default, by_name=name == "ctx" and all(map(is_plain_class, unknown))
     ):
         return found
     try:
@@ -120,7 +120,7 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
         # `ctx: Shop` gets the deps, whatever Shop is. An unknown `Context` could be anyone's.
         if name != "ctx" or any(is_framework_name(cls.__name__) and not cls.__module__ for cls in unknown):
             raise
-        resolved = sketch
+        resolved = partial
     return find_context(name, resolved, default) or Argument(name, resolved, default)
 
 

@@ -12,7 +12,7 @@ from toolcast._introspect.callables import VARIADIC, named_parameters
 _EMPTY = inspect.Parameter.empty
 
 
-class Written(NamedTuple):
+class DeclaredParameter(NamedTuple):
     """What we use of an `inspect.Parameter`."""
 
     name: str
@@ -21,7 +21,7 @@ class Written(NamedTuple):
     annotation: Any
 
 
-def written_parameters(fn: Callable[..., Any]) -> tuple[dict[str, Written], Any]:
+def written_parameters(fn: Callable[..., Any]) -> tuple[dict[str, DeclaredParameter], Any]:
     """A callable's parameters by name, and its return hint."""
     if type(fn) is FunctionType and not fn.__dict__ and not fn.__code__.co_flags & VARIADIC:
         try:
@@ -29,11 +29,14 @@ def written_parameters(fn: Callable[..., Any]) -> tuple[dict[str, Written], Any]
         except Exception:  # From a deferred hint.
             pass
     signature = read_signature(fn)
-    found = {name: Written(name, p.kind, p.default, p.annotation) for name, p in signature.parameters.items()}
+    found = {
+        name: DeclaredParameter(name, p.kind, p.default, p.annotation)
+        for name, p in signature.parameters.items()
+    }
     return found, signature.return_annotation
 
 
-def _read_code(fn: FunctionType) -> tuple[dict[str, Written], Any]:
+def _read_code(fn: FunctionType) -> tuple[dict[str, DeclaredParameter], Any]:
     """The usual case, in a quarter of the time that `inspect.signature` takes."""
     code, hints = fn.__code__, fn.__annotations__
     names = named_parameters(code)
@@ -43,7 +46,7 @@ def _read_code(fn: FunctionType) -> tuple[dict[str, Written], Any]:
     kinds += [inspect.Parameter.POSITIONAL_OR_KEYWORD] * (code.co_argcount - code.co_posonlyargcount)
     kinds += [inspect.Parameter.KEYWORD_ONLY] * code.co_kwonlyargcount
     return {
-        name: Written(name, kind, defaults.get(name, _EMPTY), hints.get(name, _EMPTY))
+        name: DeclaredParameter(name, kind, defaults.get(name, _EMPTY), hints.get(name, _EMPTY))
         for name, kind in zip(names, kinds, strict=True)
     }, hints.get("return", _EMPTY)
 

@@ -64,12 +64,12 @@ class TypingOnly:
     def alias_source(self, name: str) -> str | None:
         return self._index.aliases.get(name)
 
-    def load(self, name: str, names: dict[str, Any], *, sketching: bool = False) -> bool:
+    def load(self, name: str, names: dict[str, Any], *, placeholders: bool = False) -> bool:
         """Run only the statements that bind `name`, into `names`. False if there is none."""
         failure = None
         for statement in self._index.bindings.get(name) or self._index.bindings.get("*") or ():
             try:
-                self._run(statement, name, names, self.sketch if sketching else self.load)
+                self._run(statement, name, names, self.load_placeholder if placeholders else self.load)
             except ImportError as error:  # Perhaps one branch of a `try`, or of a check on the version.
                 failure = failure or error
         if failure and name not in names:
@@ -93,7 +93,7 @@ class TypingOnly:
                     names[name] = bound[name]
                 return
 
-    def sketch(self, name: str, names: dict[str, Any]) -> bool:
+    def load_placeholder(self, name: str, names: dict[str, Any]) -> bool:
         """Like `load`, but a foreign import gives a placeholder and imports nothing."""
         statement = self._index.bindings.get(name, [None])[-1]
         if isinstance(statement, ast.Import):
@@ -107,7 +107,7 @@ class TypingOnly:
             path = None
         if path is None or path.partition(".")[0] in ("toolcast", "typing", "typing_extensions"):
             try:
-                return self.load(name, names, sketching=True)
+                return self.load(name, names, placeholders=True)
             except ImportError:
                 return False
         names[name] = placeholder(path)

@@ -15,7 +15,7 @@ from toolcast._introspect.hints import Scope
 from toolcast._introspect.shapes import ALIASES, origin_of
 
 
-def reach(hint: Any, scope: Scope) -> Iterator[tuple[Any, tuple[Any, ...]]]:
+def nested_hints(hint: Any, scope: Scope) -> Iterator[tuple[Any, tuple[Any, ...]]]:
     """Each hint inside this one or inside the fields of its classes, with its `Annotated` metadata."""
     todo: list[tuple[Any, Any]] = [(hint, ())]
     seen: set[int] = set()
@@ -79,3 +79,6 @@ def _add_twin(cls: Any, hints: dict[str, Any]) -> None:
         return handler.generate_schema(twin[get_args(source)] if get_args(source) else twin)
 
     cls.__get_pydantic_core_schema__ = staticmethod(hook)
+
+
+reach = nested_hints
