@@ -18,8 +18,8 @@ with needs("agency-swarm"):
     from agency_swarm.context import MasterContext
     from agents import FunctionTool
 
-    from toolcast_adapters._function_tools import to_function_tools
-    from toolcast_adapters._function_tools_adopt import from_function_tool, read_output, tool_context
+    from toolcast_adapters.openai_agents._adopt import from_function_tool, read_output, tool_context
+    from toolcast_adapters.openai_agents._export import to_function_tools
 
 
 def export(

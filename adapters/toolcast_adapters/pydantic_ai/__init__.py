@@ -22,8 +22,8 @@ with needs("pydantic-ai"):
     from pydantic_ai.messages import CustomEvent
     from pydantic_ai.tools import ToolAnnotations
 
-    from toolcast_adapters._pydantic_ai_adopt import HINTS, adopt
-    from toolcast_adapters._pydantic_ai_approval import run_or_defer
+    from toolcast_adapters.pydantic_ai._adopt import HINTS, adopt
+    from toolcast_adapters.pydantic_ai._approval import run_or_defer
 
 __all__ = ["ToolProgress", "adopt", "export", "toolset"]
 

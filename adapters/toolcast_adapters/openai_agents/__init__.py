@@ -13,8 +13,8 @@ from toolcast_adapters._shared.extras import needs
 with needs("openai-agents"):
     from agents import FunctionTool, RunConfig, ToolExecutionConfig
 
-    from toolcast_adapters._function_tools import to_function_tools
-    from toolcast_adapters._function_tools_adopt import from_function_tool
+    from toolcast_adapters.openai_agents._adopt import from_function_tool
+    from toolcast_adapters.openai_agents._export import to_function_tools
 
 
 def export(

@@ -27,7 +27,7 @@ with needs("langchain"):
     from langgraph.runtime import get_runtime
     from langgraph.types import Command, interrupt
 
-    from toolcast_adapters._langchain_adopt import adopt
+    from toolcast_adapters.langchain._adopt import adopt
 
 __all__ = ["HideDisabled", "adopt", "export"]
 

@@ -15,7 +15,7 @@ from typing_extensions import TypedDict, is_typeddict
 
 from toolcast import Approve, Call, DefinitionError, Host, OnProgress, Result, Tool, Tools, Toolset, tool
 from toolcast.dialects import PORTABLE
-from toolcast_adapters._claude_wire import described
+from toolcast_adapters._shared.claude_wire import described
 from toolcast_adapters._shared.extras import needs
 from toolcast_adapters._shared.mcp_wire import annotations_of, hints_of, read_blocks, write_block
 from toolcast_adapters._shared.media_types import IMAGES
@@ -24,7 +24,7 @@ from toolcast_adapters._shared.round_trip import recall, remember
 with needs("claude"):
     from claude_agent_sdk import ClaudeAgentOptions, McpSdkServerConfig, SdkMcpTool, ToolAnnotations
 
-    from toolcast_adapters._claude_permissions import Permissions
+    from toolcast_adapters.claude._permissions import Permissions
 
 _BUFFER_BYTES = 256 << 20  # The CLI echoes each result on one line, and the default 1 MiB ends the run.
 _INLINE_CHARACTERS = 500_000  # The most that the CLI allows. By default it moves 50,000 to a file.
