@@ -28,7 +28,7 @@ def python(code, cwd=None):
 def test_without_the_extra_it_says_how_to_install_it():
     done = python("import sys; sys.modules['click'] = None; from toolcast.cli import main; main()")
     assert done.returncode == 2
-    assert 'pip install "toolcast[cli]"' in done.stderr
+    assert 'pip install ".[cli]"' in done.stderr
     assert "Traceback" not in done.stderr
 
 

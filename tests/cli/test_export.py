@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("click")
 
 from toolcast import Toolset, tool
-from toolcast.cli._targets import TARGETS, sender
+from toolcast.cli._targets import TARGETS, destination
 from toolcast_adapters.testing import installed_targets, play
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -39,7 +39,7 @@ def schemas(data):
 def test_the_definitions_are_those_of_the_real_loop(to):
     offered = play(to, TOOLS, []).tools
     real = [entry.schema for name, entry in offered.items() if name in TOOLS]
-    assert schemas(sender(to, None)(TOOLS).definitions) == real
+    assert schemas(destination(to, None).definitions(TOOLS)) == real
 
 
 def test_a_list_for_a_target_under_either_spelling(project):
@@ -53,7 +53,7 @@ def test_a_list_for_a_target_under_either_spelling(project):
 @pytest.mark.skipif("mcp" not in installed_targets(), reason="needs mcp 2")
 def test_mcp_lists_a_tool_that_only_some_deps_enable():
     gated = Toolset([tool(find, enabled=lambda deps: deps.admin, read_only=True)])
-    [definition] = sender("mcp", None)(gated).definitions
+    [definition] = destination("mcp", None).definitions(gated)
     assert definition["annotations"] == {"readOnlyHint": True}
 
 

@@ -11,56 +11,37 @@ def test_lookup(target):
 import importlib
 import importlib.metadata
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from toolcast import Approve, Host, OnProgress, Tools, Toolset, dialects
+from toolcast import Approve, Host, OnProgress, Tools, Toolset
+from toolcast_adapters._shared import catalogue
 from toolcast_adapters.testing._script import Offered, Run, Script, Shown, Step, Values
 
 __all__ = ["TARGETS", "Offered", "Run", "Shown", "Values", "aplay", "installed_targets", "play"]
 
 
-class _Target(NamedTuple):
-    driver: str
-    needs: dict[str, tuple[int, ...]]  # Distributions, and the least release of each.
-    dialect: dialects.Dialect | None = None
-    variant: dict[str, Any] = {}  # noqa: RUF012
-
-
-_MCP: dict[str, tuple[int, ...]] = {"mcp": (2,)}
-_LANGCHAIN: dict[str, tuple[int, ...]] = {"langchain": (1,), "langgraph": (1,)}
-_TARGETS = {
-    "claude": _Target("claude", {"claude-agent-sdk": (), **_MCP}, dialects.PORTABLE),
-    "mcp": _Target("mcp", _MCP),
-    "mcp_legacy": _Target("mcp", _MCP, None, {"legacy": True}),
-    "mcp_stdio": _Target("mcp", _MCP, None, {"stdio": True}),
-    "mcp_stdio_legacy": _Target("mcp", _MCP, None, {"stdio": True, "legacy": True}),
-    "openai_agents": _Target("openai_agents", {"openai-agents": ()}, dialects.OPENAI_STRICT),
-    "agency_swarm": _Target("openai_agents", {"agency-swarm": (1,)}, dialects.OPENAI_STRICT, {"swarm": True}),
-    "pydantic_ai": _Target("pydantic_ai", {"pydantic-ai-slim": (2,)}),
-    "pydantic_deep": _Target("pydantic_ai", {"pydantic-deep": ()}, None, {"deep": True}),
-    "langchain": _Target("langchain", _LANGCHAIN),
-    "langchain_sync": _Target("langchain", _LANGCHAIN, None, {"sync": True}),
-    "langgraph": _Target("langchain", _LANGCHAIN, None, {"node": True}),
-    "langgraph_sync": _Target("langchain", _LANGCHAIN, None, {"node": True, "sync": True}),
-    "openai_chat": _Target("providers", {}, dialects.OPENAI_STRICT, {"name": "openai_chat"}),
-    "openai_responses": _Target("providers", {}, dialects.OPENAI_STRICT, {"name": "openai_responses"}),
-    "anthropic": _Target("providers", {}, dialects.PORTABLE, {"name": "anthropic"}),
-    "gemini": _Target("providers", {}, dialects.GEMINI, {"name": "gemini"}),
-    "bedrock": _Target("providers", {}, dialects.PORTABLE, {"name": "bedrock"}),
+# Each name that `play` takes: its target, and the keywords for that target's driver.
+_PLAYABLE = {
+    playable: (target, {**target.driver_options, **options})
+    for name, target in catalogue.TARGETS.items()
+    if target.driver
+    for playable, options in {name: {}, **target.variants}.items()
 }
 
-TARGETS = tuple(_TARGETS)
+TARGETS = tuple(_PLAYABLE)
 """The name of every target that `play` knows."""
 
 
 def installed_targets() -> list[str]:
     """The targets whose framework is installed here."""
-    return [name for name, target in _TARGETS.items() if all(_has(*need) for need in target.needs.items())]
+    return [
+        name for name, (target, _) in _PLAYABLE.items() if all(_has(*need) for need in target.needs.items())
+    ]
 
 
-def _has(distribution: str, least: tuple[int, ...]) -> bool:
+def _has(distribution: str, lowest_major: int) -> bool:
     try:
-        return (int(importlib.metadata.version(distribution).partition(".")[0]),) >= least
+        return int(importlib.metadata.version(distribution).partition(".")[0]) >= lowest_major
     except importlib.metadata.PackageNotFoundError:
         return False
 
@@ -90,21 +71,17 @@ async def aplay(
         settings: Further keywords for the target's `export`. For `claude`, `via="server"` or
             `via="sdk_tool"` offers the tools through that function.
     """
-    if (found := _TARGETS.get(target.replace("-", "_"))) is None:
+    if (name := target.replace("-", "_")) not in _PLAYABLE:
         raise ValueError(f"There is no target {target!r}. Choose from: {', '.join(TARGETS)}.")
     toolset = Toolset.of(tools)
-    dialect = settings.get("dialect", found.dialect)
-    if "strict" in settings:
-        strict = (
-            dialects.OPENAI_STRICT if found.dialect == dialects.OPENAI_STRICT else dialects.ANTHROPIC_STRICT
-        )
-        dialect = strict if settings["strict"] else dialects.PORTABLE
+    found, driver_options = _PLAYABLE[name]
+    dialect = settings.get("dialect", found.dialect_for(settings.get("strict")))
     script = Script(
         toolset, steps, dialect, deps, user, {"approve": approve, "on_progress": on_progress, **settings}
     )
 
     driver = importlib.import_module(f"{__name__}._{found.driver}")
-    await driver.drive(script, **found.variant)
+    await driver.drive(script, **driver_options)
     return script.finish()
 
 

@@ -2,7 +2,12 @@
 
 import sys
 
-_EXTRA = frozenset({"click", "rich", "griffe", "mcp", "uvicorn"})
+from toolcast_adapters._shared.extras import how_to_install
+
+# The extra that brings each package. Only `serve` and a TARGET that is a URL need those of mcp.
+_EXTRAS = dict.fromkeys(("click", "rich", "griffe"), "cli") | dict.fromkeys(
+    ("mcp", "starlette", "uvicorn"), "mcp"
+)
 
 
 def main() -> None:
@@ -13,11 +18,11 @@ def main() -> None:
         group(prog_name="toolcast")
     except ImportError as error:
         missing = error.__cause__ if isinstance(error.__cause__, ImportError) else error
-        if (package := (missing.name or "").partition(".")[0]) not in _EXTRA:
+        package = (missing.name or "").partition(".")[0]
+        if (extra := _EXTRAS.get(package)) is None:
             raise
         print(
-            f"Error: {package} is missing or too old. The toolcast command needs the cli extra:\n"
-            '  pip install "toolcast[cli]"',
+            f"Error: {package} is missing or too old. This needs the {extra} extra:\n{how_to_install(extra)}",
             file=sys.stderr,
         )
         sys.exit(2)

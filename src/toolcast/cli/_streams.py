@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import io
+import json
 import os
 import re
 import sys
@@ -30,6 +30,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def as_json(data: Any) -> str:
+    """JSON for people and for version control."""
+    return json.dumps(data, indent=2, ensure_ascii=False)
+
+
 def say(text: str) -> None:
     """Tell the user something that is not a result."""
     print(visible(text), file=sys.stderr, flush=True)
@@ -42,8 +47,9 @@ def claim_output() -> TextIO:
     """
     results = open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace", newline="\n")  # noqa: SIM115
     os.dup2(2, 1)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
+    # The old object still takes descriptor 1 for what it was, and would seek in a pipe as if in a file.
+    moved = open(1, "w", buffering=1, errors="backslashreplace", closefd=False)  # noqa: SIM115
+    sys.stdout = sys.__stdout__ = moved  # type: ignore[misc]
     return results
 
 

@@ -14,7 +14,7 @@ from toolcast.cli._findings import Finding, findings
 from toolcast.cli._loading import Place, load_tools, locate, source_files
 from toolcast.cli._sources import Sources
 from toolcast.cli._streams import claim_output, counted, emit_line, say
-from toolcast.cli._targets import TARGETS, sender, target_options
+from toolcast.cli._targets import TARGETS, destination, target_options
 
 
 @click.command("check")
@@ -26,17 +26,17 @@ def command(target: str, to: str | None, strict: bool | None) -> None:
     It reads the tools that the source declares or, if there are none, every public function. It reports a
     missing description or type hint, and an undocumented or stale parameter.
     """
-    send = sender(to, strict)
+    sent_to = destination(to, strict)
     results = claim_output()
     place, sources = locate(target), Sources()
     declared = _declared(place, sources)
     found = [finding for item in declared for finding in findings(sources, item)]
     checked = len({id(item.function) for item in declared})
-    if to:
+    if to and sent_to:
         tools = load_tools(target)
         checked = len(tools)
-        found += _limits(send(tools).tools, to, place.path)
-        if strict is None and TARGETS[to].has_strict:
+        found += _limits(sent_to.convert(tools), to, place.path)
+        if strict is None and TARGETS[to].strict_dialect:
             _mention_strict(tools, to, found)
     elif not declared:
         raise Mistake(f"{target} has no tool or public function that can be read without running it.")
@@ -79,7 +79,9 @@ def _fallbacks(item: Tool) -> list[str]:
 
 def _mention_strict(tools: Toolset, to: str, found: list[Finding]) -> None:
     """Where strict mode is not the default, its limits are no finding, but are worth knowing."""
-    notes = [note for item in sender(to, True)(tools).tools.values() for note in _fallbacks(item)]
+    notes = [
+        note for item in tools.in_dialect(TARGETS[to].strict_dialect).values() for note in _fallbacks(item)
+    ]
     if notes and not any(notes[0] in finding.message for finding in found):
         say(f"Note: with --strict, {counted(len(notes), 'tool')} would be {notes[0]}.")
 

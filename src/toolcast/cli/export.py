@@ -3,8 +3,8 @@
 import click
 
 from toolcast.cli._loading import load_tools
-from toolcast.cli._streams import claim_output, emit
-from toolcast.cli._targets import as_json, sender, target_options
+from toolcast.cli._streams import as_json, claim_output, emit
+from toolcast.cli._targets import destination, target_options
 
 
 @click.command("export")
@@ -15,11 +15,11 @@ def command(target: str, to: str | None, strict: bool | None) -> None:
 
     The snapshot has the same bytes on every run. Commit it, and give it to `toolcast diff`.
     """
-    send = sender(to, strict)
+    sent_to = destination(to, strict)
     results = claim_output()
     tools = load_tools(target)
-    if to:
-        emit(results, as_json(send(tools).definitions))
+    if sent_to:
+        emit(results, as_json(sent_to.definitions(tools)))
     else:
         from toolcast.cli._snapshot import take
 

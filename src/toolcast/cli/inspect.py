@@ -14,7 +14,7 @@ from toolcast import Tool, Toolset
 from toolcast.cli._loading import load_tools
 from toolcast.cli._shapes import Shapes
 from toolcast.cli._streams import claim_output, console, counted, one_line, visible
-from toolcast.cli._targets import sender, target_options
+from toolcast.cli._targets import destination, target_options
 
 _HINTS = {
     "read_only": ("not read-only", "read-only"),
@@ -31,9 +31,9 @@ _TOKEN = re.compile(r"[A-Za-z]{1,12}|\d{1,3}|[!-/:-@\[-`{-~]{1,4}|[^\x00-\u2e7f]
 @target_options("Show the tools as this target gets them, and what it rewrites.")
 def command(target: str, to: str | None, strict: bool | None) -> None:
     """Show each tool as the model will see it."""
-    send = sender(to, strict)
+    sent_to = destination(to, strict)
     results = claim_output()
-    tools = send(load_tools(target)).tools
+    tools = sent_to.convert(load_tools(target)) if sent_to else load_tools(target)
     screen = console(results)
     with screen.capture() as captured:
         screen.print(_view(tools, to), crop=False)
