@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
 
@@ -34,7 +34,7 @@ def letters(name: str) -> str:
 
 
 def _is_secret(schema: Schema) -> bool:
-    return walk.SECRET in schema or bool(schema.get("writeOnly")) or schema.get("format") == "password"
+    return markers.SECRET in schema or bool(schema.get("writeOnly")) or schema.get("format") == "password"
 
 
 def present(value: Any, schema: Schema, document: Document, *, mask: bool) -> Any:

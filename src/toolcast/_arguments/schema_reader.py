@@ -12,7 +12,7 @@ from toolcast._arguments.parse import may_lose_digits, refusal
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.redact import letters
 from toolcast._arguments.repair import repair
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import normalize, walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Path, Schema
 
@@ -27,7 +27,7 @@ def validator_for(schema: Schema) -> Any:
     import jsonschema_rs
 
     return jsonschema_rs.validator_for(
-        walk.without_nullable(schema), retriever=_never_fetch, validate_formats=False
+        normalize.without_nullable(schema), retriever=_never_fetch, validate_formats=False
     )
 
 

@@ -41,6 +41,26 @@ _SHAPING = frozenset(
 )
 
 
+def with_null(schema: Schema) -> Schema:
+    """One node, with OpenAPI's `nullable: true` in JSON Schema's spelling."""
+    if schema.get("nullable") is not True:
+        return schema
+    schema = {key: value for key, value in schema.items() if key != "nullable"}
+    if not schema.keys().isdisjoint(("$ref", "allOf", "anyOf", "oneOf", "const")):
+        said: Schema = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+        return {"anyOf": [schema, {"type": "null"}], **said}
+    if kinds := schema.get("type"):
+        schema["type"] = list(dict.fromkeys([*([kinds] if isinstance(kinds, str) else kinds), "null"]))
+    if None not in schema.get("enum", [None]):
+        schema["enum"] = [*schema["enum"], None]
+    return schema
+
+
+def without_nullable(schema: Schema) -> Schema:
+    """`with_null`, at every depth: for a validator that knows only JSON Schema."""
+    return with_null(walk.map_children(schema, without_nullable))
+
+
 def is_unusual(node: Schema) -> bool:
     """Whether a node of ours was written by hand, as with `WithJsonSchema`, in a spelling that we do not use."""
     return isinstance(node.get("type"), list) or not _UNUSUAL.isdisjoint(node)
@@ -110,7 +130,7 @@ def _of_type(kind: str, keywords: Schema) -> Schema:
 
 
 def _modern(node: Schema) -> Schema:
-    node = dict(walk.with_null(node))
+    node = dict(with_null(node))
     if isinstance(node.get("items"), list):
         node["prefixItems"], node["items"] = node["items"], node.get("additionalItems", True)
     if node.get("items") is False:

@@ -5,18 +5,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
-from toolcast._jsonschema.walk import (
-    CHOICE,
-    KINDS,
-    NAMES,
-    Schema,
-    as_schema,
-    kind_of,
-    members,
-    merge,
-    options,
-    same_json,
-)
+from toolcast._jsonschema.markers import NAMES
+from toolcast._jsonschema.walk import KINDS, Schema, as_schema, kind_of, members, merge, options
 
 T = TypeVar("T")
 
@@ -65,51 +55,21 @@ class Document:
         """The JSON types that a schema can accept."""
         return self.answer(_kinds, schema, frozenset())
 
+    # These three have moved to `unions`, and stay until their last user has followed.
     def member_at(self, union: Schema, position: int) -> Schema:
-        """The subschema for a position in a Python union, which may itself sit inside an optional.
+        from toolcast._jsonschema import unions
 
-        For a position that no member has, it is the union itself.
-        """
-        return self._member_at(union, position) or union
-
-    def _member_at(self, union: Schema, position: int) -> Schema:
-        alternatives = members(self.resolve(union))
-        for member in alternatives:
-            if CHOICE in member and member[CHOICE].position == position:
-                return member
-        inner = (self._member_at(member, position) for member in alternatives if CHOICE not in member)
-        return next(filter(None, inner), {})
+        return unions.member_at(union, position, self)
 
     def resembles(self, value: Any, schema: Schema) -> bool:
-        """A shallow test, for choosing a union's member: the type, the keys and any tag fit."""
-        if kind_of(value) not in self.kinds(schema):
-            return False
-        schema = self.resolve(schema)
-        if value is None:
-            return True
-        if (listed := options(schema)) is not None:
-            return any(same_json(value, option) for option in listed)
-        if alternatives := members(schema):
-            return any(self.resembles(value, member) for member in alternatives)
-        if type(value) is not dict or "properties" not in schema:
-            return True
-        properties = schema["properties"]
-        if schema.get("additionalProperties") is False and not value.keys() <= properties.keys():
-            return False
-        return all(map(value.__contains__, schema.get("required", ()))) and self.tags_fit(value, schema)
+        from toolcast._jsonschema import unions
+
+        return unions.resembles(value, schema, self)
 
     def tags_fit(self, value: dict[str, Any], schema: Schema) -> bool:
-        """Whether each property with listed values, if it was sent, has one of them."""
-        for key, listed in self.answer(_tags, schema):
-            if (sent := value.get(key)) is not None and sent not in listed:
-                return False
-        return True
+        from toolcast._jsonschema import unions
 
-
-def _tags(schema: Schema, document: Document) -> list[tuple[str, list[Any]]]:
-    fields = document.resolve(schema).get("properties", {}).items()
-    found = ((key, options(document.resolve(as_schema(field)))) for key, field in fields)
-    return [(key, listed) for key, listed in found if listed is not None]
+        return unions.outline(schema, self).tags_fit(value)
 
 
 def _resolved(schema: Schema, document: Document) -> Schema:

@@ -1,27 +1,14 @@
-"""The one JSON Schema walker, and the questions that the rest of the package asks of a schema.
-
-Inside the package a schema carries marks: what JSON Schema cannot say, but repair, error wording and the
-dialects need. `publish` takes them off.
-"""
+"""Walks a JSON Schema, and answers the questions that need no more than the node at hand."""
 
 from collections.abc import Callable, Container, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
 Schema: TypeAlias = dict[str, Any]
 Path: TypeAlias = tuple[str | int, ...]
 
-STRICT = "$toolcast:strict"  # The user asked for strict validation: repair nothing here.
-DECIMAL = "$toolcast:decimal"  # A number that travels as a string.
-SECRET = "$toolcast:secret"  # Never echoed.
-WORDED = "$toolcast:worded"  # Limits that only its description can state, by pydantic's names.
-KEY = "$toolcast:key"  # The schema of a mapping's keys, as values.
-NAMES = "$toolcast:names"  # A named tuple's fields.
-TAGGED = "$toolcast:tagged"  # A union whose errors name the tag. Its value is the tag's property, if any.
-CHOICE = "$toolcast:choice"  # On a union's member: a `Choice`.
-_MARKS = frozenset({STRICT, DECIMAL, SECRET, WORDED, KEY, NAMES, TAGGED, CHOICE})
-
+KEY = "$toolcast:key"  # The one marker that holds a subschema: that of a mapping's keys, as values.
 _ONE = {
     "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else",
     "contentSchema", "additionalItems", "unevaluatedItems", "unevaluatedProperties", KEY,
@@ -36,33 +23,8 @@ _KIND_OF = {
 }  # fmt: skip
 
 
-class Choice(NamedTuple):
-    """Which member of a Python union a subschema stands for."""
-
-    position: int
-    label: str
-    plain: bool  # Its Python value is just its JSON value.
-
-
-class Chosen:
-    """A JSON value, with the position of the union member that must receive it."""
-
-    __slots__ = ("position", "value")
-
-    def __init__(self, position: int, value: Any) -> None:
-        self.position = position
-        self.value = value
-
-
-def unchoose(value: Any) -> Any:
-    """Plain JSON, without any `Chosen`."""
-    if type(value) is Chosen:
-        return unchoose(value.value)
-    if type(value) is list:
-        return [unchoose(item) for item in value]
-    if type(value) is dict:
-        return {key: unchoose(item) for key, item in value.items()}
-    return value
+def has_subschemas(schema: Schema) -> bool:
+    return not _NESTING.isdisjoint(schema)
 
 
 def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
@@ -95,25 +57,6 @@ def descend(schema: Schema) -> Iterator[Schema]:
                     todo += held if isinstance(held, list) else [held]
 
 
-def publish(schema: Schema) -> Schema:
-    """The schema as the model sees it: no marks, and no `default: null`, which says nothing."""
-    public = {key: value for key, value in schema.items() if key not in _MARKS}
-    if not _NESTING.isdisjoint(public):
-        public = map_children(public, publish)
-    if public.get("default", 0) is None:
-        del public["default"]
-    if "anyOf" in public:
-        flat = [part for m in public["anyOf"] for part in (m["anyOf"] if _only(m, "anyOf") else [m])]
-        public["anyOf"] = list({repr(member): member for member in flat}.values())
-        if len(flat) == 1 and isinstance(flat[0], dict) and "$ref" not in flat[0]:
-            return merge(public.pop("anyOf")[0], public)
-    return public
-
-
-def _only(schema: Any, keyword: str) -> bool:
-    return isinstance(schema, dict) and len(schema) == 1 and keyword in schema
-
-
 def kind_of(value: Any) -> str:
     """The JSON type of a parsed value."""
     return _KIND_OF.get(type(value), "number")
@@ -127,26 +70,6 @@ def same_json(left: Any, right: Any) -> bool:
 def key_text(key: Any) -> str:
     """A JSON scalar as an object's key."""
     return key if isinstance(key, str) else to_json(key).decode()
-
-
-def with_null(schema: Schema) -> Schema:
-    """One node, with OpenAPI's `nullable: true` in JSON Schema's spelling."""
-    if schema.get("nullable") is not True:
-        return schema
-    schema = {key: value for key, value in schema.items() if key != "nullable"}
-    if not schema.keys().isdisjoint(("$ref", "allOf", "anyOf", "oneOf", "const")):
-        said: Schema = {key: schema.pop(key) for key in ("description", "default") if key in schema}
-        return {"anyOf": [schema, {"type": "null"}], **said}
-    if kinds := schema.get("type"):
-        schema["type"] = list(dict.fromkeys([*([kinds] if isinstance(kinds, str) else kinds), "null"]))
-    if None not in schema.get("enum", [None]):
-        schema["enum"] = [*schema["enum"], None]
-    return schema
-
-
-def without_nullable(schema: Schema) -> Schema:
-    """`with_null`, at every depth: for a validator that knows only JSON Schema."""
-    return with_null(map_children(schema, without_nullable))
 
 
 def members(schema: Schema) -> list[Schema]:
@@ -202,3 +125,14 @@ def unique(name: str, taken: Container[str]) -> str:
     while free in taken:
         free = f"{name}_{(number := number + 1)}"
     return free
+
+
+def __getattr__(name: str) -> Any:
+    """Names that have moved, until their last user has followed."""
+    from importlib import import_module
+
+    for module in () if name.startswith("_") else ("markers", "unions", "normalize"):
+        if hasattr(found := import_module(f"toolcast._jsonschema.{module}"), name):
+            globals()[name] = getattr(found, name)
+            return globals()[name]
+    raise AttributeError(name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from toolcast.dialects._rules import Dialect
 
-__all__ = ["ANTHROPIC_STRICT", "GEMINI", "GEMINI_OPENAPI", "OPENAI_STRICT", "PORTABLE", "Dialect"]
+__all__ = ["ANTHROPIC_STRICT", "GEMINI", "GEMINI_OPENAPI", "LOCAL", "OPENAI_STRICT", "PORTABLE", "Dialect"]
 
 _FORMATS = frozenset({"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"})
 _BOUNDS = frozenset({"minimum", "maximum", "minItems", "maxItems"})
@@ -84,3 +84,6 @@ GEMINI_OPENAPI = replace(
     openapi=True,
 )
 """Gemini's `parameters` field, a subset of OpenAPI 3.0."""
+
+LOCAL = replace(GEMINI_OPENAPI, name="local", openapi=False)
+"""llama.cpp's `llama-server` and Ollama."""

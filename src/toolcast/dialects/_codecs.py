@@ -10,7 +10,8 @@ from typing import Any, ClassVar, TypeAlias
 from pydantic_core import from_json, to_json
 
 from toolcast._arguments.parse import Refused, parse, refusal
-from toolcast._jsonschema.walk import Path, Schema, unchoose
+from toolcast._jsonschema.unions import unchoose
+from toolcast._jsonschema.walk import Path, Schema
 
 
 class Codec:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic_core import from_json, to_json
 
 from toolcast._arguments.parse import is_exact, refusal
-from toolcast._jsonschema import walk
-from toolcast._jsonschema.walk import Path, Schema, key_text, unchoose
+from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema.unions import unchoose
+from toolcast._jsonschema.walk import Path, Schema, key_text
 from toolcast.dialects._codecs import Codec, Rewritten, closed, decode_at, encode, locate, only_drop_nulls
 from toolcast.dialects._constraints import spelt_out
 from toolcast.dialects._fields import Fields
@@ -64,7 +65,7 @@ def rewrite_mapping(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
 def rewrite_pairs(rewriter: Rewriter, node: Schema, path: str) -> tuple[Schema, Pairs]:
     rewriter.note(path, "a mapping travels as key/value pairs, each key once")
     names = rewriter.neutral.resolve(walk.as_schema(node.get("propertyNames")))
-    keys = node.get(walk.KEY) or {**names, "type": "string"}
+    keys = node.get(markers.KEY) or {**names, "type": "string"}
     key = rewriter.rewrite(keys, f"{path}[].key")[0]
     value, codec = rewriter.rewrite(node.get("additionalProperties"), f"{path}[].value", optional=True)
     pair = closed({"key": key, "value": value}, ["key", "value"])
@@ -147,12 +148,12 @@ def rewrite_tuple(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
         )
         return rewriter.as_text(path, f"an array that fits {to_json(shape).decode()}")
     rewriter.note(path, "a fixed tuple travels as an object")
-    names = list(node.get(walk.NAMES) or (f"item_{at}" for at in range(len(prefix))))
-    if least < len(prefix) and walk.NAMES not in node:
+    names = list(node.get(markers.NAMES) or (f"item_{at}" for at in range(len(prefix))))
+    if least < len(prefix) and markers.NAMES not in node:
         rewriter.note(path, "only its last items can be left out, which is still enforced")
     as_object = closed(dict(zip(names, prefix, strict=True)), names[:least])
     schema, codec = rewriter.rewrite(as_object, path)
-    return schema, Positions(names, codec, named=walk.NAMES in node)
+    return schema, Positions(names, codec, named=markers.NAMES in node)
 
 
 class Positions(Codec):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.normalize import TYPED, VARIANTS
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _STRUCTURE = {"items", "prefixItems", "properties", "required", "additionalProperties"}
 _REMARKS = {"default", "examples", "deprecated"}
 _CONSTRAINTS = (TYPED - _STRUCTURE) | _REMARKS | {"not", "if", "then", "else"}
-_KEPT_MARKS = (walk.STRICT, walk.DECIMAL, walk.SECRET)
-_CARRIED = _CONSTRAINTS | {"description", VARIANTS, walk.WORDED, *_KEPT_MARKS}
+_KEPT_MARKS = (markers.STRICT, markers.DECIMAL, markers.SECRET)
+_CARRIED = _CONSTRAINTS | {"description", VARIANTS, markers.WORDED, *_KEPT_MARKS}
 _PYTHON_FORMATS = ("path", "file-path", "directory-path", "binary", "password")  # Any string fits these.
 
 
@@ -54,7 +54,7 @@ def constrain(rewriter: Rewriter, schema: Schema, node: Schema, path: str, codec
     schema = {**schema, **{mark: node[mark] for mark in _KEPT_MARKS if mark in node}}
     if node.get("description"):
         schema["description"] = f"{node['description']} {schema.get('description', '')}".strip()
-    if walk.WORDED in node:
+    if markers.WORDED in node:
         rewriter.note(path, "its limits are only in the description, and are still enforced")
     moved = dict(node.get(VARIANTS, ()))
     same_type = "type" in schema and schema["type"] == node.get("type")
@@ -104,7 +104,7 @@ def spelt_out(schema: Schema, document: Document) -> Schema:
             node = document.resolve(node)
         return walk.map_children(node, inline)
 
-    return walk.publish(inline(schema))
+    return markers.publish(inline(schema))
 
 
 def _holds_reference(schema: Schema) -> bool:

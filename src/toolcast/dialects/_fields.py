@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from toolcast._arguments.parse import refusal
-from toolcast._jsonschema.walk import Path, unchoose
+from toolcast._jsonschema.unions import unchoose
+from toolcast._jsonschema.walk import Path
 from toolcast.dialects._codecs import Codec, decode_at, encode, locate, only_drop_nulls
 
 NO_DEFAULT: Any = object()

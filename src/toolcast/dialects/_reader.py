@@ -9,7 +9,7 @@ from toolcast._arguments.explain import faults_of
 from toolcast._arguments.parse import Refused
 from toolcast._arguments.reader import Reader, Values, never_quick
 from toolcast._arguments.repair import repair
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._codecs import Codec, decode_at, encode, locate
 from toolcast.dialects._constraints import as_openapi
@@ -31,7 +31,7 @@ class DialectReader(Reader):
         lines = (f"{path.lstrip('.') or '(root)'}: {text}" for path, text in rewriter.notes)
         self.document, self.notes = rewriter.wire, [*notes, *dict.fromkeys(lines)]
         self._codec, self._chooses = rewriter.codec, rewriter.chooses
-        public = walk.publish(rewriter.wire.root)
+        public = markers.publish(rewriter.wire.root)
         self._json = to_json(as_openapi(public) if dialect.openapi else public)
         if self._codec is not None:
             self.quick = self.exact = (
@@ -86,7 +86,7 @@ class DialectReader(Reader):
 
     def neutral(self, arguments: Any) -> Any:
         sent = repair(arguments, self.document)
-        return self._inner.neutral(walk.unchoose(decode_at(self._codec, sent)))
+        return self._inner.neutral(unions.unchoose(decode_at(self._codec, sent)))
 
     def dump(self, values: Values) -> Any:
         return encode(self._codec, self._inner.dump(values))

@@ -5,9 +5,11 @@ from __future__ import annotations
 import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, unions, walk
+from toolcast._jsonschema.markers import Choice
 from toolcast._jsonschema.refs import Document
-from toolcast._jsonschema.walk import Choice, Chosen, Path, Schema, unique
+from toolcast._jsonschema.unions import Chosen, flatten, overlap
+from toolcast._jsonschema.walk import Path, Schema, unique
 from toolcast.dialects._codecs import (
     Boxed,
     Codec,
@@ -19,7 +21,7 @@ from toolcast.dialects._codecs import (
     locate,
     only_drop_nulls,
 )
-from toolcast.dialects._lookalikes import fits, is_plain, overlap
+from toolcast.dialects._lookalikes import fits, is_plain
 from toolcast.dialects._rules import safe_name
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Member(NamedTuple):
 
     @property
     def choice(self) -> Choice | None:
-        return self.neutral.get(walk.CHOICE)
+        return self.neutral.get(markers.CHOICE)
 
 
 def or_null(schema: Schema) -> Schema:
@@ -53,7 +55,7 @@ def rewrite_union(rewriter: Rewriter, alternatives: list[Schema], path: str) -> 
         members = _told_apart(rewriter, members, path)
         schema = {"anyOf": [member.wire for member in members]}
         # pydantic reads a named tuple from an object too, and so could take another member's value for it.
-        named = any(walk.NAMES in shape for m in members for shape in _shapes(m.neutral, rewriter.neutral))
+        named = any(markers.NAMES in shape for m in members for shape in flatten(m.neutral, rewriter.neutral))
         rewriter.chooses |= named
         codec = Union(members, rewriter) if named or any(member.codec for member in members) else None
     return or_null(schema) if len(members) < len(alternatives) else schema, codec
@@ -71,7 +73,7 @@ def _told_apart(rewriter: Rewriter, members: list[Member], path: str) -> list[Me
         return members
     # A recursive member is not rewritten yet, so its neutral properties count too.
     shapes = [
-        shape for m in members for shape in (*_shapes(m.wire, wire), *_shapes(m.neutral, rewriter.neutral))
+        shape for m in members for shape in (*flatten(m.wire, wire), *flatten(m.neutral, rewriter.neutral))
     ]
     keys = {key for shape in shapes for key in shape.get("properties", ())}
     any_box = closed({"\0": {}}, ["\0"])
@@ -84,18 +86,6 @@ def _told_apart(rewriter: Rewriter, members: list[Member], path: str) -> list[Me
             rewriter.note(path, f'a member that looks like another travels as {{"{key}": ...}}')
             boxed[at] = Member(member.neutral, closed({key: member.wire}, [key]), Boxed(key, member.codec))
     return boxed
-
-
-def _shapes(schema: Schema, document: Document) -> list[Schema]:
-    """A schema and, if it is a union, its members at every depth."""
-    found = [document.resolve(schema)]
-    for shape in found:
-        found += [
-            inner
-            for inner in map(document.resolve, walk.members(shape))
-            if all(inner is not f for f in found)
-        ]
-    return found
 
 
 def _label(member: Member, neutral: Document) -> str:
@@ -126,30 +116,19 @@ class Union(Codec):
     def __init__(self, members: list[Member], rewriter: Rewriter) -> None:
         self._members = members
         self._rewriter = rewriter
-        self._by_kind: dict[str, list[Member]] = {}
+        self._wires = [member.wire for member in members]
         self.only_drops_nulls = only_drop_nulls(*(member.codec for member in members))
 
     def _sent_as(self, sent: Any) -> tuple[Member | None, bool]:
         """The member that was meant, and whether that is sure."""
         wire = self._rewriter.wire
-        kind = walk.kind_of(sent)
-        if (likely := self._by_kind.get(kind)) is None:
-            likely = self._by_kind[kind] = [
-                member for member in self._members if kind in wire.kinds(member.wire)
-            ]
-        fitting = likely if len(likely) < 2 else [m for m in likely if wire.resembles(sent, m.wire)]
-        if fitting:
-            return fitting[0], len(fitting) == 1
-        if kind != "object":
+        if not (meant := unions.candidates(sent, self._wires, wire)):
             return None, False
-        # Nothing fits, so this is an error or the neutral form. The nearest member gives the best message.
-        shared = [
-            (len(sent.keys() & wire.resolve(m.wire).get("properties", {})), m)
-            for m in likely
-            if wire.tags_fit(sent, m.wire)
-        ]
-        count, nearest = max(shared, key=lambda pair: pair[0], default=(0, None))
-        return nearest if count else None, False
+        member = self._members[meant[0]]
+        if unions.resembles(sent, member.wire, wire):
+            return member, len(meant) == 1
+        # An error, or the form from before the rewrite. The nearest member gives the best message.
+        return member, False
 
     def decode(self, sent: Any) -> Any:
         member, sure = (None, False) if sent is None else self._sent_as(sent)
@@ -159,14 +138,14 @@ class Union(Codec):
         if not (member.choice and self._rewriter.chooses):
             return value
         # Where the validator tries each member, one such as `Any` must not be handed our wrappers.
-        return Chosen(member.choice.position, value) if sure else walk.unchoose(value)
+        return Chosen(member.choice.position, value) if sure else unions.unchoose(value)
 
     def encode(self, value: Any) -> Any:
         if type(value) is Chosen:
             for member in self._members:
                 if member.choice and member.choice.position == value.position:
                     return encode(member.codec, value.value)
-        plain = walk.unchoose(value)
+        plain = unions.unchoose(value)
         neutral = self._rewriter.neutral
         likely = [member for member in self._members if walk.kind_of(plain) in neutral.kinds(member.neutral)]
         fitting = [member for member in likely if fits(plain, member.neutral, neutral)] or likely

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.normalize import is_unusual, normalise
 from toolcast._jsonschema.refs import Document
-from toolcast._jsonschema.walk import Chosen, Schema
+from toolcast._jsonschema.unions import Chosen
+from toolcast._jsonschema.walk import Schema
 
 
 def _versioned(uuid: Any, version: int) -> str:
@@ -77,7 +78,7 @@ def draw_instance(draw: st.DrawFn, schema: Schema, document: Document, depth: in
     if walk.members(schema):
         member = _member(draw, schema, document, depth)
         value = draw_instance(draw, member, document, depth)
-        return Chosen(member[walk.CHOICE].position, value) if walk.CHOICE in member else value
+        return Chosen(member[markers.CHOICE].position, value) if markers.CHOICE in member else value
     if schema.get("type") == "object":
         return _object(draw, schema, document, depth + 1)
     if schema.get("type") == "array":
@@ -86,7 +87,9 @@ def draw_instance(draw: st.DrawFn, schema: Schema, document: Document, depth: in
         size = least if depth > _DEPTH else draw(st.integers(least, most))
         return [draw_instance(draw, walk.item_schema(schema, at), document, depth + 1) for at in range(size)]
     if "contentSchema" in schema:
-        return to_json(walk.unchoose(draw_instance(draw, schema["contentSchema"], document, depth))).decode()
+        return to_json(
+            unions.unchoose(draw_instance(draw, schema["contentSchema"], document, depth))
+        ).decode()
     return draw(_scalars(schema))
 
 
@@ -116,9 +119,9 @@ def _object(draw: st.DrawFn, schema: Schema, document: Document, depth: int) -> 
     if schema.get("additionalProperties", "properties" not in schema) is not False:
         least = schema.get("minProperties", 0)
         named = {"anyOf": [{"type": "string", "pattern": p} for p in schema.get("patternProperties", ())]}
-        keys = schema.get(walk.KEY) or (named if named["anyOf"] else _as_string(schema, document))
+        keys = schema.get(markers.KEY) or (named if named["anyOf"] else _as_string(schema, document))
         for _ in range(least if depth > _DEPTH else draw(st.integers(least, least + 2))):
-            names.append(walk.key_text(walk.unchoose(draw_instance(draw, keys, document, depth))))
+            names.append(walk.key_text(unions.unchoose(draw_instance(draw, keys, document, depth))))
     return {name: draw_instance(draw, walk.property_schema(schema, name), document, depth) for name in names}
 
 
@@ -147,9 +150,9 @@ def _multiples(low: Any, high: Any, step: Any) -> st.SearchStrategy[Decimal]:
 
 
 def _strings(schema: Schema) -> st.SearchStrategy[Any]:
-    limits, form = schema.get(walk.WORDED, {}), schema.get("format", "").removesuffix("-local")
+    limits, form = schema.get(markers.WORDED, {}), schema.get("format", "").removesuffix("-local")
     low, high = limits.get("ge", limits.get("gt")), limits.get("le", limits.get("lt"))
-    if walk.DECIMAL in schema:
+    if markers.DECIMAL in schema:
         step = limits.get("multiple_of", Decimal(1).scaleb(-limits.get("decimal_places", 2)))
         return _multiples(low, high, step).map("{:f}".format)
     if form in _MOMENTS:
