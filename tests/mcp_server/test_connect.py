@@ -14,7 +14,8 @@ from mcp import MCPError, StdioServerParameters, types
 from mcp.server import MCPServer, Server
 
 from toolcast import Audio, Context, DefinitionError, File, Image, Result, ToolError, Toolset, tool
-from toolcast_adapters import _mcp_client, mcp
+from toolcast_adapters import mcp
+from toolcast_adapters.mcp import _connect
 
 pytestmark = pytest.mark.anyio
 REMOTE = str(Path(__file__).with_name("remote.py"))
@@ -286,7 +287,7 @@ async def test_a_threads_call_ends_with_the_block(mode):
 
 
 async def test_a_sync_call_on_the_connections_own_loop_does_not_hang(monkeypatch):
-    monkeypatch.setattr(_mcp_client, "_BLOCKED_SECONDS", 0.2)
+    monkeypatch.setattr(_connect, "_BLOCKED_SECONDS", 0.2)
     ran = []
 
     async def note() -> None:

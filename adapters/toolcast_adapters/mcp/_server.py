@@ -11,9 +11,10 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolcast import Approve, Call, Host, OnProgress, Tool, Tools, Toolset
 from toolcast.adapting import ObjectOutput
-from toolcast_adapters._mcp_output import for_old_clients, output_of, write_result
-from toolcast_adapters._mcp_tracing import skip_idle_tracing
+from toolcast_adapters._shared.mcp_output import for_old_clients, output_of
+from toolcast_adapters._shared.mcp_tracing import skip_idle_tracing
 from toolcast_adapters._shared.mcp_wire import annotations_of
+from toolcast_adapters.mcp._results import write_result
 
 _NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
 

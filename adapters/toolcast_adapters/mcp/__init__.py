@@ -7,9 +7,9 @@ MCP carries every kind of media, output schemas and progress. Approval is asked 
 from toolcast_adapters._shared.extras import needs
 
 with needs("mcp"):
-    from toolcast_adapters._mcp_adopt import adopt
-    from toolcast_adapters._mcp_client import connect
-    from toolcast_adapters._mcp_http import app
-    from toolcast_adapters._mcp_server import export
+    from toolcast_adapters.mcp._adopt import adopt
+    from toolcast_adapters.mcp._connect import connect
+    from toolcast_adapters.mcp._http import app
+    from toolcast_adapters.mcp._server import export
 
 __all__ = ["adopt", "app", "connect", "export"]

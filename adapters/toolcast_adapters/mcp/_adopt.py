@@ -10,8 +10,8 @@ from mcp.server.mcpserver.tools import Tool as SdkTool
 
 from toolcast import DefinitionError, Tool, tool
 from toolcast.adapting import portable_name
-from toolcast_adapters._mcp_output import read_result
 from toolcast_adapters._shared.mcp_wire import hints_of, read_blocks
+from toolcast_adapters.mcp._results import read_result
 
 _CONTENT = types.ContentBlock | mcpserver.Image | mcpserver.Audio
 

@@ -17,8 +17,9 @@ from mcp.server import MCPServer, Server
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolcast import Context, DefinitionError, Result, Tool, ToolError, Toolset, adapting
-from toolcast_adapters._mcp_adopt import options_of
-from toolcast_adapters._mcp_output import for_old_clients, read_result
+from toolcast_adapters._shared.mcp_output import for_old_clients
+from toolcast_adapters.mcp._adopt import options_of
+from toolcast_adapters.mcp._results import read_result
 
 _MAX_EVENT_BYTES = 256 << 20  # The largest result, as text and as structure. The SDK's own limit is 1 MiB.
 _MAX_PAGES = 10_000

@@ -16,7 +16,7 @@ from starlette.applications import Starlette
 from starlette.types import Receive, Scope, Send
 
 from toolcast import Approve, OnProgress, Tools
-from toolcast_adapters._mcp_server import export
+from toolcast_adapters.mcp._server import export
 
 _MAX_BODY_BYTES = 17 << 20  # Room for the largest arguments that a tool takes.
 _LOCAL = ("127.0.0.1", "localhost", "[::1]")

@@ -1,37 +1,15 @@
 """Results with `outputSchema` and `structuredContent`, in a form that clients of every revision accept."""
 
 import json
-import logging
 from typing import Any
 
 from mcp import types
 
-from toolcast import Result, Tool
+from toolcast import Result
 from toolcast.adapting import ObjectOutput, misfit
 from toolcast_adapters._shared.mcp_wire import read_blocks, write_block
 
 Json = dict[str, Any]
-
-
-def output_of(item: Tool) -> ObjectOutput | None:
-    """A tool's output schema, inside an object if it is none itself: older clients take nothing else."""
-    try:
-        output = ObjectOutput(schema) if (schema := item.output_schema) else None
-    except ValueError as error:  # A client would raise on each result.
-        logging.getLogger("toolcast").warning("Serving %s without its output schema: %s", item.name, error)
-        return None
-    if output:
-        for_old_clients(output.schema)
-    return output
-
-
-def for_old_clients(schema: Json) -> Json:
-    """Before 2026-07-28, `true` or `false` as a property's schema fails the whole list of tools."""
-    properties = schema.get("properties")
-    for name, value in properties.items() if isinstance(properties, dict) else ():
-        if isinstance(value, bool):
-            schema["properties"][name] = {} if value else {"not": {}}
-    return schema
 
 
 class _Received:
