@@ -19,11 +19,13 @@ class Result:
         text: What the model reads, with a line in place of each piece of media.
         has_media: Whether `content` holds more than `text`.
         is_error: Whether the call failed.
-        value: What the function returned.
+        is_cut: Whether `max_result_chars` has shortened the text.
+        value: What the function returned, whole. A framework's own result object stays here, for the
+            framework's adapter to pass on.
         exception: What it raised. This is for the developer, and never reaches the model.
     """
 
-    __slots__ = ("_blocks", "exception", "has_media", "is_error", "text", "value")
+    __slots__ = ("_blocks", "exception", "has_media", "is_cut", "is_error", "text", "value")
 
     def __init__(
         self,
@@ -32,7 +34,7 @@ class Result:
         value: Any = None,
         exception: BaseException | None = None,
     ) -> None:
-        self.has_media = False
+        self.has_media = self.is_cut = False
         if not isinstance(content, str):
             blocks = [block for block in content if not isinstance(block, str) or block.strip()]
             content = "\n".join(block if isinstance(block, str) else f"[{block}]" for block in blocks)
@@ -52,7 +54,7 @@ class Result:
     @property
     def structured(self) -> Any:
         """The result as plain JSON data, as `Tool.output_schema` describes it."""
-        if isinstance(self.value, str) and self.text in (self.value, NO_OUTPUT):
+        if isinstance(self.value, str) and self.text == (self.value if self.value.strip() else NO_OUTPUT):
             return self.value
         text = "\n".join(block for block in self.content if isinstance(block, str))
         try:

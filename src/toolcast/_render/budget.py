@@ -9,4 +9,6 @@ def cut(result: Result, limit: int) -> Result:
         return result
     notice = f"\n[Cut: there were {len(result.text):,} characters in all. Narrow the call.]"
     kept = result.text[: max(limit - len(notice), 0)]
-    return Result((kept + notice)[:limit], result.is_error, result.value, result.exception)
+    shorter = Result((kept + notice)[:limit], result.is_error, result.value, result.exception)
+    shorter.is_cut = True
+    return shorter

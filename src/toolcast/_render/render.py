@@ -31,7 +31,7 @@ def render(value: Any, abandoned: Callable[[], bool] = bool) -> Result:
             return Result(_checked(value), False, value)
         result = _new(Result)  # The commonest result needs none of the checks in `__init__`.
         result.text = result.value = value
-        result.is_error = result.has_media = False
+        result.is_error = result.has_media = result.is_cut = False
         result.exception = None
         return result
     if value is None:

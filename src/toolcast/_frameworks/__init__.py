@@ -1,0 +1,25 @@
+"""Other libraries' types, recognised by name and never imported. `table.py` lists them all."""
+
+from toolcast._frameworks.contexts import Fill
+from toolcast._frameworks.lookup import (
+    data_converter,
+    framework_fill,
+    is_framework_name,
+    is_native_tool,
+    marker_kind,
+    message_for_model,
+    result_reader,
+)
+from toolcast._frameworks.names import lineage
+
+__all__ = [
+    "Fill",
+    "data_converter",
+    "framework_fill",
+    "is_framework_name",
+    "is_native_tool",
+    "lineage",
+    "marker_kind",
+    "message_for_model",
+    "result_reader",
+]

@@ -1,0 +1,192 @@
+"""Turns other libraries' data objects into dicts and lists. What is inside them is converted in its turn."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+
+def null(value: Any) -> None:
+    return None
+
+
+def distinct(names: Iterable[Any]) -> list[str]:
+    """Column names in which a repeated one is numbered: `id`, `id_2`."""
+    given = [
+        ".".join(str(n) for n in name if n != "") if type(name) is tuple else str(name) for name in names
+    ]
+    taken = set(given)
+    if len(taken) == len(given):
+        return given
+    last_number: dict[str, int] = {}
+    for at, name in enumerate(given):
+        if name not in last_number:
+            last_number[name] = 1
+            continue
+        while given[at] in taken:
+            last_number[name] += 1
+            given[at] = f"{name}_{last_number[name]}"
+        taken.add(given[at])
+    return given
+
+
+def _record(names: Iterable[Any], values: Iterable[Any]) -> dict[str, Any]:
+    return dict(zip(distinct(names), values, strict=True))
+
+
+# Database rows
+
+
+def row_with_keys(row: Any) -> dict[str, Any]:
+    """A row that gives its values when it is iterated, as `sqlite3.Row` does."""
+    return _record(row.keys(), row)
+
+
+def row_with_fields(row: Any) -> dict[str, Any]:
+    return _record(row._fields, row)
+
+
+def row_mapping(row: Any) -> dict[str, Any]:
+    """SQLAlchemy's `RowMapping`, in which looking up a repeated name is an error."""
+    return _record(row.keys(), row.values())
+
+
+def odbc_row(row: Any) -> dict[str, Any]:
+    return _record((column[0] for column in row.cursor_description), row)
+
+
+def orm_object(row: Any) -> dict[str, Any]:
+    """The columns of a SQLAlchemy object. Relationships and deferred columns are not loaded."""
+    columns = row._sa_instance_state.mapper.column_attrs
+    return {
+        column.key: getattr(row, column.key)
+        for column in columns
+        if not column.key.startswith("_") and (not column.deferred or column.key in vars(row))
+    }
+
+
+def load_expired(row: Any) -> None:
+    """A commit empties an ORM object's `__dict__`, which is all that pydantic reads. Reading a field refills it."""
+    if hasattr(row, "_sa_instance_state"):
+        for name in type(row).model_fields:
+            getattr(row, name)
+
+
+# Frames and arrays
+
+
+def pandas_frame(frame: Any) -> list[dict[str, Any]]:
+    columns = [(name, frame.iloc[:, at]) for at, name in enumerate(frame.columns)]
+    if _carries_data(index := frame.index):
+        levels = [
+            ("index" if n is None else n, index.get_level_values(at)) for at, n in enumerate(index.names)
+        ]
+        columns = levels + columns
+    names = distinct(name for name, _ in columns)
+    rows = zip(*(pandas_values(column) for _, column in columns), strict=True)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def _carries_data(index: Any) -> bool:
+    """Unnamed whole numbers are only the places that rows had before they were filtered or sorted."""
+    return index.names != [None] or index.dtype.kind not in "iu"
+
+
+def pandas_series(series: Any) -> Any:
+    if not _carries_data(series.index):
+        return pandas_values(series)
+    return _record(map(_label, series.index), pandas_values(series))
+
+
+def _label(label: Any) -> Any:
+    return label.isoformat() if hasattr(label, "isoformat") else label
+
+
+def pandas_values(column: Any) -> list[Any]:
+    """pandas also marks a missing number or string with NaN."""
+    return [None if absent else v for v, absent in zip(column.tolist(), _missing(column), strict=True)]
+
+
+def _missing(column: Any) -> Any:
+    return [False] * len(column) if getattr(column, "nlevels", 1) > 1 else column.isna().tolist()
+
+
+def polars_frame(frame: Any) -> Iterator[dict[str, Any]]:
+    rows: Iterator[dict[str, Any]] = frame.iter_rows(named=True)
+    return rows
+
+
+def polars_query(query: Any) -> Any:
+    return query.collect()
+
+
+def numpy_value(value: Any) -> Any:
+    if value.dtype.names:
+        return [*value] if value.ndim else _record(value.dtype.names, value[()])
+    if value.dtype.kind in "mM":  # In nanoseconds, these would become bare integers.
+        value = value.astype(f"{value.dtype.kind}8[us]")
+    elif value.dtype.kind == "f":  # A long double has no Python type.
+        value = value.astype(float)
+    return value.tolist()
+
+
+def arrow_values(values: Any) -> Any:
+    return values.to_pylist()
+
+
+# Classes with declared fields
+
+
+def attrs_object(value: Any) -> dict[str, Any]:
+    names = (field.name for field in type(value).__attrs_attrs__)
+    return {name: getattr(value, name) for name in names if not name.startswith("_")}
+
+
+def msgspec_struct(value: Any) -> dict[str, Any]:
+    config = value.__struct_config__
+    data = {} if config.tag is None else {config.tag_field: config.tag}
+    for name, encoded_name in zip(value.__struct_fields__, value.__struct_encode_fields__, strict=True):
+        if type(item := getattr(value, name)).__name__ != "UnsetType":
+            data[encoded_name] = item
+    return data
+
+
+def pydantic_v1_model(model: Any) -> Any:
+    """Its own `json`, which applies its encoders and masks. A model with a custom root gives that root."""
+    import json
+
+    def encode(value: Any) -> Any:
+        try:
+            return model.__json_encoder__(value)
+        except UnicodeDecodeError:
+            import base64
+
+            return base64.b64encode(value).decode()
+
+    return json.loads(model.json(by_alias=True, encoder=encode))
+
+
+# Objects of API clients
+
+
+def github_object(value: Any) -> Any:
+    """What GitHub sent. The public `raw_data` would make one more request for each item of a list."""
+    return value._rawData or value.raw_data
+
+
+def git_commit(commit: Any) -> dict[str, Any]:
+    return {
+        "hexsha": commit.hexsha,
+        "author": commit.author,
+        "authored_datetime": commit.authored_datetime,
+        "message": commit.message,
+        "parents": [parent.hexsha for parent in commit.parents],
+    }
+
+
+class Attributes:
+    """Gives those of the named attributes that an object has."""
+
+    def __init__(self, *names: str) -> None:
+        self._names = names
+
+    def __call__(self, value: Any) -> dict[str, Any]:
+        return {name: getattr(value, name) for name in self._names if hasattr(value, name)}

@@ -1,0 +1,18 @@
+"""Identifies another library's class without importing the library."""
+
+ClassName = tuple[str, str]
+"""A class's top-level package, and its own name."""
+
+
+def name_of(cls: type) -> ClassName:
+    return str(cls.__module__).partition(".")[0], cls.__name__
+
+
+def lineage(cls: object) -> set[ClassName]:
+    """The names of a class and of its bases."""
+    return set(map(name_of, getattr(cls, "__mro__", ())))
+
+
+def is_instance(value: object, package: str, name: str) -> bool:
+    """`isinstance`, for a class that is known by name."""
+    return (package, name) in lineage(type(value))

@@ -1,0 +1,181 @@
+"""The one table of other libraries' types. To teach toolcast a library, add its entry here.
+
+A library is listed under its top-level package, and each class under its own name, so nothing is imported.
+An entry also holds for the subclasses of its class.
+"""
+
+from collections.abc import Callable, Mapping
+from operator import attrgetter, methodcaller
+from typing import Any, Literal, NamedTuple
+
+from toolcast._frameworks import contexts, data, errors, results
+from toolcast._frameworks.contexts import DepsHolder, Fill
+from toolcast._frameworks.data import Attributes
+from toolcast._frameworks.results import Content
+
+MarkerKind = Literal[
+    "fastapi_depends",
+    "fastmcp_depends",
+    "fastmcp_context",
+    "request_value",  # Part of an HTTP request.
+    "server_value",  # Something that only a FastMCP server has, such as `CurrentAccessToken()`.
+    "call_id",
+    "graph_state",
+    "graph_store",
+    "deps_field",  # The attribute or key of the deps that has the parameter's name.
+]
+
+
+class Library(NamedTuple):
+    """The classes of one library that mean something to toolcast.
+
+    Attributes:
+        contexts: Types of parameters that the framework fills, and how toolcast fills them.
+        markers: Defaults and `Annotated` metadata which say that the application fills a parameter.
+        errors: Exceptions that are meant for the model, and how to read their message.
+        tools: The framework's own tools and collections of them, which come in through `adopt`.
+        results: The framework's own result and media types, and how to read them.
+        data: Types that pydantic cannot write as JSON, and how to turn each into one that it can.
+    """
+
+    contexts: Mapping[str, DepsHolder | Fill] = {}
+    markers: Mapping[str, MarkerKind] = {}
+    errors: Mapping[str, Callable[[Any], str | None]] = {}
+    tools: tuple[str, ...] = ()
+    results: Mapping[str, Callable[[Any], Content]] = {}
+    data: Mapping[str, Callable[[Any], Any]] = {}
+
+
+_RUN_CONTEXT_WRAPPER = DepsHolder(("agents", "RunContextWrapper"), "context")
+_TOOL_RUNTIME = DepsHolder(("langgraph", "ToolRuntime"), "context")
+_MCP_BLOCKS = {
+    "CallToolResult": results.mcp_result,
+    "TextContent": results.text_block,
+    "ImageContent": results.mcp_media_block,
+    "AudioContent": results.mcp_media_block,
+    "EmbeddedResource": results.mcp_resource,
+    "ResourceLink": results.mcp_link,
+}
+
+LIBRARIES: dict[str, Library] = {
+    # Agent frameworks
+    "agency_swarm": Library(contexts={"RunContextWrapper": _RUN_CONTEXT_WRAPPER}, tools=("BaseTool",)),
+    "agents": Library(
+        contexts={"RunContextWrapper": _RUN_CONTEXT_WRAPPER, "ToolContext": _RUN_CONTEXT_WRAPPER},
+        tools=("FunctionTool", "CustomTool"),
+        results={
+            "ToolOutputText": results.text_block,
+            "ToolOutputImage": results.output_image,
+            "ToolOutputFileContent": results.output_file,
+        },
+    ),
+    "claude_agent_sdk": Library(tools=("SdkMcpTool",)),
+    "fastmcp": Library(
+        contexts={"Context": contexts.fastmcp_context},
+        markers={"_CurrentContext": "fastmcp_context"},
+        errors={"ToolError": str},
+        tools=("Tool", "FastMCP"),
+        results={
+            "ToolResult": results.mcp_result,
+            "Image": results.mcp_image,
+            "Audio": results.mcp_audio,
+            "File": results.fastmcp_file,
+        },
+    ),
+    "langchain": Library(contexts={"ToolRuntime": _TOOL_RUNTIME}),
+    "langchain_core": Library(
+        contexts={"RunnableConfig": contexts.runnable_config},
+        markers={"InjectedToolCallId": "call_id", "InjectedToolArg": "deps_field"},
+        errors={"ToolException": str},
+        tools=("BaseTool", "BaseToolkit"),
+        results={"ToolMessage": results.tool_message},
+    ),
+    "langgraph": Library(
+        contexts={"ToolRuntime": _TOOL_RUNTIME},
+        markers={"InjectedState": "graph_state", "InjectedStore": "graph_store"},
+        results={"Command": results.command},
+    ),
+    "mcp": Library(
+        contexts={"Context": contexts.mcp_context},
+        errors={"ToolError": str},
+        tools=("Tool", "MCPServer", "FastMCP"),
+        results={"Image": results.mcp_image, "Audio": results.mcp_audio, **_MCP_BLOCKS},
+    ),
+    "mcp_types": Library(results=_MCP_BLOCKS),  # Where version 2 of the SDK keeps them.
+    "pydantic_ai": Library(
+        contexts={"RunContext": DepsHolder(("pydantic_ai", "RunContext"), "deps")},
+        errors={"ModelRetry": str, "ToolFailed": str},
+        tools=("Tool", "AbstractToolset"),
+        results={
+            "ToolReturn": results.tool_return,
+            "BinaryContent": results.binary_content,
+            "FileUrl": results.file_url,
+            "UploadedFile": results.uploaded_file,
+            "TextContent": results.text_content,
+            "CachePoint": results.nothing,
+        },
+    ),
+    # Web frameworks. FastMCP takes its dependencies from uncalled_for.
+    "fastapi": Library(
+        markers={"Depends": "fastapi_depends", "Header": "request_value", "Cookie": "request_value"}
+    ),
+    "starlette": Library(errors={"HTTPException": errors.client_error_detail}),
+    "uncalled_for": Library(markers={"_Depends": "fastmcp_depends", "Dependency": "server_value"}),
+    # Data
+    "asyncpg": Library(data={"Record": data.row_with_keys}),
+    "bson": Library(data={"ObjectId": str, "Decimal128": str}),
+    "msgspec": Library(data={"Struct": data.msgspec_struct}),
+    "numpy": Library(data={"ndarray": data.numpy_value, "generic": data.numpy_value}),
+    "pandas": Library(
+        data={
+            "DataFrame": data.pandas_frame,
+            "Series": data.pandas_series,
+            "Index": data.pandas_values,
+            "ExtensionArray": data.pandas_values,
+            "NaTType": data.null,
+            "NAType": data.null,
+            "Timestamp": methodcaller("to_pydatetime", warn=False),
+            "Timedelta": methodcaller("to_pytimedelta"),
+            "Period": str,
+            "Interval": str,
+        }
+    ),
+    "PIL": Library(results={"Image": results.pil_image}),
+    "polars": Library(
+        data={
+            "DataFrame": data.polars_frame,
+            "LazyFrame": data.polars_query,
+            "Series": methodcaller("to_list"),
+        }
+    ),
+    "psycopg2": Library(data={"DictRow": data.row_with_keys}),
+    "pyarrow": Library(
+        data=dict.fromkeys(("Table", "RecordBatch", "Array", "ChunkedArray"), data.arrow_values)
+    ),
+    "pyodbc": Library(data={"Row": data.odbc_row}),
+    "sqlalchemy": Library(data={"Row": data.row_with_fields, "RowMapping": data.row_mapping}),
+    "sqlite3": Library(data={"Row": data.row_with_keys}),
+    # API clients
+    "git": Library(
+        data={
+            "Commit": data.git_commit,
+            "Actor": Attributes("name", "email"),
+            "Object": Attributes("type", "hexsha", "path"),
+            "SymbolicReference": attrgetter("name"),
+            "Remote": attrgetter("name"),
+            "Repo": Attributes("working_dir", "bare"),
+            "Diff": Attributes("change_type", "a_path", "b_path", "diff"),
+        }
+    ),
+    "github": Library(data={"GithubObject": data.github_object}),
+}
+
+# For a class that no entry names: the first of these attributes that it has says how to convert it.
+PROTOCOLS: dict[str, Callable[[Any], Any]] = {
+    "_sa_class_manager": data.orm_object,
+    "__attrs_attrs__": data.attrs_object,
+    "__json_encoder__": data.pydantic_v1_model,
+}
+
+# Methods by which a class that has no other form gives its data.
+EXPORT_METHODS = ("model_dump", "to_dict", "as_dict", "asdict", "_asdict", "__json__", "tolist")
