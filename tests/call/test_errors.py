@@ -157,15 +157,6 @@ def test_a_bad_date_is_answered_with_an_example(sent):
     assert "day: expected a date such as 2027-01-31" in tool(g).invoke_sync({"day": sent}).text
 
 
-def test_a_call_that_no_repair_could_save_is_validated_once():
-    seen = []
-
-    def g(x: Annotated[int, AfterValidator(seen.append)], y: int): ...
-
-    assert 'y: expected an integer; got "five"' in tool(g).invoke_sync({"x": 1, "y": "five"}).text
-    assert seen == [1]
-
-
 @pytest.mark.parametrize(
     "sent",
     [

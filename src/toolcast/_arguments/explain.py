@@ -6,10 +6,9 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from pydantic_core import ValidationError, to_json
 
-from toolcast._arguments.parse import MAX_PROBLEMS, Problem, Refused, Unparsed
+from toolcast._arguments.parse import MAX_PROBLEMS, Problem, Refused
 from toolcast._arguments.redact import holds_secret, may_be_secret
-from toolcast._arguments.repair import has_one_reading
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.refs import Document, named_fields
 from toolcast._jsonschema.walk import Path, Schema
 from toolcast._pydantic.strict import BRANCH
@@ -24,7 +23,6 @@ _WORDS = {
 # How the names of pydantic's error types end, and below, how they begin.
 _WRONG_TYPE = ("_type", "literal_error", "enum", "none_required")
 _ABOUT_NAMES = ("missing", "extra_forbidden", "unexpected_keyword_argument")
-_BEYOND_REPAIR = (*_ABOUT_NAMES, "greater_than", "less_than", "multiple_of", "too_short", "too_long")
 
 
 class Fault(TypedDict):
@@ -50,13 +48,6 @@ def faults_of(error: ValidationError) -> list[Fault]:
     return error.errors(include_url=False, include_context=False)  # type: ignore[return-value]
 
 
-def is_final(fault: Fault) -> bool:
-    """Whether a fault that pydantic found would still be there after repair."""
-    return bool(fault["loc"]) and (
-        has_one_reading(fault["input"]) or fault["type"].startswith(_BEYOND_REPAIR)
-    )
-
-
 def nearest(name: str, names: Iterable[str]) -> str:
     """A sentence that offers the nearest of `names`, or lists them."""
     import difflib
@@ -69,10 +60,7 @@ def nearest(name: str, names: Iterable[str]) -> str:
 
 
 def explain(faults: list[Fault], arguments: Any, document: Document) -> Refused:
-    """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are.
-
-    `arguments` may be `Unparsed`, if the validator got them just as they were sent.
-    """
+    """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are."""
     places = [_locate(fault, arguments, document) for fault in faults[:MAX_FAULTS]]
     problems: list[Problem] = []
     for place in _likeliest(places) if len(places) > 1 else places:
@@ -102,24 +90,18 @@ def _message(fault: Fault, secret: bool) -> str:
 
 def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
     """Follow an error's location through the arguments and the schema, dropping union labels."""
-    kind, unparsed = fault["type"], type(arguments) is Unparsed
-    if unparsed and not (kind.endswith(_WRONG_TYPE) or kind.startswith(_ABOUT_NAMES)):
-        return _locate(fault, arguments.value, document)  # Its input may be what a user's validator made.
+    kind = fault["type"]
     path: Path = ()
     branches: tuple[tuple[Path, Any], ...] = ()
     schema = parent = whole = document.root
     value, secret = arguments, False
     for step in fault["loc"]:
-        if unparsed:  # On a way through plain objects and arrays, each step shows which of them it is in.
-            value = [] if type(step) is int else {}
-        secret |= walk.SECRET in schema
+        secret |= markers.SECRET in schema
         if "type" not in schema or "$ref" in schema or "allOf" in schema:
             schema = _narrow(schema, value, document)
-            secret |= walk.SECRET in schema
-        if unparsed and (schema.get("type") != walk.kind_of(value) or step == "[key]"):
-            return _locate(fault, arguments.value, document)
+            secret |= markers.SECRET in schema
         if "type" not in schema:
-            tag = schema.get(walk.TAGGED)
+            tag = schema.get(markers.TAGGED)
             if tag and len(named := _fitting({tag: step}, schema, document)) == 1:
                 schema = named[0]
                 continue
@@ -129,14 +111,14 @@ def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
             branches += ((path, step),)
             schema = document.member_at(schema, int(step[1:]))
             continue
-        if walk.TAGGED in schema:
+        if markers.TAGGED in schema:
             schema = next(iter(_fitting(value, schema, document)), {})
             continue
         if step == "[key]":
             path, value, whole = (*path, step), path[-1], parent.get("propertyNames", {})
             break
         if type(value) is dict:
-            parent = document.answer(named_fields, schema) if walk.NAMES in schema else schema
+            parent = document.answer(named_fields, schema) if markers.NAMES in schema else schema
             value, schema = value.get(step, _ABSENT), walk.property_schema(parent, str(step))
             if step not in parent.get("properties", (step,)):
                 secret |= may_be_secret(str(step), parent, document)
@@ -148,7 +130,7 @@ def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
             continue
         path, whole = (*path, step), schema
     secret = secret or document.answer(holds_secret, whole)
-    return _Place(fault, path, fault["input"] if unparsed else value, whole, parent, branches, secret)
+    return _Place(fault, path, value, whole, parent, branches, secret)
 
 
 def _fitting(value: Any, union: Schema, document: Document) -> list[Schema]:
@@ -158,11 +140,11 @@ def _fitting(value: Any, union: Schema, document: Document) -> list[Schema]:
 def _narrow(schema: Schema, value: Any, document: Document) -> Schema:
     """Step into an optional, which adds nothing to an error's location."""
     schema = document.resolve(schema)
-    while walk.TAGGED not in schema and "type" not in schema:
+    while markers.TAGGED not in schema and "type" not in schema:
         inner = [
             m
             for m in walk.members(schema)
-            if walk.CHOICE not in m and walk.kind_of(value) in document.kinds(m)
+            if markers.CHOICE not in m and walk.kind_of(value) in document.kinds(m)
         ]
         if len(inner) != 1 or document.resolve(inner[0]) is schema:
             break
@@ -217,7 +199,7 @@ def _expected(schema: Schema, document: Document, depth: int = 0) -> str:
         for kind, word in _WORDS.items()
         if kind in kinds and (kind != "integer" or "number" not in kinds)
     )
-    form = "decimal number" if walk.DECIMAL in schema else schema.get("format")
+    form = "decimal number" if markers.DECIMAL in schema else schema.get("format")
     return f"{words} ({form})" if form else words
 
 

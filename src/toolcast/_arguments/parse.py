@@ -149,18 +149,3 @@ def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
     except ValueError as error:
         raise refusal(f"they are not valid JSON ({error}); send one complete JSON object") from None
     return {} if parsed is None else parsed
-
-
-class Unparsed:
-    """Arguments that are parsed only if someone needs them."""
-
-    __slots__ = ("_text", "_value")
-
-    def __init__(self, text: str | bytes) -> None:
-        self._text = text
-
-    @property
-    def value(self) -> Any:
-        if not hasattr(self, "_value"):
-            self._value = parse_arguments(self._text)
-        return self._value

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Any
 
 from toolcast._arguments.parse import MAX_PROBLEMS, Refused, RoundedInteger, is_exact, parse
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.refs import Document, named_fields
-from toolcast._jsonschema.walk import Chosen, Path, Schema
+from toolcast._jsonschema.unions import Chosen
+from toolcast._jsonschema.walk import Path, Schema
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?")
 _JSON_START = re.compile(r"\s*(?:[-\d{\[\"\ufeff]|true|false|null|True|False)")
@@ -32,11 +33,6 @@ def repair(value: Any, document: Document) -> Any:
     return value
 
 
-def has_one_reading(value: Any) -> bool:
-    """Whether repair leaves this value as it is, under any schema."""
-    return not _JSON_START.match(value) if type(value) is str else type(value) is bool
-
-
 class _Shape:
     """What repair asks of one schema, worked out once. Its parts are made when needed, as they may be cyclic."""
 
@@ -45,7 +41,7 @@ class _Shape:
         self.kinds = document.kinds(schema)
         self.schema = schema = document.resolve(schema)
         self.options = walk.options(schema)
-        self.is_strict = walk.STRICT in schema
+        self.is_strict = markers.STRICT in schema
         self.is_union = "type" not in schema and bool(walk.members(schema))
         self.required = frozenset(schema.get("required", ()))
         self.sound = self._sound_types()
@@ -115,7 +111,7 @@ class _Mender:
             return value, walk.kind_of(value) in kinds
         if shape.is_union:
             return self._union(value, shape.members)
-        if cls is dict and walk.NAMES in schema:  # pydantic takes a named tuple by its names too.
+        if cls is dict and markers.NAMES in schema:  # pydantic takes a named tuple by its names too.
             return self._object(value, shape.of(self._document.answer(named_fields, schema)))
         if walk.kind_of(value) not in kinds:
             value = _convert(value, schema, kinds)
@@ -138,7 +134,7 @@ class _Mender:
             return is_decimal and not is_exact(number, 15)
         if "integer" in kinds and number.is_integer():
             return not is_exact(number)
-        is_decimal = any(walk.DECIMAL in part.schema for part in (shape, *shape.members))
+        is_decimal = any(markers.DECIMAL in part.schema for part in (shape, *shape.members))
         return is_decimal and not is_exact(number, 15)
 
     def _day(self, text: str, form: str) -> str:
@@ -156,7 +152,7 @@ class _Mender:
         last, mended, fits = len(items) - 1, value, True
         for at, item in enumerate(value):
             field, new = items[at if at < last else last], item
-            if item is None and walk.NAMES in shape.schema and "null" not in field.kinds:
+            if item is None and markers.NAMES in shape.schema and "null" not in field.kinds:
                 new = field.schema.get("default")  # A named tuple's fields may have defaults.
             new, item_fits = self.mend(new, field)
             fits &= item_fits
@@ -220,7 +216,7 @@ class _Mender:
 
 def _convert(value: Any, schema: Schema, kinds: frozenset[str]) -> Any:
     """The value as one of the wanted JSON types, if it plainly is one."""
-    if walk.DECIMAL in schema:
+    if markers.DECIMAL in schema:
         return format(Decimal(repr(value)), "f") if type(value) is int or is_exact(value, 15) else value
     read = value
     if type(value) is str and _JSON_START.match(value):

@@ -40,9 +40,9 @@ class SchemaReader(Reader):
         self.document = Document(schema, foreign=True)
         tight = _with_dates(schema)
         self._validator = validator_for(tight)
-        # An undeclared key may be a misspelt one, so it sends the call to `settle`.
+        # An undeclared key may be a misspelt one, so it sends the call to `read_repaired`.
         self._declared = validator_for(closed) if (closed := _closed(tight)) != tight else None
-        self.quick = self.exact = self._exact
+        self.read_as_sent = self._exact
 
     def marked_schema(self) -> Schema:
         return self.document.root
@@ -59,7 +59,7 @@ class SchemaReader(Reader):
             raise ValueError
         return arguments
 
-    def settle(self, arguments: Any) -> Values:
+    def read_repaired(self, arguments: Any) -> Values:
         arguments = repair(arguments, self.document)
         text = to_json(arguments, inf_nan_mode="null")
         if text != to_json(arguments):

@@ -1,21 +1,20 @@
 """Joins compiled types into one tool's schema and validator."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, to_json
 
-from toolcast._arguments.explain import Fault, explain, faults_of, is_final
-from toolcast._arguments.parse import Unparsed
-from toolcast._arguments.reader import Reader, Values, check, never_quick, reserved
+from toolcast._arguments.explain import explain, faults_of
+from toolcast._arguments.parse import Refused
+from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.repair import repair
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.compile import Compiled
 from toolcast._pydantic.fields import EXTRA, Field
-from toolcast._pydantic.quoted import Quoted, or_quoted
 from toolcast._pydantic.strict import Tightened, build_validator
 from toolcast._pydantic.union_choice import Pinned, check_chosen
 
@@ -34,20 +33,15 @@ class SignatureReader(Reader):
         self._forbidden = None
         if fields and fields[-1].name == EXTRA:
             self._forbidden = hidden.union(field.name for field in fields) - {field.wire for field in fields}
-        # With such validators repair comes first, so that they run once, on the final value.
-        sees_raw = any(field.type.sees_raw for field in fields)
-        self.quick = self.exact = never_quick if sees_raw else self._reading(self._validator)
+        if any(field.type.sees_raw for field in fields):
+            self.read_as_sent = None  # So that a user's before-validator runs once, on the repaired value.
+        elif self._renames or self._forbidden:
+            self.read_as_sent = lambda text: self._named(self._validator.validate_json(text))
+        else:
+            self.read_as_sent = self._validator.validate_json
 
-    def _reading(self, validator: SchemaValidator) -> Callable[[str | bytes], Values]:
-        if self._renames or self._forbidden:
-            return lambda text: self._named(validator.validate_json(text))
-        return validator.validate_json
-
-    def core_schema(self, version: Callable[[Compiled], Any], quoted: Container[str] = ()) -> Any:
-        """One typed-dict core schema, made from the given version of each type's core schema.
-
-        The parameters in `quoted` may also come as JSON inside a string.
-        """
+    def core_schema(self, version: Callable[[Compiled], Any]) -> Any:
+        """One typed-dict core schema, made from the given version of each type's core schema."""
         root: dict[str, Any] = {"type": "typed-dict", "fields": {}, "extra_behavior": "forbid"}
         definitions = {}
         for field in self.fields:
@@ -60,8 +54,6 @@ class SignatureReader(Reader):
             if field.name == EXTRA:
                 root.update(extra_behavior="allow", extras_schema=schema)
                 continue
-            if field.wire in quoted:
-                schema = or_quoted(schema)
             if field.default is not None:
                 schema = {"type": "default", "schema": schema, **field.default}
             root["fields"][field.wire] = {
@@ -102,7 +94,7 @@ class SignatureReader(Reader):
             definitions.update(field.type.definitions)
         if definitions:
             root["$defs"] = (
-                {name: walk.publish(body) for name, body in definitions.items()} if public else definitions
+                {name: markers.publish(body) for name, body in definitions.items()} if public else definitions
             )
         return root
 
@@ -120,62 +112,22 @@ class SignatureReader(Reader):
     def _others(self) -> dict[tuple[type, bool], SchemaValidator]:
         return {}
 
-    @cached_property
-    def _quoted(self) -> Callable[[str | bytes], Values]:
-        """Like `exact`, but it decodes JSON inside a string where that is all that is wrong."""
-        versions = {field.type: Quoted(field.type.core) for field in self.fields}
-        plain = {compiled: version.schema for compiled, version in versions.items() if not version.is_unsafe}
-        schemas, kinds = self.document.root["properties"], self.document.kinds
-        wires = (field.wire for field in self.fields if field.type in plain and field.name != EXTRA)
-        containers = {wire for wire in wires if kinds(schemas[wire]) - {"null"} in ({"array"}, {"object"})}
-        schema = self.core_schema(lambda compiled: plain.get(compiled) or compiled.tight, containers)
-        return self._reading(_build(schema))
-
-    def refuse_if_final(self, text: str | bytes, faults: list[Fault]) -> None:
-        nested = False
-        for fault in faults:
-            if not is_final(fault):
-                return
-            nested |= len(fault["loc"]) > 1
-        # A collection stops at its first bad item, and in small arguments the others are worth naming too.
-        if nested and len(text) < _THOROUGH_BYTES:
-            try:
-                self._careful(Tightened, len(text)).validate_json(text)
-            except ValidationError as whole:
-                if not all(map(is_final, faults := faults_of(whole))):
-                    return
-        raise explain(faults, Unparsed(text), self.document)
-
-    def retry(self, text: str | bytes, error: ValidationError, tried: object) -> Values | None:
-        if tried is not self.exact:  # It was `_quoted`, whose errors name each fault twice.
-            try:
-                return self.exact(text)
-            except ValidationError as plain:
-                self.refuse_if_final(text, faults_of(plain))
-                return None
-        self.refuse_if_final(text, faults := faults_of(error))
-        if not any(type(fault["input"]) is str and fault["loc"] for fault in faults):
-            return None
-        try:
-            values = self._quoted(text)
-        except ValidationError:
-            return None
-        self.quick = self._quoted  # It takes all that `exact` does, so this slip costs no second pass again.
-        return values
-
-    def settle(self, arguments: Any) -> Values:
+    def read_repaired(self, arguments: Any) -> Values:
         arguments = repair(arguments, self.document)
         text = to_json(arguments)
-        return self._named(check(self._careful(Tightened, len(text)), text, arguments, self.document))
+        try:
+            return self._named(self._careful(Tightened, len(text)).validate_json(text))
+        except ValidationError as error:
+            raise explain(faults_of(error), arguments, self.document) from None
 
-    def settle_chosen(self, arguments: Any) -> Values:
+    def read_chosen(self, arguments: Any) -> Values:
         arguments = repair(arguments, self.document)
         validator = self._careful(Pinned, len(to_json(arguments, fallback=attrgetter("value"))))
         return self._named(check_chosen(validator, arguments, self.document))
 
     def _named(self, values: Values) -> Values:
         if self._forbidden and (taken := self._forbidden.intersection(values)):
-            raise reserved(sorted(taken))
+            raise Refused([((name,), "unknown name; leave it out") for name in sorted(taken)])
         if self._renames:
             return {self._renames.get(key, key): value for key, value in values.items()}
         return values

@@ -12,10 +12,10 @@ from toolcast._context import Context
 from toolcast._introspect.hints import Scope
 from toolcast._introspect.injection import is_injected
 from toolcast._introspect.shapes import origin_of
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.json_schema import generate
-from toolcast._pydantic.nested_types import reach
+from toolcast._pydantic.nested_types import nested_hints
 from toolcast._pydantic.strict import Tightened
 
 # Bounded, so that the cache cannot keep users' classes alive without limit.
@@ -53,7 +53,7 @@ class Compiled:
         self.definitions: Schema = self.marked.pop("$defs", {})
         self._public: Schema | None = None
         self.uses = 0
-        self.secret = any(walk.SECRET in node for node in (self.marked, *walk.members(self.marked)))
+        self.secret = any(markers.SECRET in node for node in (self.marked, *walk.members(self.marked)))
 
     @property
     def tight(self) -> Any:
@@ -65,7 +65,7 @@ class Compiled:
     @property
     def public(self) -> Schema:
         """`marked` as the model sees it."""
-        public = self._public or walk.publish(self.marked)
+        public = self._public or markers.publish(self.marked)
         self._public = public if self.uses > 1 else None
         return public
 
@@ -101,7 +101,7 @@ def type_metadata(field: FieldInfo) -> list[Any]:
 @functools.lru_cache(maxsize=_CACHE_SIZE)
 def _compile(request: _Request) -> Compiled:
     scope, hint = vars(request).pop("scope"), annotate(request.base, request.metadata)
-    for part, metadata in reach(hint, scope):
+    for part, metadata in nested_hints(hint, scope):
         cls = origin_of(part) or part
         if any(map(is_injected, metadata)) or (isinstance(cls, type) and Context in cls.__mro__):
             raise Unusable(
@@ -115,7 +115,7 @@ def _compile(request: _Request) -> Compiled:
 
 def core_schema_of(hint: Any, scope: Scope) -> Any:
     """pydantic's core schema for a hint, with forward references inside its classes resolved."""
-    list(reach(hint, scope))
+    list(nested_hints(hint, scope))
     return _core_schema(hint, scope)
 
 

@@ -19,7 +19,8 @@ from pydantic_core import (
     to_jsonable_python,
 )
 
-from toolcast._jsonschema.walk import Chosen, key_text, unchoose
+from toolcast._jsonschema.unions import Chosen, unchoose
+from toolcast._jsonschema.walk import key_text
 from toolcast._pydantic.strict import build_validator, choices_of, is_secret, wire_name
 from toolcast._pydantic.union_choice import Pinned, validate_chosen
 from toolcast._pydantic.union_dispatch import fields_of

@@ -6,14 +6,15 @@ from pydantic import PydanticInvalidForJsonSchema
 from pydantic.json_schema import JsonSchemaMode
 from pydantic_core import PydanticOmit, to_jsonable_python
 
-from toolcast._jsonschema import walk
-from toolcast._jsonschema.walk import Choice, Schema
+from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema.markers import Choice
+from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.schema_generator import QUALIFIERS, LeanGenerator
 from toolcast._pydantic.strict import choices_of, is_secret
 from toolcast._pydantic.strict_scalars import INTEGER_TEXT
 
 _BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "a multiple of"}
-_WORDED = (*_BOUNDS, "decimal_places", "tz_constraint", "allowed_schemes")
+_WORDED = (*_BOUNDS, "max_digits", "decimal_places", "now_op", "tz_constraint", "allowed_schemes")
 _LATE_BOUNDS = {
     "ge": "minimum", "gt": "exclusiveMinimum", "le": "maximum", "lt": "exclusiveMaximum",
     "multiple_of": "multipleOf",
@@ -40,9 +41,9 @@ class InputGenerator(LeanGenerator):
     def generate_inner(self, schema: Any) -> Schema:
         generated = super().generate_inner(schema)
         if schema.get("strict") is True and schema["type"] != "str":
-            generated = {**generated, walk.STRICT: True}
+            generated = {**generated, markers.STRICT: True}
         if "serialization" in schema and is_secret(schema):
-            generated = {**generated, walk.SECRET: True}
+            generated = {**generated, markers.SECRET: True}
         return generated
 
     def _finish_class(self, body: Schema, schema: Any) -> None:
@@ -50,19 +51,19 @@ class InputGenerator(LeanGenerator):
         config = schema.get("config", {})
         if "properties" in body and "extra_fields_behavior" not in config:
             body.setdefault("additionalProperties", False)
-        for setting, mark in (("strict", walk.STRICT), ("hide_input_in_errors", walk.SECRET)):
+        for setting, mark in (("strict", markers.STRICT), ("hide_input_in_errors", markers.SECRET)):
             if config.get(setting):
                 for field in body.get("properties", {}).values():
                     field[mark] = True
 
     def default_schema(self, schema: Any) -> Schema:
         generated = super().default_schema(schema)
-        if walk.SECRET in generated and generated.get("default") is not None:
+        if markers.SECRET in generated and generated.get("default") is not None:
             del generated["default"]
         return generated
 
     def decimal_schema(self, schema: Any) -> Schema:
-        generated = {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", walk.DECIMAL: True}
+        generated = {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", markers.DECIMAL: True}
         limits = {"digits": schema.get("max_digits"), "decimal places": schema.get("decimal_places")}
         rules = [f"at most {most} {what}" for what, most in limits.items() if most is not None]
         return _saying(generated, schema, *rules)
@@ -102,7 +103,7 @@ class InputGenerator(LeanGenerator):
                 continue
             label = member.get("format") if "$ref" not in member else None
             generated.append(
-                {**member, walk.CHOICE: Choice(position, label or _label(choice), _is_plain(choice))}
+                {**member, markers.CHOICE: Choice(position, label or _label(choice), _is_plain(choice))}
             )
         if not generated:
             raise PydanticInvalidForJsonSchema("no member of the union has a JSON form")
@@ -121,7 +122,7 @@ class InputGenerator(LeanGenerator):
         if names := self._key_names(body):
             generated["propertyNames"] = names
         if kind != "string" and (kind or "enum" in body):
-            generated[walk.KEY] = body
+            generated[markers.KEY] = body
         bounds = [f"{key}: {body[key]}" for key in _LATE_BOUNDS.values() if key in body]
         return _saying(generated, (), *(f"each key's {bound}" for bound in bounds))
 
@@ -134,7 +135,7 @@ class InputGenerator(LeanGenerator):
             return {"pattern": _KEY_PATTERNS[keys["type"]]}
         if members := [self._key_names(m) for m in walk.members(keys) if m.get("type") != "null"]:
             return {"anyOf": members} if all(members) else None
-        return {key: value for key, value in keys.items() if key not in ("type", walk.CHOICE)} or None
+        return {key: value for key, value in keys.items() if key not in ("type", markers.CHOICE)} or None
 
     ordered_dict_schema = frozendict_schema = dict_schema
 
@@ -175,7 +176,10 @@ def _saying(node: Schema, bounds: Any, *rules: str) -> Schema:
     return (
         {
             **node,
-            walk.WORDED: {**node.get(walk.WORDED, {}), **{k: bounds[k] for k in _WORDED if k in bounds}},
+            markers.WORDED: {
+                **node.get(markers.WORDED, {}),
+                **{k: bounds[k] for k in _WORDED if k in bounds},
+            },
             _SAYS: f"{node.get(_SAYS, '')} ({', '.join(said)})".strip(),
         }
         if said
@@ -184,7 +188,7 @@ def _saying(node: Schema, bounds: Any, *rules: str) -> Schema:
 
 
 def _named(array: Schema, names: tuple[str, ...]) -> Schema:
-    return {**array, "items": {}, walk.NAMES: names, _SAYS: f"[{', '.join(names)}]"}
+    return {**array, "items": {}, markers.NAMES: names, _SAYS: f"[{', '.join(names)}]"}
 
 
 def _label(core: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic.json_schema import JsonSchemaMode
 
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.input_schema_generator import UNTIDY, InputGenerator, tidy
 from toolcast._pydantic.schema_generator import LeanGenerator
@@ -25,7 +25,7 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, tu
     parts = [schema]
     for part in parts:
         for node in walk.descend(part):
-            if walk.TAGGED in node:
+            if markers.TAGGED in node:
                 tagged.append(node)
             if ref := node.get("$ref"):
                 uses[ref] += 1
@@ -48,7 +48,7 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, tu
 
 def _require_tag(union: Schema, definitions: dict[str, Schema]) -> None:
     """A discriminator must be sent even where its field has a default."""
-    tag = union.get(walk.TAGGED)
+    tag = union.get(markers.TAGGED)
     todo = walk.members(union) if tag else []
     for member in todo:
         member = definitions.get(member.get("$ref", ""), member)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, PydanticInvalidForJsonSchema
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from toolcast._introspect.docstrings import read_docstring
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.defaults import json_default
 from toolcast._pydantic.strict import wire_name
@@ -61,7 +61,7 @@ class LeanGenerator(GenerateJsonSchema):
     def tagged_union_schema(self, schema: Any) -> Schema:
         union = super().tagged_union_schema(schema)
         # The discriminator's mapping would point at definitions that get inlined.
-        return {"anyOf": union["oneOf"], walk.TAGGED: union.get("discriminator", {}).get("propertyName")}
+        return {"anyOf": union["oneOf"], markers.TAGGED: union.get("discriminator", {}).get("propertyName")}
 
     def generate_inner(self, schema: Any) -> Schema:
         if schema.get("metadata") or "ref" in schema or "serialization" in schema:

@@ -11,7 +11,7 @@ from pydantic_core import core_schema as cs
 
 from toolcast._arguments.explain import Fault, explain, faults_of
 from toolcast._jsonschema.refs import Document
-from toolcast._jsonschema.walk import Chosen, unchoose
+from toolcast._jsonschema.unions import Chosen, unchoose
 from toolcast._pydantic.strict import BRANCH, Tightened, is_users
 
 _MEMBER = f"{BRANCH}member"

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic_core import ValidationError, from_json, to_json
+from pydantic_core import from_json, to_json
 
-from toolcast._arguments.explain import faults_of
 from toolcast._arguments.parse import Refused
-from toolcast._arguments.reader import Reader, Values, never_quick
+from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.repair import repair
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.walk import Schema
@@ -23,7 +22,7 @@ class DialectReader(Reader):
     def __init__(self, inner: Reader, dialect: Dialect, notes: Sequence[str]) -> None:
         self._inner = inner
         self._codec, self._chooses, self.notes = None, False, notes
-        self.quick, self.exact = inner.quick, inner.exact
+        self.read_as_sent = inner.read_as_sent
         if dialect.keywords is None and _fits_as_it_is(inner.document.root, dialect):
             self.document, self._json = inner.document, inner.schema_json()
             return
@@ -34,9 +33,7 @@ class DialectReader(Reader):
         public = markers.publish(rewriter.wire.root)
         self._json = to_json(as_openapi(public) if dialect.openapi else public)
         if self._codec is not None:
-            self.quick = self.exact = (
-                never_quick if self._chooses or inner.exact is never_quick else self._exact
-            )
+            self.read_as_sent = None if self._chooses or inner.read_as_sent is None else self._exact
 
     def marked_schema(self) -> Schema:
         return self.document.root
@@ -46,7 +43,7 @@ class DialectReader(Reader):
 
     def _exact(self, text: str | bytes) -> Values:
         codec: Codec = self._codec  # type: ignore[assignment]
-        exact, decoded = self._inner.exact, text  # Not `quick`: what a string holds has not been decoded.
+        decoded = text
         if not codec.only_drops_nulls or (
             "null" in text if isinstance(text, str) else text.find(b"null") >= 0
         ):
@@ -54,29 +51,15 @@ class DialectReader(Reader):
                 decoded = to_json(codec.decode(from_json(text)))
             except (Refused, TypeError, RecursionError):
                 raise ValueError from None
-        try:
-            return exact(decoded)
-        except ValidationError as error:
-            try:
-                self._inner.refuse_if_final(decoded, faults_of(error))
-            except Refused as refused:
-                raise refused if codec.only_drops_nulls else self._as_sent(refused, from_json(text)) from None
-            raise
+        return self._inner.read_as_sent(decoded)  # type: ignore[misc]
 
-    def retry(self, text: str | bytes, error: ValidationError, tried: object) -> Values | None:
-        if self._codec is not None:
-            return None
-        values = self._inner.retry(text, error, tried)
-        self.quick = self._inner.quick
-        return values
-
-    def settle(self, arguments: Any) -> Values:
+    def read_repaired(self, arguments: Any) -> Values:
         if self._codec is None:
-            return self._inner.settle(arguments)
+            return self._inner.read_repaired(arguments)
         sent = repair(arguments, self.document)
         decoded = decode_at(self._codec, sent)
         try:
-            return self._inner.settle_chosen(decoded) if self._chooses else self._inner.settle(decoded)
+            return self._inner.read_chosen(decoded) if self._chooses else self._inner.read_repaired(decoded)
         except Refused as refused:
             raise self._as_sent(refused, sent) from None
 

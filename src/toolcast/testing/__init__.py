@@ -47,7 +47,7 @@ def arguments(tool: Any) -> st.SearchStrategy[dict[str, Any]]:
         sent = draw_instance(draw, document.root, document)
         for _ in range(_TRIES):
             try:
-                return reader.settle_chosen(sent)
+                return reader.read_chosen(sent)
             except Refused as refusal:
                 # Keep the arguments that passed, or a few picky validators would refuse every whole draw.
                 wrong = {path[0] if path else None for path, _ in refusal.problems}
