@@ -20,12 +20,14 @@ class Source(NamedTuple):
     doc: str | None
     fixed: frozenset[str]  # Parameters that a partial or a wrapper fills.
     owner: type | None
+    forwarded: bool = False  # Whether a decorator takes the arguments as `**kwargs` and hands them on.
 
 
 def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
     """Follow a callable down to its definition. `owner` is the class that holds an unbound method."""
     fixed: set[str] = set()
     name = doc = None
+    forwarded = False
     current: Any = fn
     for _ in range(_DEEPEST):
         if type(current) is FunctionType and not current.__dict__:
@@ -44,6 +46,9 @@ def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
         elif hasattr(current, "__wrapped__"):
             doc = doc or current.__doc__
             fixed.update(_withheld(current))
+            forwarded |= isinstance(current, FunctionType) and bool(
+                current.__code__.co_flags & inspect.CO_VARKEYWORDS
+            )
             current = current.__wrapped__
         elif inspect.isroutine(current) or isinstance(current, type):
             break
@@ -58,16 +63,33 @@ def find_source(fn: Callable[..., Any], owner: type | None = None) -> Source:
         doc = "\n\n".join(inspect.cleandoc(text) for text in docs if text)
     else:
         doc = doc or current.__doc__ or _inherited_doc(owner, getattr(current, "__name__", ""))
-    return Source(current, name or "", doc, frozenset(fixed), owner)
+    return Source(current, name or "", doc, frozenset(fixed), owner, forwarded)
 
 
 def _withheld(wrapper: Any) -> set[str]:
-    """The parameters that a wrapper supplies itself, going by its own, shorter list of them."""
+    """The parameters that a wrapper supplies itself, and the options that it adds for its own use."""
     outer, inner = (getattr(fn, "__code__", None) for fn in (wrapper, wrapper.__wrapped__))
-    if not (isinstance(wrapper, FunctionType) and outer and inner) or outer.co_flags & VARIADIC:
+    if not (isinstance(wrapper, FunctionType) and outer and inner):
         return set()
     taken, needed = set(named_parameters(outer)), set(named_parameters(inner))
-    return needed - taken if taken < needed else set()
+    if not outer.co_flags & VARIADIC:
+        return needed - taken if taken < needed else set()
+    shown = getattr(vars(wrapper).get("__signature__"), "parameters", {})
+    # LangSmith's `@traceable` takes `langsmith_extra`, and adds `config=None` with no hint to the signature.
+    added = {
+        name
+        for name, parameter in shown.items()
+        if parameter.default is None and parameter.annotation is parameter.empty
+    }
+    return (added | (taken - shown.keys())) - needed - _wrapped_names(wrapper)
+
+
+def _wrapped_names(wrapper: Any) -> set[str]:
+    """The parameters of the function below all the wrappers."""
+    try:
+        return set(inspect.signature(wrapper.__wrapped__).parameters)
+    except Exception:  # A deferred hint can fail in any way.
+        return set(named_parameters(inspect.unwrap(wrapper).__code__))
 
 
 def named_parameters(code: CodeType) -> tuple[str, ...]:

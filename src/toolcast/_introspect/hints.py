@@ -1,5 +1,6 @@
 """Resolves each type hint on its own, finding the names that a type checker would find."""
 
+import ast
 import builtins
 import contextlib
 import functools
@@ -94,6 +95,17 @@ class Scope:
                 if complete and not self._in_cycle(sys.exception()):
                     raise
                 return placeholder("unknown"), False  # The hint does more with a name than a placeholder can.
+
+    def resolve_calls(self, hint: Any) -> None:
+        """Find the names that are used in the calls of a hint's text, as `provider` is in `Depends(provider)`."""
+        if (source := source_of(hint)) is None:
+            return
+        tree = ast.parse(f"({source.strip()}\n)", mode="eval")
+        if isinstance(tree.body, ast.Constant):  # Quoted, and postponed too.
+            self.resolve_calls(tree.body.value)
+        for call in ast.walk(tree):
+            if isinstance(call, ast.Call):
+                self.resolve(ast.unparse(call))
 
     def retrying(self, attempt: Callable[[dict[str, Any]], T]) -> T:
         """Call `attempt(locals)` until it misses no name that can be found."""

@@ -1,7 +1,7 @@
 """Reads a signature into the model's arguments and the application's hidden parameters."""
 
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from inspect import Parameter
 from types import GenericAlias
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
@@ -10,15 +10,19 @@ from typing_extensions import is_typeddict
 from typing_inspection import typing_objects
 from typing_inspection.introspection import AnnotationSource, inspect_annotation
 
+from toolcast._errors import DefinitionError
 from toolcast._frameworks import is_framework_name
+from toolcast._frameworks import marker_kind as is_marker
 from toolcast._introspect.docstrings import read_docstring
+from toolcast._introspect.field_markers import as_field
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY, Hidden, find_context, placeholders
-from toolcast._introspect.shapes import substitute
+from toolcast._introspect.shapes import peel, substitute
 from toolcast._introspect.signatures import DeclaredParameter
 from toolcast._introspect.type_checking import is_plain_class
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
+_PLAIN_DEFAULTS = frozenset({str, int, float, bool, type(None)})
 
 
 class Argument(NamedTuple):
@@ -29,6 +33,14 @@ class Argument(NamedTuple):
     default: Any = EMPTY
     required: bool = True  # False for a `NotRequired` key, which has no default and may be absent.
     text: str | None = None  # From the docstring of the TypedDict that it is a key of.
+
+
+class LeftOut(NamedTuple):
+    """An optional parameter that the model is not offered."""
+
+    name: str
+    note: str  # For `Tool.notes`.
+    make_default: Callable[[], Any] | None  # None if the argument need not be passed.
 
 
 class Parameters(NamedTuple):
@@ -64,6 +76,10 @@ def read_parameters(parameters: list[DeclaredParameter], scope: Scope, faults: l
                 extra = Argument(name, hint, required=False)
         except NotYetDefined:
             waiting = True
+        except DefinitionError as error:
+            faults.append(
+                str(error) if str(error).startswith("parameter ") else f"parameter {name!r}: {error}"
+            )
         except Exception as error:  # A hint is an expression, and can fail in any way.
             faults.append(f"parameter {name!r}: {unresolved(error)}")
     arguments = [item for item in found if type(item) is Argument]
@@ -94,6 +110,10 @@ def _as_array(hint: Any) -> Any:
 
 
 def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hidden:
+    if default is not EMPTY and type(default) not in _PLAIN_DEFAULTS:
+        if is_marker(default):
+            return _read_marked(name, hint, default, scope)
+        default = as_field(default, is_default=True)
     if type(hint) is str and hint in _SCALARS and hint not in scope.globals:
         hint = _SCALARS[hint]
     if hint is str or hint is int or hint is bool or hint is float:
@@ -106,6 +126,8 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
         if type(default).__name__ == "_HAS_DEFAULT_FACTORY_CLASS":
             return Argument(name, partial, required=False)
         return find_context(name, partial, default) or Argument(name, partial, default)
+    if any(map(is_marker, peel(partial)[1])):
+        return _read_marked(name, hint, default, scope)
     # A context parameter's type is only recognised, never needed, so it may stay unimported.
     if placeholders(partial):
         partial = scope.resolve_partly(hint, trace=True)[0]
@@ -122,6 +144,18 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
             raise
         resolved = partial
     return find_context(name, resolved, default) or Argument(name, resolved, default)
+
+
+def _read_marked(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hidden:
+    """A parameter with a marker such as `Depends(provider)`. Its type may be missing, but not its provider."""
+    try:
+        resolved = hint if hint is EMPTY else scope.resolve(hint)
+    except (NameError, ImportError, AttributeError, TypeError):
+        scope.resolve_calls(hint)
+        resolved = scope.resolve_partly(hint)[0]
+    if (found := find_context(name, resolved, default)) is None:
+        raise DefinitionError("its marker cannot be filled. Use `Depends(provider)`.")
+    return found
 
 
 def _read_keys(hint: Any, scope: Scope) -> Iterator[Argument | Hidden]:

@@ -1,26 +1,31 @@
 """Compiles each argument: its type, its name on the wire, its default and its description."""
 
+import dataclasses
 import inspect
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from decimal import Decimal
-from types import GenericAlias, NoneType
+from enum import Enum
+from types import EllipsisType, GenericAlias, NoneType
 from typing import Annotated, Any, NamedTuple, Union
 
-from pydantic import AliasChoices
+from pydantic import AliasChoices, BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticUndefined
 
+from toolcast._introspect.field_markers import as_field
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY
-from toolcast._introspect.parameters import Argument, unresolved
+from toolcast._introspect.parameters import Argument, LeftOut, unresolved
 from toolcast._introspect.shapes import ALIASES, UNIONS, has_reference, origin_of, peel, unalias
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.compile import Compiled, Unusable, annotate, compile_type, type_metadata
 from toolcast._pydantic.defaults import json_default
+from toolcast._pydantic.json_part import NoJsonPart, json_part, lacks_json_form
 from toolcast._pydantic.strict import build_validator
 
 EXTRA = "**"  # Stands for `**extra` among the fields.
+_HINT_CHARS = 100
 
 
 class Field(NamedTuple):
@@ -36,22 +41,35 @@ class Field(NamedTuple):
 
 
 def compile_fields(
-    arguments: list[Argument], extra: Argument | None, texts: dict[str, str], scope: Scope, faults: list[str]
+    arguments: list[Argument],
+    extra: Argument | None,
+    texts: dict[str, str],
+    scope: Scope,
+    faults: list[str],
+    left_out: list[LeftOut] | None = None,
 ) -> list[Field] | None:
-    """Compile each argument; one that cannot be adds a line to `faults`. None if one has to wait for a name."""
+    """Compile each argument. None if one has to wait for a name that is defined further down.
+
+    An optional argument with no JSON form goes to `left_out`. Any other that fails adds a line to `faults`.
+    """
     fields: list[Field] = []
     hints: list[tuple[Any, list[Any]]] = []
     wires: set[str] = set()
     waiting = False
     for argument in [*arguments, extra] if extra else arguments:
         try:
-            field, hint = _compile_field(argument, texts.get(argument.name) or argument.text, scope)
+            compiled = _compile_field(argument, texts.get(argument.name) or argument.text, scope)
         except NotYetDefined:
             waiting = True
             continue
         except Exception as error:  # Compiling runs the user's own schema hooks.
             faults.append(f"parameter {argument.name!r}: {_cause(argument, error)}")
             continue
+        if isinstance(compiled, LeftOut):
+            if left_out is not None:
+                left_out.append(compiled)
+            continue
+        field, hint = compiled
         if argument is extra:
             field = field._replace(name=EXTRA, wire=EXTRA, default=None)
         elif field.wire in wires:
@@ -77,14 +95,19 @@ def _cause(argument: Argument, error: Exception) -> str:
         return unresolved(error)
     if isinstance(error, Unusable):
         return str(error)
-    hint = inspect.formatannotation(argument.hint)
-    if getattr(error, "code", None) in ("schema-for-unknown-type", "invalid-for-json-schema"):
+    hint = _hint_text(argument.hint)
+    if lacks_json_form(error):
         return (
-            f"{hint} has no JSON form. Use a type that the model can send or, if your application supplies "
-            "this value, mark it `Injected[...]`."
+            f"{hint} has no JSON form. If your application supplies it, use `Depends(...)`, `Injected[...]` "
+            f"or `Tool.bind(fn, {argument.name}=...)`."
         )
     cause = " ".join(str(error).partition("\n\n")[0].split())[:300]
     return f"{hint} cannot be used ({cause}). Change the hint."
+
+
+def _hint_text(hint: Any) -> str:
+    text = inspect.formatannotation(hint)
+    return text if len(text) <= _HINT_CHARS else f"{text[:_HINT_CHARS]}..."
 
 
 def _split(hint: Any) -> tuple[Any, list[Any]]:
@@ -103,24 +126,57 @@ def _split(hint: Any) -> tuple[Any, list[Any]]:
     return hint, items
 
 
-class _Said:
+class _Options:
     """What `Annotated` and `Field(...)` say about a parameter, as opposed to its type."""
 
-    __slots__ = ("default", "deprecated", "text", "validate_default", "wire")
+    __slots__ = ("default", "deprecated", "in_schema", "is_sentinel", "text", "validate_default", "wire")
 
     def __init__(self, wire: str, text: str | None) -> None:
         self.wire, self.text = wire, text
         self.default: dict[str, Any] | None = None
-        self.validate_default = self.deprecated = False
+        self.validate_default = self.deprecated = self.is_sentinel = False
+        self.in_schema = True
 
-    def take(self, items: list[Any]) -> list[Any]:
+    def read(self, hint: Any, default: Any) -> tuple[Any, list[Any]]:
+        """Note what a hint and a default say about the parameter. Return the type and its own metadata."""
+        metadata: list[Any] = []
+        if type(hint) is not type:
+            hint, items = _split(hint)
+            if origin_of(hint) in UNIONS:
+                hint = self._read_union(hint, default)
+            if items:
+                metadata = self._take(items)
+        if isinstance(default, FieldInfo):
+            metadata += self._take([default])
+        elif default is not EMPTY and (default is not ... or EllipsisType in peel(hint)[0]):
+            self.default = {"default": default}
+        return hint, metadata
+
+    def _read_union(self, hint: Any, default: Any) -> Any:
+        members = hint.__args__
+        if isinstance(default, Enum) and len(type(default)) == 1:
+            # `Default | float = DEFAULT`: such an enum only stands for "not given".
+            others = tuple(member for member in members if member is not type(default))
+            if len(others) < len(members) and others != (NoneType,):
+                self.is_sentinel = True
+                return Union[others]  # noqa: UP007
+        if len(members) == 2 and NoneType in members:
+            # In `Annotated[int, "Page size"] | None`, the text is the parameter's too.
+            inner, items = _split(members[members[0] is NoneType])
+            if items:
+                return Union[annotate(inner, self._take(items)), None]  # noqa: UP007
+        return hint
+
+    def _take(self, items: list[Any]) -> list[Any]:
         """Note what is about the parameter, and return the rest."""
         metadata = []
-        for item in items:
+        for given in items:
+            item = as_field(given, is_default=False)
             if type(item) is str or type(item).__name__ == "Doc":
                 self.text = inspect.cleandoc(getattr(item, "documentation", item))
             elif isinstance(item, FieldInfo):
                 self.text, self.wire = item.description or self.text, _alias(item) or self.wire
+                self.in_schema &= getattr(item, "include_in_schema", True)  # FastAPI's.
                 self.deprecated |= bool(item.deprecated)
                 self.validate_default |= bool(item.validate_default)
                 if item.default_factory is not None:
@@ -137,39 +193,58 @@ class _Said:
         return metadata
 
 
-def _compile_field(argument: Argument, text: str | None, scope: Scope) -> tuple[Field, tuple[Any, list[Any]]]:
-    name, base, given = argument.name, argument.hint, argument.default
-    said = _Said(name, text)
-    metadata: list[Any] = []
-    if type(base) is not type:
-        base, items = _split(base)
-        if origin_of(base) in UNIONS and len(members := base.__args__) == 2 and NoneType in members:
-            # In `Annotated[int, "Page size"] | None`, the text is the parameter's too.
-            inner, inner_items = _split(members[members[0] is NoneType])
-            if inner_items:
-                base = Union[annotate(inner, said.take(inner_items)), None]  # noqa: UP007
-        metadata = said.take(items) if items else metadata
-    if isinstance(given, FieldInfo):
-        metadata += said.take([given])
-    elif given is not EMPTY and given is not ...:
-        said.default = {"default": given}
-    compiled = compile_type(base, metadata, scope)
-    default = _validated(said.default, compiled) if said.default and said.validate_default else said.default
-    described: Schema = {"description": said.text} if said.text else {}
-    if said.deprecated:
-        described["deprecated"] = True
-    if default and "default" in default and not (compiled.secret and default["default"] is not None):
+def _compile_field(
+    argument: Argument, text: str | None, scope: Scope
+) -> tuple[Field, tuple[Any, list[Any]]] | LeftOut:
+    """The field, with the type and the metadata that it was compiled from."""
+    options = _Options(argument.name, text)
+    base, metadata = options.read(argument.hint, argument.default)
+    required = argument.required and not options.default
+    if not (options.in_schema or required):
+        return _leave_out(argument, options, "it has include_in_schema=False")
+    try:
+        compiled = compile_type(base, metadata, scope)
+    except Exception as error:
+        if not lacks_json_form(error):
+            raise
         try:
-            shown = default["default"]
-            if (
-                type(shown) in (int, float) and base is not int and Decimal in peel(base)[0]
-            ):  # It travels as a string.
-                shown = Decimal(repr(shown))
-            described["default"] = json_default(shown)
-        except Exception:
-            pass  # Such as a sentinel: the argument is optional, and its default goes unsaid.
-    required = argument.required and not default
-    return Field(name, said.wire, compiled, None, required, default, described or None), (base, metadata)
+            base = json_part(base, scope)
+        except NoJsonPart:
+            if required:
+                raise
+            return _leave_out(argument, options, f"{_hint_text(base)} has no JSON form")
+        compiled = compile_type(base, metadata, scope)
+    default = options.default
+    if default and options.validate_default:
+        default = _validated(default, compiled)
+    described: Schema = {"description": options.text} if options.text else {}
+    if options.deprecated:
+        described["deprecated"] = True
+    hide_default = options.is_sentinel or compiled.secret
+    if default and "default" in default and not (hide_default and default["default"] is not None):
+        value = default["default"]
+        try:
+            described["default"] = json_default(_as_sent(value, base))
+        except Exception:  # The argument is optional, and its default is not shown.
+            if not isinstance(value, (BaseModel, Collection)) and not dataclasses.is_dataclass(value):
+                default = {"default_factory": lambda: value}  # pydantic might copy a sentinel.
+    field = Field(argument.name, options.wire, compiled, None, required, default, described or None)
+    return field, (base, metadata)
+
+
+def _as_sent(default: Any, hint: Any) -> Any:
+    """A number that is the default of a `Decimal` travels as a string, like any other value of it."""
+    if type(default) in (int, float) and hint is not int and Decimal in peel(hint)[0]:
+        return Decimal(repr(default))
+    return default
+
+
+def _leave_out(argument: Argument, options: _Options, reason: str) -> LeftOut:
+    default = options.default or {}
+    if default.get("default_factory_takes_data"):
+        raise Unusable(f"{reason}, and its default needs the other arguments. Give it a plain default.")
+    make = (lambda: default["default"]) if "default" in default else default.get("default_factory")
+    return LeftOut(argument.name, f"{argument.name}: left out and keeps its default, since {reason}", make)
 
 
 def _validated(default: dict[str, Any], compiled: Compiled) -> dict[str, Any]:
