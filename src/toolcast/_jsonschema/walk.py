@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
+from toolcast._jsonschema.patterns import matches
+
 Schema: TypeAlias = dict[str, Any]
 Path: TypeAlias = tuple[str | int, ...]
 
@@ -94,7 +96,19 @@ def item_schema(schema: Schema, index: int) -> Schema:
 
 
 def property_schema(schema: Schema, key: str) -> Schema:
+    """The first of `property_schemas`, or the empty schema."""
+    if "patternProperties" in schema:
+        return next(iter(property_schemas(schema, key)), {})
     return as_schema(schema.get("properties", {}).get(key, schema.get("additionalProperties")))
+
+
+def property_schemas(schema: Schema, key: str) -> list[Schema]:
+    """The subschemas that an object's schema has for the value under a key."""
+    found = [schema["properties"][key]] if key in schema.get("properties", ()) else []
+    found += [held for pattern, held in schema.get("patternProperties", {}).items() if matches(pattern, key)]
+    if not found and "additionalProperties" in schema:
+        found = [schema["additionalProperties"]]
+    return [*map(as_schema, found)]
 
 
 def merge(base: Schema, over: Schema) -> Schema:
