@@ -245,7 +245,7 @@ def test_a_schema_first_tool_masks_what_its_schema_declares():
     properties = {
         "from": {"anyOf": [account, {"allOf": [account]}]},
         "headers": {"patternProperties": {"^x-key": {"$ref": "#/$defs/secret"}}},
-        "codes": {"items": [{"type": "string"}, secret]},
+        "codes": {"prefixItems": [{"type": "string"}, secret]},
         "url": {"type": "string", "format": "uri"},
         "packed": {"type": "string", "contentSchema": account},
     }

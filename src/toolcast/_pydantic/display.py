@@ -258,8 +258,12 @@ def _scalar(value: Any, cores: list[Any]) -> Any:
             return value.decode()
         except UnicodeDecodeError:
             return base64.b64encode(value).decode()
-    if isinstance(value, (AnyUrl, Url)) or hasattr(type(value), "hosts") and hasattr(type(value), "scheme"):
-        return without_password(str(value), several_hosts=not isinstance(value, (AnyUrl, Url)))
+    if isinstance(value, (AnyUrl, Url)):
+        return without_password(str(value))
+    if hasattr(type(value), "hosts") and hasattr(
+        type(value), "scheme"
+    ):  # pydantic's DSNs have no public base.
+        return without_password(str(value), several_hosts=True)
     if isinstance(value, Decimal):
         return format(value, "f") if abs(value.adjusted()) < 100 else str(value)
     if isinstance(value, float) and not math.isfinite(value):
