@@ -5,10 +5,10 @@ import pytest
 pytest.importorskip("griffe")
 pytest.importorskip("click")
 
-from toolcast.cli._findings import findings
 from toolcast.cli._loading import locate
-from toolcast.cli._sources import Sources
 from toolcast.cli.check import _declared
+from toolcast.cli.check._findings import findings
+from toolcast.cli.check._sources import Sources
 
 
 @pytest.fixture

@@ -1,17 +1,21 @@
 """The comparison of two schemas: its wording on real signatures, and its promise on random schemas."""
 
 import copy
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, FutureDate, Json, SecretStr, create_model
 
-from toolcast import tool
-from toolcast.cli._compare import compare
+pytest.importorskip("click")
+
+from toolcast import Toolset
+from toolcast.cli._snapshot import take
+from toolcast.cli.diff._verdict import compare
 
 jsonschema = pytest.importorskip("jsonschema")
 
@@ -20,7 +24,7 @@ def schema_of(hint):
     def f(x): ...
 
     f.__annotations__["x"] = hint
-    return tool(f).input_schema
+    return take(Toolset([f])).tools[0].schema_with_limits()
 
 
 def lines(changes):
@@ -84,6 +88,17 @@ def pet(kind, **fields):
             limited(date, ge=date(2020, 1, 1)) | None,
             ["!x: limits changed from none to >= 2020-01-01"],
         ),
+        (limited(Decimal, max_digits=5), limited(Decimal, max_digits=4), ["!x: limits changed"]),
+        (limited(Decimal, decimal_places=2), limited(Decimal, decimal_places=4), ["x: limits changed"]),
+        (limited(Decimal, ge=9), limited(Decimal, gt=10), ["!x: limits changed from >= 9 to > 10"]),
+        (limited(timedelta, le=timedelta(hours=5)), limited(timedelta, le=timedelta(1)), ["x: limits"]),
+        (date, FutureDate, ["!x: limits changed"]),
+        (SecretStr, str, ["!x: no longer a secret", "x: format changed"]),
+        (model(a=Path, b=int), model(a=Path, b=float), ["x.b: type changed"]),
+        (Json[int], Json[str], ["!x (as JSON): type changed"]),
+        (list[int] | list[str], list[str] | list[float], ["x[]: type changed from integer to number"]),
+        (pet("cat") | pet("dog"), pet("cat") | pet("dog") | pet("eel"), ['x.kind: now also accepts "eel"']),
+        (Open, model(), ["!x: no longer accepts keys other than its fields"]),
         (limited(int, description="A."), limited(int, description="B."), ["x: description changed"]),
         (list[int], set[int], ["!x: uniqueItems changed from none to True"]),
         (
@@ -156,11 +171,10 @@ def test_a_failed_assumption_about_a_cycle_is_not_reused():
 @pytest.mark.parametrize(
     "feature",
     [
-        {"unevaluatedProperties": False},
+        {"$ref": "other.json"},
         {"$ref": "#/$defs/none"},
-        {"$ref": "#"},
         {"properties": 5},
-        {"$schema": "x"},
+        {"pattern": "("},
     ],
 )
 def test_what_cannot_be_proved_is_breaking(feature):

@@ -1,7 +1,17 @@
 import json
+from decimal import Decimal
 from pathlib import Path
+from typing import Annotated
 
 import pytest
+from pydantic import Field
+
+pytest.importorskip("click")
+
+from toolcast import Injected, Toolset, tool
+from toolcast.cli._errors import Mistake
+from toolcast.cli._snapshot import Snapshot, parse, take
+from toolcast.cli.diff._tools import changes_between
 
 FIXTURES = Path(__file__).parent / "fixtures"
 # Never regenerate this file: it stands for the snapshots that users have committed.
@@ -10,7 +20,7 @@ VERSION_1 = (FIXTURES / "snapshot-v1.json").read_text("utf-8")
 
 def test_a_version_1_snapshot_always_opens(project):
     done = project.run("diff", str(FIXTURES / "snapshot-v1.json"), str(FIXTURES / "library.py"))
-    assert done.returncode == 0, done.out + done.err
+    assert (done.returncode, done.out) == (0, ""), done.err
 
 
 def test_a_snapshot_as_windows_saves_it(project):
@@ -33,10 +43,6 @@ def test_a_snapshot_as_windows_saves_it(project):
     ids=range(7),
 )
 def test_a_file_that_is_no_snapshot(text, message):
-    pytest.importorskip("click")
-    from toolcast.cli._errors import Mistake
-    from toolcast.cli._snapshot import parse
-
     with pytest.raises(Mistake, match=message):
         parse(text.encode(), "old.json")
 
@@ -57,6 +63,53 @@ def test_changes_to_tools_and_their_settings(project):
         "compatible  burn: the hint destructive changed from True to unset",
         "compatible  find\\nbreaking: new tool",
     ]
+
+
+def lines_between(old, new):
+    return [f"{'!' * change.breaking}{change.path}: {change.text}" for change in changes_between(old, new)]
+
+
+def snapshot_of(fn, **options):
+    return take(Toolset([tool(fn, name="f", **options)], name="set"))
+
+
+def as_released(snapshot):
+    """With only the keys that toolcast 0.1 wrote."""
+    keys = json.loads(VERSION_1)["tools"][0].keys()
+    tools = [{key: entry[key] for key in keys} for entry in snapshot.model_dump()["tools"]]
+    return Snapshot(name=snapshot.name, tools=tools)
+
+
+def test_a_gate_that_goes_is_breaking():
+    def open_to_all(): ...
+
+    gated, plain = snapshot_of(open_to_all, enabled=lambda deps: deps.admin), snapshot_of(open_to_all)
+    assert lines_between(gated, plain) == ["!f: enabled gate dropped; it was offered only for some deps"]
+    assert lines_between(plain, gated) == ["!f: now enabled only for some deps"]
+
+
+def test_a_hidden_parameter_that_passes_to_the_model_is_breaking():
+    def old(user: Injected[str]): ...
+    def new(user: str = "guest"): ...
+
+    assert "!f.user: now filled by the model; the application filled it" in lines_between(
+        snapshot_of(old), snapshot_of(new)
+    )
+
+
+def test_a_snapshot_from_the_first_release_gives_no_false_change_and_misses_no_limit():
+    def pay(most, text):
+        def fn(amount: Annotated[Decimal, Field(le=most, description=text)]): ...
+
+        return snapshot_of(fn)
+
+    old = as_released(pay(100, "A sum."))
+    assert lines_between(old, pay(100, "A sum.")) == lines_between(pay(100, "A sum."), old) == []
+    assert lines_between(old, pay(100, "The sum.")) == ["f.amount: description changed"]
+    assert lines_between(old, pay(None, "A sum.")) == ["f.amount: description changed"]
+    for new in (pay(20, "A sum."), as_released(pay(20, "A sum."))):
+        [line] = lines_between(old, new)
+        assert line.startswith("!f.amount: limits changed to (<= 20)")
 
 
 def test_two_versions_of_a_project_do_not_share_modules(project):

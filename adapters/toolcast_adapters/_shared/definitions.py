@@ -4,8 +4,11 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from toolcast import Host, Tool, Toolset, tool
+from toolcast import Tool, Toolset
 from toolcast.dialects import Dialect
+from toolcast_adapters._shared.claude_wire import described
+from toolcast_adapters._shared.mcp_definitions import definition_of
+from toolcast_adapters._shared.mcp_wire import annotations_of
 
 Json = dict[str, Any]
 Define = Callable[[Toolset, Dialect | None], list[Json]]
@@ -42,9 +45,6 @@ def function_tools(tools: Toolset, dialect: Dialect | None) -> list[Json]:
 
 
 def claude(tools: Toolset, dialect: Dialect | None) -> list[Json]:
-    from toolcast_adapters._claude_wire import described
-    from toolcast_adapters._shared.mcp_wire import annotations_of
-
     def define(item: Tool) -> Json:
         description, schema = described(item)
         definition = {"name": item.name, "description": description, "inputSchema": schema}
@@ -54,16 +54,4 @@ def claude(tools: Toolset, dialect: Dialect | None) -> list[Json]:
 
 
 def mcp(tools: Toolset, dialect: Dialect | None) -> list[Json]:
-    from mcp import Client
-
-    from toolcast_adapters.mcp import export
-
-    # There are no deps here, so an `enabled` predicate would hide its tool.
-    server = export([tool(item, enabled=None) for item in tools.values()])
-
-    async def listing() -> list[Json]:
-        async with Client(server) as client:
-            listed = await client.list_tools()
-        return [entry.model_dump(mode="json", by_alias=True, exclude_none=True) for entry in listed.tools]
-
-    return Host.wait(listing())
+    return [*map(definition_of, tools.values())]

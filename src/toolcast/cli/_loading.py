@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from toolcast import DefinitionError, Toolset
 from toolcast._arguments.explain import nearest
-from toolcast._discovery.finding import load_module, module_tools
+from toolcast._discovery.modules import load_module, module_tools
 from toolcast.cli._errors import Mistake, explain
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -156,7 +156,7 @@ def _folder_tools(folder: Path) -> Toolset:
     _reach(folder.resolve())
     if (start := folder / "__init__.py").is_file():
         package = _import(_file(start, ""))
-        if module_tools(package, required=False):
+        if module_tools(package, Toolset, required=False):
             return Toolset.from_module(package)
     return Toolset.from_folder(folder)
 

@@ -1,20 +1,34 @@
 """The snapshot: what a toolset offers, in a file that is made to be committed."""
 
+import copy
+import functools
 import json
+import operator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
+from pydantic_core import to_jsonable_python
 
 from toolcast import Tool, Toolset
-from toolcast._jsonschema.walk import show_path
+from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema.walk import Schema, show_path
 from toolcast.cli._errors import Mistake
 
 FORMAT = "toolcast-snapshot"
 VERSION = 1
+LIMITS = "x-toolcast-limits"
 HINTS = ("read_only", "destructive", "idempotent", "open_world")
 
 When = Literal["never", "conditional", "always"]
+
+
+class Limits(BaseModel, strict=True):
+    """The limits on a decimal, a date or a URL, which JSON Schema cannot state for a string."""
+
+    at: list[str | int]  # The keys that lead to the subschema.
+    rules: dict[str, Any]  # By pydantic's names, such as `le` and `decimal_places`.
 
 
 class Entry(BaseModel, strict=True):
@@ -29,12 +43,40 @@ class Entry(BaseModel, strict=True):
     context: list[str]
     input_schema: dict[str, Any]
     output_schema: dict[str, Any] | None
+    # A snapshot from toolcast 0.1 lacks the keys below.
+    limits: list[Limits] | None = None
+    title: str | None = None
+    tags: list[str] = []
+    meta: dict[str, Any] = {}
+    return_direct: bool = False
+    max_result_chars: int | None = None
+
+    def schema_with_limits(self) -> Schema:
+        """The input schema, with `LIMITS` on each subschema that has some: None where they are not known."""
+        schema = copy.deepcopy(self.input_schema)
+        if self.limits is None:
+            for node in walk.descend(schema):
+                if "format" in node or "pattern" in node:
+                    node[LIMITS] = None
+        for limits in self.limits or ():
+            functools.reduce(operator.getitem, limits.at, schema)[LIMITS] = limits.rules
+        return schema
+
+    @model_validator(mode="after")
+    def _limits_have_a_place(self) -> Self:
+        try:
+            if self.limits:
+                self.schema_with_limits()
+        except (LookupError, TypeError):
+            raise ValueError("its limits point outside its input schema") from None
+        return self
 
 
 class Snapshot(BaseModel, strict=True):
     format: str = FORMAT
     format_version: int = VERSION
     name: str
+    instructions: str | None = None
     tools: list[Entry]
 
 
@@ -53,7 +95,22 @@ def _entry(item: Tool) -> Entry:
         context=list(item.context_parameters),
         input_schema=item.input_schema,
         output_schema=item.output_schema,
+        limits=[*_limits(markers.publish(_keeping_limits(item._reader.marked_schema())), [])],
     )
+
+
+def _keeping_limits(marked: Schema) -> Schema:
+    """`publish` moves subschemas and removes their markers, so the limits go along under a key of their own."""
+    schema = walk.map_children(marked, _keeping_limits)
+    return schema | {LIMITS: to_jsonable_python(rules)} if (rules := marked.get(markers.WORDED)) else schema
+
+
+def _limits(value: Any, at: list[str | int]) -> Iterator[Limits]:
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if key == LIMITS:
+            yield Limits(at=at, rules=inner)
+        elif isinstance(inner, (dict, list)):
+            yield from _limits(inner, [*at, key])
 
 
 def read(path: str) -> Snapshot:

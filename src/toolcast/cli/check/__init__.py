@@ -8,13 +8,13 @@ from pathlib import Path
 import click
 
 from toolcast import Tool, Toolset
-from toolcast.cli._declared import Declarations, Declared
 from toolcast.cli._errors import Mistake, shown_path
-from toolcast.cli._findings import Finding, findings
 from toolcast.cli._loading import Place, load_tools, locate, source_files
-from toolcast.cli._sources import Sources
 from toolcast.cli._streams import claim_output, counted, emit_line, say
 from toolcast.cli._targets import TARGETS, destination, target_options
+from toolcast.cli.check._declared import Declarations, Declared
+from toolcast.cli.check._findings import Finding, findings
+from toolcast.cli.check._sources import Sources
 
 
 @click.command("check")

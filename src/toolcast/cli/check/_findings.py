@@ -14,8 +14,8 @@ from toolcast._context import FromDeps
 from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.injection import EMPTY, find_context
 from toolcast._introspect.type_checking import placeholder
-from toolcast.cli._declared import Declared
-from toolcast.cli._sources import Sources, keywords, last_name
+from toolcast.cli.check._declared import Declared
+from toolcast.cli.check._sources import Sources, keywords, last_name
 
 _KNOWN: dict[str, Any] = {
     "toolcast.Context": toolcast.Context,

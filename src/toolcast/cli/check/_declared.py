@@ -8,7 +8,7 @@ from griffe import Expr, ExprCall, Function, Object
 
 from toolcast._arguments.explain import nearest
 from toolcast.cli._errors import Mistake
-from toolcast.cli._sources import Found, Sources, keywords, last_name, positional, within
+from toolcast.cli.check._sources import Found, Sources, keywords, last_name, positional, within
 
 _TOOL = ("toolcast.tool", "toolcast.Tool")
 
