@@ -1,11 +1,14 @@
 """Write a typed function once; use it as a native tool in any agent framework."""
 
 from toolcast._call.call import Approve, Call, Middleware
-from toolcast._context import Context, Injected, OnProgress, per_call
+from toolcast._call.messages import ToolError
+from toolcast._call.outcome import Observer, Outcome
+from toolcast._call.plan import Preprocess
+from toolcast._context import Context, Depends, Injected, OnProgress, per_call
 from toolcast._decorator import tool
-from toolcast._errors import DefinitionError, ToolError
-from toolcast._host import Host
+from toolcast._errors import DefinitionError
 from toolcast._media import Audio, File, Image, Media
+from toolcast._old_host import Host
 from toolcast._result import Result
 from toolcast._tool import Tool
 from toolcast._toolset import Tools, Toolset
@@ -16,13 +19,17 @@ __all__ = [
     "Call",
     "Context",
     "DefinitionError",
+    "Depends",
     "File",
     "Host",
     "Image",
     "Injected",
     "Media",
     "Middleware",
+    "Observer",
     "OnProgress",
+    "Outcome",
+    "Preprocess",
     "Result",
     "Tool",
     "ToolError",

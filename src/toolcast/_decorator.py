@@ -35,6 +35,11 @@ def tool(fn: Any = None, /, **options: Unpack[Options]) -> Any:
         timeout: Seconds until the model gets an answer, whether or not the work has ended.
         max_concurrency: How many calls may run at once in this process.
         executor: Where to run a sync function, in place of a worker thread.
+        max_result_chars: The most text that the model gets from one call. A longer result is cut, with a notice.
+        title: A name for people.
+        tags: Labels, for `Toolset.filtered`, for search and for the targets that have them.
+        meta: JSON data for the host application. The model does not see it.
+        return_direct: End the run with this tool's result, where the target can.
 
     Raises:
         DefinitionError: With every fault of the definition, and the fix for each.
@@ -42,7 +47,7 @@ def tool(fn: Any = None, /, **options: Unpack[Options]) -> Any:
     if fn is None:
         return functools.partial(tool, **options)
     if inspect.ismethod(fn) and isinstance(fn.__func__, Tool):  # `@classmethod` above `@tool`.
-        fn = fn.__func__._bound(fn.__self__)
+        fn = fn.__func__._as_method_of(fn.__self__)
     if isinstance(fn, functools.partial) and isinstance(inner := fn.func, Tool) and inner._recipe[0] is None:
         # The same tool with some arguments fixed: it keeps its options, and shares its slots.
         fixed = Tool(functools.partial(inner.fn, *fn.args, **fn.keywords), **inner._recipe[2])

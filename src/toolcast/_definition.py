@@ -1,15 +1,20 @@
 """Everything that is read from a function, or from a JSON Schema, to make a tool of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cached_property, partial
 from inspect import Parameter
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.schema_reader import SchemaReader
 from toolcast._arguments.signature_reader import SignatureReader
+from toolcast._call.plan import Arrange
+from toolcast._call.slots import MAX_THREADS_PER_TOOL, Slots
 from toolcast._errors import definition_error
+from toolcast._introspect.arranging import arranger
 from toolcast._introspect.callables import (
     Source,
     find_source,
@@ -19,8 +24,9 @@ from toolcast._introspect.callables import (
 )
 from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.hints import NotYetDefined, Scope
-from toolcast._introspect.injection import EMPTY, Hidden
-from toolcast._introspect.parameters import Parameters, read_parameters
+from toolcast._introspect.injection import EMPTY, Hidden, is_marker
+from toolcast._introspect.parameters import LeftOut, Parameters, read_parameters
+from toolcast._introspect.providers import Provider
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
 from toolcast._jsonschema.refs import Document
@@ -28,14 +34,38 @@ from toolcast._jsonschema.walk import merge
 from toolcast._pydantic.fields import compile_fields
 from toolcast._render.returns import Returns
 
-Arrange = Callable[[Values], tuple[list[Any], Values]]
 
+class Definition:
+    """What a tool and all its copies share.
 
-class Definition(NamedTuple):
-    reader: Reader
-    hidden: tuple[Hidden, ...]
-    arrange: Arrange | None  # Splits values into positional and keyword arguments, if any are positional.
-    returns: Returns
+    Attributes:
+        reader: Reads the model's arguments.
+        hidden: The parameters that the application fills.
+        arrange: Splits values into positional and keyword arguments, if any are positional.
+        returns: Describes and renders results.
+        providers: Those behind each `Depends`, by the id of their functions.
+        bound: The arguments that `Tool.bind` has pinned: values, or `Depends`.
+        notes: What was left out of the signature.
+    """
+
+    bound: Mapping[str, Any] = MappingProxyType({})
+    notes: tuple[str, ...] = ()
+
+    def __init__(
+        self, reader: Reader, hidden: Iterable[Hidden], arrange: Arrange | None, returns: Returns
+    ) -> None:
+        self.reader, self.hidden, self.arrange, self.returns = reader, tuple(hidden), arrange, returns
+        if self.hidden:
+            Provider.note_all(self.hidden, self.providers)
+
+    @cached_property
+    def providers(self) -> dict[int, Provider]:
+        return {}
+
+    @cached_property
+    def thread_slots(self) -> Slots:
+        """Bounds the threads of a tool that has no `max_concurrency`, so that hung calls cannot pile up."""
+        return Slots(MAX_THREADS_PER_TOOL)
 
 
 class Pending:
@@ -55,9 +85,16 @@ class Pending:
 
 
 def define_function(
-    fn: Callable[..., Any], source: Source, owner: type | None, faults: list[str]
+    fn: Callable[..., Any],
+    source: Source,
+    owner: type | None,
+    faults: list[str],
+    to_be_bound: Collection[str] = (),
 ) -> tuple[Definition | Pending | None, str, bool]:
-    """A function's definition (None if there are `faults`), its description, and whether it is unbound."""
+    """A function's definition (None if there are `faults`), its description, and whether it is unbound.
+
+    The hints of the parameters in `to_be_bound` are not read: `Tool.bind` is about to take them from the model.
+    """
     try:
         written, returned = written_parameters(fn)
     except (TypeError, ValueError) as error:
@@ -66,6 +103,10 @@ def define_function(
     description, texts = read_docstring(source.doc, written)
     unbound = owner is not None or is_unbound_method(fn, written)
     parameters = [p for p in list(written.values())[unbound:] if p.name not in source.fixed]
+    if to_be_bound:
+        parameters = [
+            p._replace(annotation=Any, default=EMPTY) if p.name in to_be_bound else p for p in parameters
+        ]
     if parameters and hasattr(fn, "dispatch") and hasattr(fn, "registry"):
         parameters[0] = parameters[0]._replace(kind=Parameter.POSITIONAL_ONLY)  # singledispatch needs it so.
     scope = Scope(source.function, owner or source.owner)
@@ -78,14 +119,22 @@ def define_function(
             said = read_docstring(source.doc, {*written, *(a.name for a in arguments)}).parameters
         if source.owner and (given := type_arguments(source.owner, source.function)):
             arguments = [argument._replace(hint=substitute(argument.hint, given)) for argument in arguments]
-        fields = compile_fields(arguments, found.extra, said, scope, faults)
+        left_out: list[LeftOut] = []
+        fields = compile_fields(arguments, found.extra, said, scope, faults, left_out)
         if faults:
             return None
         if found.waiting or fields is None:
             raise NotYetDefined
-        reader = SignatureReader(fields, _taken_names(found, source))
         returns = Returns(returned, scope)
-        return Definition(reader, tuple(found.hidden), _arranger(found), returns)
+        faults += returns.faults()
+        if faults:
+            return None
+        reader = SignatureReader(fields, _taken_names(found, source).union(item.name for item in left_out))
+        arrange = arranger(found, left_out, source)
+        definition = Definition(reader, found.hidden, arrange and partial(_merged, arrange), returns)
+        if left_out:
+            definition.notes = tuple(item.note for item in left_out)
+        return definition
 
     try:
         return read(faults), description, unbound
@@ -103,17 +152,8 @@ def _taken_names(found: Parameters, source: Source) -> frozenset[str]:
     return source.fixed.union(declared, (hidden.name for hidden in found.hidden))
 
 
-def _arranger(found: Parameters) -> Arrange | None:
-    positional, variadic = found.positional, found.variadic
-    if not positional and not variadic:
-        return None
-
-    def arrange(values: Values) -> tuple[list[Any], Values]:
-        keywords = dict(values)
-        args = [keywords.pop(name) for name in positional]
-        return [*args, *keywords.pop(variadic, ())] if variadic else args, keywords
-
-    return arrange
+def _merged(arrange: Any, values: Values, hidden: Values) -> Any:
+    return arrange(values | hidden)
 
 
 def define_schema(
@@ -162,10 +202,8 @@ def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple
     faults += [
         f"parameter {p.name!r}: a handler takes one dict, and nothing fills this. Give it a default or a context type."
         for p in others[1:]
-        if p.default is EMPTY and p.kind is not Parameter.VAR_POSITIONAL
+        if (p.default is EMPTY or is_marker(p.default)) and p.kind is not Parameter.VAR_POSITIONAL
     ]
-    if not hidden:
-        return (), _whole
     before = [
         parameter.name for parameter in parameters[: [p.name for p in parameters].index(others[0].name)]
     ]
@@ -174,17 +212,14 @@ def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple
         for p in parameters[len(before) + 1 :]
         if p.kind is Parameter.POSITIONAL_ONLY and p.name in hidden
     ]
-    # Context travels among the arguments, under names that no model would send.
-    keys = {f"\0{name}": name for name in hidden}
-
-    def arrange(values: Values) -> tuple[list[Any], Values]:
-        arguments, context = values.copy(), {}
-        for key, name in keys.items():
-            context[name] = arguments.pop(key)
-        return [*map(context.pop, before), arguments, *map(context.pop, after)], context
-
-    return tuple(hidden[name]._replace(name=key) for key, name in keys.items()), arrange
+    return tuple(hidden.values()), partial(_as_one_dict, tuple(before), tuple(after))
 
 
-def _whole(values: Values) -> tuple[list[Any], Values]:
-    return [values], {}
+def _as_one_dict(
+    before: tuple[str, ...], after: tuple[str, ...], values: Values, hidden: Values
+) -> tuple[list[Any], Values]:
+    keywords = dict(hidden)
+    return [*map(keywords.pop, before), values, *map(keywords.pop, after)], keywords
+
+
+_whole = partial(_as_one_dict, (), ())

@@ -5,9 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import Executor
+from types import MappingProxyType
 from typing import Any, TypedDict
+
+from pydantic_core import from_json, to_json
 
 from toolcast._arguments.explain import nearest
 from toolcast._call.call import Call
@@ -29,6 +32,11 @@ class Behaviour(TypedDict, total=False):
     timeout: float | None
     max_concurrency: int | None
     executor: Executor | None
+    max_result_chars: int | None
+    title: str | None
+    tags: Collection[str] | None
+    meta: Mapping[str, Any] | None
+    return_direct: bool
 
 
 class Options(Behaviour, total=False):
@@ -40,12 +48,26 @@ def _is_hint(value: Any) -> bool:
     return value is None or isinstance(value, bool)
 
 
+def _is_tags(value: Any) -> bool:
+    is_collection = isinstance(value, Collection) and not isinstance(value, str)
+    return value is None or (is_collection and all(isinstance(tag, str) for tag in value))
+
+
+def _is_json_object(value: Any) -> bool:
+    try:
+        return value is None or (isinstance(value, Mapping) and bool(to_json(dict(value))))
+    except ValueError:
+        return False
+
+
 _RULES: dict[str, tuple[Callable[[Any], object], str]] = {
     "name": (
         lambda v: isinstance(v, str) and TOOL_NAME.fullmatch(v),
         "1 to 64 ASCII letters, digits, _ or -, starting with a letter or _, or some target will refuse it",
     ),
-    "description": (lambda v: v is None or isinstance(v, str), "a string"),
+    **dict.fromkeys(("description", "title"), (lambda v: v is None or isinstance(v, str), "a string")),
+    "tags": (_is_tags, "a list or set of strings"),
+    "meta": (_is_json_object, "a mapping of JSON data"),
     **dict.fromkeys(
         ("read_only", "destructive", "idempotent", "open_world"), (_is_hint, "True, False or None")
     ),
@@ -54,19 +76,27 @@ _RULES: dict[str, tuple[Callable[[Any], object], str]] = {
         lambda v: v is None or (callable(v) and not inspect.iscoroutinefunction(v)),
         "a sync predicate over deps",
     ),
-    "deferred": (lambda v: isinstance(v, bool), "True or False"),
+    **dict.fromkeys(("deferred", "return_direct"), (lambda v: isinstance(v, bool), "True or False")),
     "timeout": (
         lambda v: v is None or (type(v) in (int, float) and 0 < v < 1e9),
         "a positive number of seconds",
     ),
-    "max_concurrency": (lambda v: v is None or (type(v) is int and v > 0), "a positive integer"),
+    **dict.fromkeys(
+        ("max_concurrency", "max_result_chars"),
+        (lambda v: v is None or (type(v) is int and v > 0), "a positive integer"),
+    ),
     "executor": (lambda v: v is None or isinstance(v, Executor), "a concurrent.futures.Executor"),
 }
 
 
-def truthy(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options in which a predicate counts as set, even if it is an object such as an empty set."""
+def as_attributes(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Valid options in the form in which a tool keeps them."""
     settings = dict(options)
+    if "tags" in settings:
+        settings["tags"] = frozenset(settings["tags"] or ())
+    if "meta" in settings:
+        settings["meta"] = MappingProxyType(from_json(to_json(dict(settings["meta"] or {}))))
+    # A predicate must count as set, even if it is an object that is false, such as an empty set.
     for name in ("approval", "enabled"):
         if callable(predicate := settings.get(name)) and not inspect.isroutine(predicate):
             settings[name] = functools.partial(predicate)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping
+import inspect
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import Executor
 from functools import cached_property, partial
-from types import MethodType
+from types import MappingProxyType, MethodType
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, Unpack, overload
 
 from pydantic_core import from_json
@@ -13,19 +14,21 @@ from typing_extensions import ParamSpec, TypeVar
 
 from toolcast._arguments.parse import Arguments
 from toolcast._arguments.reader import Reader
-from toolcast._call import pipeline
+from toolcast._binding import with_bound
+from toolcast._call import messages, pipeline
 from toolcast._call.call import Approve, Call, Middleware
-from toolcast._call.execute import Passthrough
-from toolcast._call.plan import Plan
-from toolcast._call.threads import Slots
+from toolcast._call.plan import NO_LAYERS, NOBODY, Answer, Caller, Layers, Passthrough, Plan
+from toolcast._call.slots import Slots
 from toolcast._context import Context, OnProgress
 from toolcast._definition import Definition, Pending, define_function, define_schema
 from toolcast._errors import DefinitionError, definition_error
 from toolcast._function_like import FunctionLike, function_attributes
 from toolcast._introspect.callables import find_source, is_async, type_arguments
-from toolcast._jsonschema.walk import unchoose
-from toolcast._options import Behaviour, Options, option_faults, truthy
+from toolcast._introspect.injection import is_marker
+from toolcast._jsonschema.unions import unchoose
+from toolcast._options import Behaviour, Options, as_attributes, option_faults
 from toolcast._pickling import portable, published
+from toolcast._planning import Forwarder, make_plan
 from toolcast._result import Result
 
 if TYPE_CHECKING:
@@ -65,12 +68,18 @@ class Tool(FunctionLike, Generic[P, R]):
     timeout: float | None = None
     max_concurrency: int | None = None
     executor: Executor | None = None
+    max_result_chars: int | None = None
+    title: str | None = None
+    tags: frozenset[str] = frozenset()
+    meta: Mapping[str, Any] = MappingProxyType({})
+    return_direct: bool = False
 
     if TYPE_CHECKING:
         __name__: str
 
     _pending: Pending | None = None
-    _middleware: tuple[Middleware, ...] = ()
+    _layers: Layers = NO_LAYERS
+    _forwarder: Forwarder | None = None  # For `call_tool`, whose calls are other tools' calls.
     _slots: Slots | None = None
     _binds: str | None = None  # "instance" or "class", for a method that waits for its first argument.
     _recipe: tuple[Any, ...]  # A function, its arguments and options, which make this tool again.
@@ -78,7 +87,9 @@ class Tool(FunctionLike, Generic[P, R]):
     def __init__(self, fn: Callable[P, R], /, **options: Unpack[Options]) -> None:
         self._define(fn, options, None)
 
-    def _define(self, fn: Any, options: Mapping[str, Any], owner: type | None) -> None:
+    def _define(
+        self, fn: Any, options: Mapping[str, Any], owner: type | None, to_be_bound: Collection[str] = ()
+    ) -> None:
         kind = type(fn)
         function = fn.__func__ if kind is classmethod or kind is staticmethod else fn
         if not callable(function):
@@ -90,7 +101,7 @@ class Tool(FunctionLike, Generic[P, R]):
             faults.append(
                 f"it wraps the tool {inner.name!r}, whose options it would lose. Put @tool on top, or wrap .fn."
             )
-        definition, description, unbound = define_function(function, source, owner, faults)
+        definition, description, unbound = define_function(function, source, owner, faults, to_be_bound)
         if settings.get("description") is None:
             settings["description"] = description
         if unbound:
@@ -105,7 +116,7 @@ class Tool(FunctionLike, Generic[P, R]):
         state = vars(self)
         state.clear()
         state.update(
-            truthy(settings),
+            as_attributes(settings),
             fn=fn,
             _recipe=recipe,
             **function_attributes(fn),
@@ -156,13 +167,18 @@ class Tool(FunctionLike, Generic[P, R]):
 
     @property
     def context_parameters(self) -> tuple[str, ...]:
-        """The names of the parameters that are hidden from the model."""
-        return tuple(hidden.name.lstrip("\0") for hidden in self._definition.hidden)
+        """The names of the parameters that are hidden from the model: context and dependencies."""
+        return tuple(hidden.name for hidden in self._definition.hidden)
+
+    @property
+    def middleware(self) -> tuple[Middleware, ...]:
+        """The middleware that its toolsets have put around it, the outermost first."""
+        return self._layers.middleware
 
     @property
     def notes(self) -> list[str]:
-        """What the tool's dialect rewrote, as `path: what` lines."""
-        return list(self._reader.notes)
+        """What was left out of the signature, and what the tool's dialect rewrote, as `path: what` lines."""
+        return [*self._definition.notes, *self._reader.notes]
 
     @property
     def strict(self) -> bool:
@@ -176,9 +192,28 @@ class Tool(FunctionLike, Generic[P, R]):
     def _in_dialect(self, dialect: Dialect, note: str | None = None) -> Self:
         from toolcast.dialects._reader import translate
 
-        reader, spoken = translate(self._definition.reader, dialect, [note] if note else [])
+        reader, used = translate(self._definition.reader, dialect, [note] if note else [])
         recipe = Tool._in_dialect, self, {"dialect": dialect, "note": note}
-        return self._derive(recipe, _reader=reader, dialect=spoken)
+        return self._derive(recipe, _reader=reader, dialect=used)
+
+    def bind(self: Callable[..., Any], /, **values: Any) -> Tool[..., Any]:
+        """A copy with these arguments pinned, and out of the schema. A value may be a `Depends`.
+
+        Write `Tool.bind(function, conn=...)` for a function that cannot be a tool until that parameter is gone.
+        """
+        recipe = Tool.bind, self, values
+        if isinstance(self, Tool):
+            source = self
+        else:
+            source = object.__new__(Tool)
+            source._define(self, {}, None, values)
+        if source._binds:
+            raise unbound_error(source)
+        if source._forwarder:
+            raise definition_error(source.name, ["its calls are other tools' calls. Bind those tools."])
+        definition = with_bound(source._definition, values, name=source.name, fn=source.fn)
+        bound = source._derive(recipe, _definition=definition, _reader=definition.reader)
+        return bound.in_dialect(source.dialect) if source.dialect else bound
 
     def encode(self, /, **values: Any) -> dict[str, Any]:
         """The JSON arguments that deliver these Python values, in this tool's dialect."""
@@ -206,8 +241,9 @@ class Tool(FunctionLike, Generic[P, R]):
             if deps is None and on_progress is None
             else Context(deps, None, self.name, None, on_progress)
         )
-        call = pipeline.prepare(self, arguments, context, False)
-        return await pipeline.run(call, approve, False, (), False)
+        return await pipeline.attempt(
+            self._plan, arguments, context, NOBODY if approve is None else Caller(approve)
+        )
 
     def invoke_sync(
         self,
@@ -218,11 +254,33 @@ class Tool(FunctionLike, Generic[P, R]):
         on_progress: OnProgress | None = None,
     ) -> Result:
         """`invoke`, from sync code."""
-        call = pipeline.prepare(self, arguments, Context(deps, None, self.name, None, on_progress))
-        return pipeline.run_sync(call, approve, ())
+        call = pipeline.prepare(
+            self._plan, arguments, Context(deps, None, self.name, None, on_progress), False
+        )
+        return pipeline.run_sync(call, NOBODY if approve is None else Caller(approve))
 
-    prepare = pipeline.prepare
-    check = pipeline.check
+    def prepare(
+        self, arguments: Arguments, context: Context[Any] | None = None, rounded: bool = False
+    ) -> Call | Result:
+        """The first half of `invoke`: a valid call, or the error result. Nothing runs.
+
+        Args:
+            arguments: JSON text, bytes or a mapping.
+            context: The call's deps, id and native context.
+            rounded: Whether the host has put every number through a float, as JavaScript does.
+        """
+        return pipeline.prepare(self._plan, arguments, context, rounded)
+
+    def check(self, arguments: Arguments, *, rounded: bool = False) -> Result | None:
+        """The error result if these arguments are invalid. For a host that asks before it has a context."""
+        plan = self._plan
+        try:
+            plan.read(
+                pipeline.preprocessed(plan, arguments) if plan.layers.preprocess else arguments, rounded
+            )
+        except (Exception, SystemExit) as error:
+            return messages.failed(self.name, error, "before")
+        return None
 
     async def run(
         self,
@@ -240,7 +298,8 @@ class Tool(FunctionLike, Generic[P, R]):
             approved: Whether the host already has approval for exactly this call.
             passthrough: The host's own control-flow exceptions, which are raised and not turned into results.
         """
-        return await pipeline.run(call, approve, approved, passthrough)
+        answer = Answer.APPROVED if approved is True else Answer.NOT_ASKED
+        return await pipeline.run(call, Caller(approve, answer, passthrough=passthrough))
 
     def __call__(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         if self.approval:
@@ -248,7 +307,31 @@ class Tool(FunctionLike, Generic[P, R]):
                 f"The tool {self.name!r} needs approval, so it cannot be called directly. Give it to a framework "
                 "through toolcast_adapters, use .invoke(..., approve=...), or call .fn to skip the gate."
             )
+        if self._must_be_passed:
+            return self.fn(*args, **self._completed(args, kwargs))
         return self.fn(*args, **kwargs)
+
+    @cached_property
+    def _must_be_passed(self) -> dict[str, Any]:
+        """The parameters that a direct call cannot leave to the function's defaults, with their bound values."""
+        try:
+            declared = inspect.signature(self).parameters
+        except (TypeError, ValueError):
+            return {}
+        found = {
+            name: parameter.default for name, parameter in declared.items() if is_marker(parameter.default)
+        }
+        bound = getattr(vars(self).get("_definition"), "bound", {})
+        return found | {name: value for name, value in bound.items() if name in declared}
+
+    def _completed(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        given = inspect.signature(self).bind_partial(*args, **kwargs).arguments
+        missing = {name: value for name, value in self._must_be_passed.items() if name not in given}
+        if unfilled := [name for name, value in missing.items() if is_marker(value)]:
+            raise TypeError(
+                f"A direct call of {self.name} opens no dependency. Pass {unfilled[0]}=, or use .invoke()."
+            )
+        return missing | kwargs
 
     @overload
     def __get__(self, instance: None, owner: type | None = None, /) -> Self: ...
@@ -260,11 +343,11 @@ class Tool(FunctionLike, Generic[P, R]):
     def __get__(self, instance: object, owner: type | None = None, /) -> Self: ...
     def __get__(self, instance: Any, owner: type | None = None, /) -> Any:
         if self._binds == "class":
-            return self._bound(instance=owner or type(instance))
-        return self if instance is None or self._binds is None else self._bound(instance=instance)
+            return self._as_method_of(instance=owner or type(instance))
+        return self if instance is None or self._binds is None else self._as_method_of(instance=instance)
 
-    def _bound(self, instance: Any) -> Self:
-        recipe = Tool._bound, self, {"instance": instance}
+    def _as_method_of(self, instance: Any) -> Self:
+        recipe = Tool._as_method_of, self, {"instance": instance}
         method = MethodType(self.fn, instance)
         bound = self._derive(recipe, fn=method, _binds=None)
         cls = instance if isinstance(instance, type) else type(instance)
@@ -283,30 +366,47 @@ class Tool(FunctionLike, Generic[P, R]):
             self._define(fn, options, owner)
 
     @property
-    def _is_plain(self) -> bool:
-        """Whether nothing stands between a valid call and the function."""
-        return not (self.approval or self._middleware or self.timeout or self._slots or self.executor)
-
-    @property
     def _has_rules(self) -> bool:
-        return bool(self.enabled) or not self._is_plain
+        """Whether anything would be lost if its function were called in its place."""
+        options = self.approval, self.enabled, self.timeout, self._slots, self.executor, self.max_result_chars
+        is_bound = bool(getattr(vars(self).get("_definition"), "bound", None))
+        return any(options) or self._layers != NO_LAYERS or is_bound or self._forwarder is not None
 
     def _with(self, /, **options: Any) -> Self:
-        """A copy with other options or middleware."""
-        changes = {
-            k: v for k, v in truthy(options).items() if v is not None or k not in ("name", "description")
-        }
-        public = {key: value for key, value in changes.items() if key != "_middleware"}
-        if faults := option_faults(public, is_async=is_async(self.fn)):
+        """A copy with other options."""
+        changes = {k: v for k, v in options.items() if v is not None or k not in ("name", "description")}
+        faults = option_faults(changes, is_async=is_async(self.fn))
+        if self._forwarder and not changes.keys().isdisjoint(
+            {"approval", "timeout", "max_concurrency", "executor"}
+        ):
+            faults.append(
+                "its calls are other tools' calls, under their own options. Set this on those tools."
+            )
+        if faults:
             raise definition_error(changes.get("name", self.name), faults)
         if "max_concurrency" in changes:
             changes["_slots"] = changes["max_concurrency"] and Slots(changes["max_concurrency"])
-        return self._derive((Tool._with, self, options), **changes)
+        return self._derive((Tool._with, self, options), **as_attributes(changes))
+
+    def _inside(self, /, layers: Layers) -> Self:
+        """A copy with what a toolset adds. The tool's own `max_result_chars` wins over the toolset's."""
+        limit = self.max_result_chars or layers.max_result_chars
+        recipe = Tool._inside, self, {"layers": layers}
+        return self._derive(recipe, _layers=layers.around(self._layers), max_result_chars=limit)
+
+    def _check_providers(self) -> None:
+        """Raises DefinitionError now, and not at the first call, if a provider cannot be called."""
+        if self._definition.hidden or self._definition.bound:
+            self._plan  # noqa: B018
+
+    def _forwarding(self, /, forwarder: Forwarder) -> Self:
+        return self._derive((Tool._forwarding, self, {"forwarder": forwarder}), _forwarder=forwarder)
 
     def _derive(self, recipe: tuple[Any, ...], **changes: Any) -> Self:
         derived = object.__new__(type(self))
         vars(derived).update(vars(self), _recipe=recipe, **changes)
         vars(derived).pop("_plan", None)
+        vars(derived).pop("_must_be_passed", None)
         return derived
 
     @cached_property
@@ -322,14 +422,15 @@ class Tool(FunctionLike, Generic[P, R]):
     def _plan(self) -> Plan:
         if self._binds:
             raise unbound_error(self)
-        return Plan(self)
+        layers = self._layers._replace(max_result_chars=self.max_result_chars)
+        return make_plan(self, self._definition, self._reader, layers, self._slots, self._forwarder)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if published(self) is self and "__file__" in getattr(self, "__globals__", ()):
             return str(vars(self)["__qualname__"])
         maker, subject, options = self._recipe
         # An executor belongs to the process that made it.
-        options = {key: value for key, value in options.items() if key != "executor"}
+        options = {key: value for key, value in options.items() if key != "executor" or maker is Tool.bind}
         if maker is None:
             maker, subject, options = Tool, self.fn, {**options, "name": self.name}
         return _remake, (maker, subject if isinstance(subject, Tool) else portable(subject), options)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from types import FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
 from toolcast._arguments.parse import Arguments
-from toolcast._call import messages, pipeline
+from toolcast._call import pipeline
 from toolcast._call.call import Approve, Call, Middleware
+from toolcast._call.outcome import Observer
+from toolcast._call.plan import NO_LAYERS, Caller, Layers, Preprocess
 from toolcast._context import Context, OnProgress
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError
-from toolcast._host import Host
+from toolcast._frameworks import is_native_tool
+from toolcast._introspect.callables import is_async
+from toolcast._introspect.providers import Provider
 from toolcast._result import Result
 from toolcast._tool import Tool, unbound_error
 
@@ -28,28 +33,59 @@ Tools: TypeAlias = "Toolset | Callable[..., Any] | Iterable[Toolset | Callable[.
 TOOLSET_NAME = re.compile(r"[A-Za-z0-9_-]{1,57}")
 
 
+class Settings(TypedDict, total=False):
+    """The keywords of `Toolset`, other than its name."""
+
+    instructions: str | None
+    middleware: Iterable[Middleware]
+    observe: Observer | None
+    preprocess: Preprocess | None
+    overrides: Mapping[Any, Callable[..., Any]] | None
+    max_result_chars: int | None
+
+
 class Toolset(Mapping[str, Tool[..., Any]]):
     """An ordered, read-only mapping of name to `Tool`.
+
+    What the keywords add stays with the tools wherever they go: into another toolset, or into an export.
 
     Args:
         items: Functions, tools and toolsets. A duplicate name is an error.
         name: The group's name, such as an MCP server's.
-        middleware: Runs around each call, the first outermost. It stays with the tools wherever they go.
+        instructions: How to use these tools together, for the targets that have a place for that. By default,
+            those of the toolsets in `items`.
+        middleware: Runs around each call, the first outermost.
+        observe: Gets the `Outcome` of each attempted call, refused and unknown ones too. Sync or async.
+        preprocess: `preprocess(name, arguments) -> arguments`, on the parsed JSON before validation.
+        overrides: Replacements for the providers in `Depends`, at any depth.
+        max_result_chars: The most text that the model gets from a tool that sets no limit of its own.
     """
 
-    __slots__ = ("_name", "_tools")
+    __slots__ = ("_instructions", "_layers", "_name", "_tools")
 
     def __init__(
-        self, items: Tools = (), *, name: str = "tools", middleware: Iterable[Middleware] = ()
+        self,
+        items: Tools = (),
+        *,
+        name: str = "tools",
+        instructions: str | None = None,
+        middleware: Iterable[Middleware] = (),
+        observe: Observer | None = None,
+        preprocess: Preprocess | None = None,
+        overrides: Mapping[Any, Callable[..., Any]] | None = None,
+        max_result_chars: int | None = None,
     ) -> None:
         if not isinstance(name, str) or not TOOLSET_NAME.fullmatch(name):
             raise DefinitionError(
                 f"A toolset cannot be named {name!r}. Use 1 to 57 ASCII letters, digits, _ or -."
             )
-        layers = tuple(middleware)
+        if not (instructions is None or isinstance(instructions, str)):
+            raise DefinitionError(f"instructions= takes a string, not {type(instructions).__name__}.")
+        layers = _layers_of(tuple(middleware), observe, preprocess, overrides or {}, max_result_chars)
+        parts: list[Toolset] = []
         self._name = name
         self._tools: dict[str, Tool[..., Any]] = {}
-        for item in _flatten(items):
+        for item in _flatten(items, parts):
             if item._binds:
                 raise unbound_error(item)
             if item.name in self._tools:
@@ -57,7 +93,11 @@ class Toolset(Mapping[str, Tool[..., Any]]):
                     f"The toolset {name!r} has two tools named {item.name!r}. "
                     "Rename one with tool(fn, name=...), or use Toolset.prefixed."
                 )
-            self._tools[item.name] = item._with(_middleware=layers + item._middleware) if layers else item
+            self._tools[item.name] = item if layers is NO_LAYERS else item._inside(layers)
+        inherited = "\n\n".join(dict.fromkeys(part.instructions for part in parts if part.instructions))
+        self._instructions = (inherited if instructions is None else instructions) or None
+        # For a call to an unknown name, which belongs to no tool.
+        self._layers: Layers = functools.reduce(Layers.around, (part._layers for part in parts), layers)
 
     @classmethod
     def of(cls, tools: Tools) -> Toolset:
@@ -66,12 +106,29 @@ class Toolset(Mapping[str, Tool[..., Any]]):
 
     @classmethod
     def from_object(
-        cls, obj: object, *, name: str = "tools", middleware: Iterable[Middleware] = ()
+        cls,
+        obj: object,
+        *,
+        name: str = "tools",
+        include: str | Iterable[str] = (),
+        exclude: str | Iterable[str] = (),
+        skip_invalid: bool = False,
+        **settings: Unpack[Settings],
     ) -> Toolset:
-        """An object's `@tool` methods or, if it has none, its public methods. A library base adds none."""
-        from toolcast._discovery.finding import object_tools
+        """An object's `@tool` methods or, if it has none, its public methods. A library base adds none.
 
-        return cls(object_tools(obj), name=name, middleware=middleware)
+        Args:
+            obj: An instance, such as an SDK's client.
+            name: The group's name.
+            include: Only the methods with these names, or that fit these glob patterns.
+            exclude: Names or patterns to leave out.
+            skip_invalid: Log each method that cannot be a tool, and go on without it.
+            settings: As for `Toolset`.
+        """
+        from toolcast._discovery.objects import object_tools
+
+        found = object_tools(obj, include=include, exclude=exclude, skip_invalid=skip_invalid)
+        return cls(found, name=name, **settings)
 
     @classmethod
     def from_module(
@@ -79,49 +136,73 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         module: ModuleType | str | os.PathLike[str],
         *,
         name: str | None = None,
-        middleware: Iterable[Middleware] = (),
+        **settings: Unpack[Settings],
     ) -> Toolset:
         """A module's toolset, else its `@tool`s, else the functions in its `__all__`.
 
         Args:
             module: The module, its dotted name, or the path of its file.
             name: By default, the name of the module's toolset.
-            middleware: As for `Toolset`.
+            settings: As for `Toolset`.
         """
-        from toolcast._discovery.finding import load_module, module_tools
+        from toolcast._discovery.modules import load_module, module_tools
 
-        found = module_tools(load_module(module), required=True)
+        found = module_tools(load_module(module), Toolset, required=True)
         own = found[0].name if len(found) == 1 and isinstance(found[0], Toolset) else "tools"
-        return cls(found, name=name or own, middleware=middleware)
+        return cls(found, name=name or own, **settings)
 
     @classmethod
     def from_folder(
-        cls, path: str | os.PathLike[str], *, name: str = "tools", middleware: Iterable[Middleware] = ()
+        cls, path: str | os.PathLike[str], *, name: str = "tools", **settings: Unpack[Settings]
     ) -> Toolset:
         """The tools of each public `.py` file in a folder. A file that fails to import is an error."""
-        from toolcast._discovery.finding import folder_tools
+        from toolcast._discovery.modules import folder_tools
 
-        return cls(folder_tools(path), name=name, middleware=middleware)
+        return cls(folder_tools(path, Toolset), name=name, **settings)
 
     @property
     def name(self) -> str:
         """The group's name."""
         return self._name
 
+    @property
+    def instructions(self) -> str | None:
+        """How to use these tools together."""
+        return self._instructions
+
+    def _holding(self, tools: Iterable[Tool[..., Any]]) -> Toolset:
+        """This toolset with other tools, which have its layers already."""
+        other = Toolset(tools, name=self.name, instructions=self.instructions)
+        other._layers = self._layers
+        return other
+
     def prefixed(self, prefix: str) -> Toolset:
         """The same tools, named `prefix_name`. A prefix that ends in `_` or `-` is used as it is."""
         prefix += "" if not prefix or prefix.endswith(("_", "-")) else "_"
-        return Toolset((item._with(name=prefix + name) for name, item in self.items()), name=self.name)
+        return self._holding(item._with(name=prefix + name) for name, item in self.items())
 
     def filtered(self, predicate: Callable[[Tool[..., Any]], object]) -> Toolset:
         """The tools for which `predicate(tool)` holds."""
-        return Toolset([item for item in self.values() if predicate(item)], name=self.name)
+        return self._holding(item for item in self.values() if predicate(item))
 
     def in_dialect(self, dialect: Dialect) -> Toolset:
         """Each tool in a dialect. One that would break a limit on the whole request goes out non-strict."""
         from toolcast.dialects._limits import fit_together
 
-        return Toolset(fit_together(self.values(), dialect), name=self.name)
+        return self._holding(fit_together(self.values(), dialect))
+
+    def searchable(self, *, keep: str | Iterable[str] = (), limit: int = 5) -> Toolset:
+        """Two tools in place of all these: `search_tools(query)` and `call_tool(name, arguments)`.
+
+        A call through `call_tool` is the real tool's call, with its own validation, gates and dependencies.
+
+        Args:
+            keep: The names of tools that the model still sees from the start.
+            limit: How many tools a search gives at most.
+        """
+        from toolcast._search import searchable_tools
+
+        return self._holding(searchable_tools(self._tools, self._layers, keep=keep, limit=limit))
 
     def prepare(
         self, name: str, arguments: Arguments, context: Context[Any] | None = None, *, rounded: bool = False
@@ -129,9 +210,9 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         """`Tool.prepare`, by name. An unknown name gives an error result."""
         if isinstance(name, str) and name in self._tools:
             return self._tools[name].prepare(arguments, context, rounded=rounded)
-        host = Host(deps=context and context.deps)
-        offered = (known for known, item in self.items() if host.offers(item, context and context.native))
-        return messages.unknown_tool(name, offered)
+        return pipeline.unknown(
+            name, ((known, item.enabled) for known, item in self.items()), context, self._layers
+        )
 
     async def invoke(
         self,
@@ -143,8 +224,16 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         on_progress: OnProgress | None = None,
     ) -> Result:
         """`Tool.invoke`, by name. An unknown name gives an error result."""
-        call = self.prepare(name, arguments, Context(deps, None, name, None, on_progress))
-        return await pipeline.run(call, approve, False, ())
+        return await self._attempt(
+            name, arguments, Context(deps, None, name, None, on_progress), Caller(approve)
+        )
+
+    def _attempt(
+        self, name: str, arguments: Arguments, context: Context[Any], caller: Caller
+    ) -> Coroutine[Any, Any, Result]:
+        if isinstance(name, str) and name in self._tools:
+            return pipeline.attempt(self._tools[name]._plan, arguments, context, caller)
+        return pipeline.run(self.prepare(name, arguments, context), caller)
 
     def invoke_sync(
         self,
@@ -157,7 +246,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
     ) -> Result:
         """`invoke`, from sync code."""
         call = self.prepare(name, arguments, Context(deps, None, name, None, on_progress))
-        return pipeline.run_sync(call, approve, ())
+        return pipeline.run_sync(call, Caller(approve))
 
     def __getitem__(self, name: str) -> Tool[..., Any]:
         return self._tools[name]
@@ -172,27 +261,49 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         return f"<Toolset {self.name}: {', '.join(self)}>"
 
 
-def _flatten(items: Any) -> Iterator[Tool[..., Any]]:
-    if isinstance(items, Toolset):
+def _layers_of(
+    middleware: tuple[Middleware, ...],
+    observe: Observer | None,
+    preprocess: Preprocess | None,
+    overrides: Mapping[Any, Callable[..., Any]],
+    limit: int | None,
+) -> Layers:
+    if observe is not None and not callable(observe):
+        raise DefinitionError("observe= takes one function, which gets each call's Outcome.")
+    if preprocess is not None and (not callable(preprocess) or is_async(preprocess)):
+        raise DefinitionError("preprocess= takes a sync function: preprocess(name, arguments) -> arguments.")
+    if not (limit is None or (type(limit) is int and limit > 0)):
+        raise DefinitionError(f"max_result_chars= takes a positive integer, not {limit!r}.")
+    if not all(callable(original) and callable(other) for original, other in overrides.items()):
+        raise DefinitionError(
+            "overrides= maps a provider to another provider. For a fixed value, use lambda: value."
+        )
+    layers = Layers(
+        middleware,
+        () if observe is None else (observe,),
+        () if preprocess is None else (preprocess,),
+        tuple((original, Provider.of(other, {})) for original, other in overrides.items()),
+        limit,
+    )
+    return NO_LAYERS if layers == NO_LAYERS else layers
+
+
+def _flatten(items: Any, parts: list[Toolset]) -> Iterator[Tool[..., Any]]:
+    """Each tool in `items`. The toolsets among them are added to `parts`."""
+    if isinstance(items, Tool):
+        yield items
+    elif isinstance(items, Toolset):
+        parts.append(items)
         yield from items.values()
-    elif isinstance(items, Iterable) and not isinstance(items, (str, bytes, Mapping)) and not callable(items):
-        for item in items:
-            yield from _flatten(item)
-    elif _is_native(items):
+    elif type(items) is not FunctionType and is_native_tool(items):
         raise DefinitionError(
             f"{type(items).__name__} {getattr(items, 'name', '')!r} is a framework's own tool. "
             "Bring it in with adopt(), from that framework's module in toolcast_adapters."
         )
+    elif isinstance(items, Iterable) and not isinstance(items, (str, bytes, Mapping)) and not callable(items):
+        for item in items:
+            yield from _flatten(item, parts)
     elif items is None:
         raise DefinitionError("A toolset is made from functions, tools and toolsets, not from None.")
     else:
         yield tool(items)
-
-
-def _is_native(item: object) -> bool:
-    return type(item).__module__.partition(".")[0] in (
-        "agents",
-        "claude_agent_sdk",
-        "langchain_core",
-        "pydantic_ai",
-    )

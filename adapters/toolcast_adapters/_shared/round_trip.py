@@ -2,47 +2,60 @@
 
 from typing import Any, NamedTuple
 
-from toolcast import Call, Context, Host, Result, Tool, adapting, tool
+from toolcast import Call, Context, Result, Tool, adapting, tool
+from toolcast.adapting import Answer, Host
 
-_KEPT = ("read_only", "destructive", "idempotent", "open_world", "deferred")
+_KEPT = (
+    "read_only",
+    "destructive",
+    "idempotent",
+    "open_world",
+    "deferred",
+    "title",
+    "tags",
+    "meta",
+    "return_direct",
+)
 
 
 class Export(NamedTuple):
     """A tool before any dialect, and the settings that it was exported with."""
 
     item: Tool
-    host: Host
+    host: Any
 
     def adopt(self, name: str) -> Tool:
         item, host = self
         if host.deps is None and host.approve is None and host.on_progress is None:
             return item if name == item.name else tool(item, name=name)
 
-        def prepare(arguments: Any, ctx: Context[Any]) -> Call | Result:
-            return item.prepare(
-                arguments, host.context(name, ctx.call_id, ctx.native, ctx.deps, ctx.progress)
-            )
+        own = Host([item], deps=host.deps, approve=host.approve, on_progress=host.on_progress)
+
+        def about(ctx: Context[Any]) -> dict[str, Any]:
+            return {"call_id": ctx.call_id, "native": ctx.native, "deps": ctx.deps}
 
         async def approval(call: Call) -> bool:
-            inner = prepare(dict(call.arguments), call.context)
-            return isinstance(inner, Result) or await inner.needs_approval()
+            return await own.question(item.name, dict(call.arguments), **about(call.context)) is not None
 
         async def handler(arguments: dict[str, Any], ctx: Context) -> Result:
+            answer = Answer.APPROVED if ctx.approved else Answer.NOT_ASKED
             async with adapting.unstoppable():
-                return await host.run(prepare(arguments, ctx), approved=True)
+                return await own.call(
+                    item.name, arguments, on_progress=ctx.progress, answer=answer, **about(ctx)
+                )
 
         return Tool.from_schema(
             handler,
             name=name,
             description=item.description,
             input_schema=item.input_schema,
-            approval=host.approve is None and (approval if callable(item.approval) else item.approval),
-            enabled=(lambda deps: host.offers(item, None, deps)) if item.enabled else None,
+            approval=approval if own.may_ask(item) else False,
+            enabled=(lambda deps: own.offers(item, deps=deps)) if item.enabled else None,
             **{option: getattr(item, option) for option in _KEPT},
         )
 
 
-def remember(native: Any, item: Tool, host: Host) -> None:
+def remember(native: Any, item: Tool, host: Any) -> None:
     native._toolcast_export = Export(item, host), _settings(native)
 
 

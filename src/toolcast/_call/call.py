@@ -14,51 +14,51 @@ from pydantic_core import to_json
 
 from toolcast._arguments import approval_view
 from toolcast._arguments.parse import Arguments
+from toolcast._call.plan import Plan
 from toolcast._context import Context
 from toolcast._result import Result
 
 if TYPE_CHECKING:
-    from toolcast._call.plan import Plan
     from toolcast._tool import Tool
 
 
 class Call:
     """A call whose arguments are valid and whose context is filled, and that has not run yet. Read-only."""
 
-    __slots__ = ("_context", "_keywords", "_plan", "_sent", "_tool", "_values", "_view")
+    __slots__ = ("_context", "_hidden", "_plan", "_sent", "_values", "_view")
 
-    _tool: Tool[..., Any]
     _plan: Plan
     _sent: Arguments
-    _values: dict[str, Any]
-    _keywords: dict[str, Any]  # The values, and the hidden parameters too.
+    _values: dict[str, Any]  # What the model sent, validated.
+    _hidden: dict[str, Any] | None  # The values of the context parameters.
     _context: Context[Any] | None
     _view: Mapping[str, Any]
 
     @property
     def tool(self) -> Tool[..., Any]:
         """The tool that is called."""
-        return self._tool
+        return self._plan.tool
 
     @property
     def arguments(self) -> Mapping[str, Any]:
-        """The model's arguments in their declared types, with defaults filled in."""
+        """The arguments in their declared types, with defaults and the values from `bind` filled in."""
         if not hasattr(self, "_view"):
-            values = approval_view.with_defaults(self._tool._definition.reader, self._values)
+            values = approval_view.with_defaults(self._plan.reader, self._values)
             # A copy, so that no predicate, approver or middleware can change what runs.
-            self._view = MappingProxyType({name: _copied(value) for name, value in values.items()})
+            copies = {name: _copied(value) for name, value in values.items()}
+            self._view = MappingProxyType(copies | self._plan.pinned)
         return self._view
 
     @property
     def context(self) -> Context[Any]:
         """The call's context."""
         if self._context is None:
-            self._context = Context(None, None, self._tool.name)
+            self._context = Context(None, None, self._plan.name)
         return self._context
 
     async def needs_approval(self) -> bool:
         """Whether the tool's `approval` covers this call. A predicate that returns None counts as yes."""
-        approval = self._tool.approval
+        approval = self._plan.approval
         if not callable(approval):
             return approval
         verdict = approval(self._fresh())
@@ -69,29 +69,39 @@ class Call:
     def _fresh(self) -> Call:
         """The same call, without whatever an earlier reader did to its copy of the arguments."""
         fresh = Call()
-        fresh._tool, fresh._plan, fresh._context = self._tool, self._plan, self.context
-        fresh._sent, fresh._values, fresh._keywords = self._sent, self._values, self._keywords
+        fresh._plan, fresh._context = self._plan, self.context
+        fresh._sent, fresh._values, fresh._hidden = self._sent, self._values, self._hidden
         return fresh
 
     @property
     def shown(self) -> dict[str, Any]:
-        """The arguments as JSON, for a person to approve: what was sent, with fixed defaults and no secrets.
-
-        It is not made from `arguments`, whose types may hide a field or make a new default at each validation.
-        """
+        """The values that will run, as JSON for a person to approve, with secrets masked."""
         return approval_view.shown(
-            self._tool._definition.reader, self._values, sent=self._sent, sent_to=self._tool._reader
+            self._plan.reader, self._values, sent=self._sent, sent_to=self.tool._reader
         )
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the name and of `shown`. An adapter keeps it over a pause, to tie the answer to them."""
+        return digest([self._plan.name, self.shown])
 
     def __str__(self) -> str:
         """`name({"argument": ...})`: `shown`, with control characters escaped."""
         shown = to_json(self.shown).decode()
         if not shown.isprintable():
             shown = "".join(c if c.isprintable() else f"\\u{ord(c):04x}" for c in shown)
-        return f"{self._tool.name}({shown})"
+        return f"{self._plan.name}({shown})"
 
     def __repr__(self) -> str:
         return f"<Call {self}>"
+
+
+def digest(data: Any) -> str:
+    """The same text for the same JSON data, in whichever order its keys come."""
+    import hashlib
+    import json
+
+    return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _copied(value: Any) -> Any:

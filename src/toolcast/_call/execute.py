@@ -1,122 +1,211 @@
-"""Runs the function itself: on the loop, in a thread or in an executor, within its timeout and its slots."""
+"""Runs the function itself, between its dependencies: on the loop, in a thread or in an executor."""
 
 from __future__ import annotations
 
 import functools
-import inspect
 import os
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from types import CoroutineType
-from typing import Any, TypeAlias
+from typing import Any
 
-from toolcast._call import messages
+from toolcast._call import shutdown
 from toolcast._call.call import Call
-from toolcast._call.loop import copy_variables, current_loop, is_stray_cancellation, run_blocking
-from toolcast._call.threads import submit
+from toolcast._call.concurrency import run_blocking, run_without_loop, wait
+from toolcast._call.dependencies import OpenProviders
+from toolcast._call.failures import ProviderFailed, result_for
+from toolcast._call.plan import Arrange, Caller
+from toolcast._call.providers import Dependencies, Step
+from toolcast._call.shield import Shield
+from toolcast._call.threads import CallThread, copy_variables, submit
 from toolcast._pickling import portable
-from toolcast._render.collect import MAX_RESULT_BYTES, TooLarge
-from toolcast._render.render import NoJsonForm, collect_async, render
+from toolcast._render.returns import Returns
 from toolcast._result import Result
 
-Passthrough: TypeAlias = tuple[type[BaseException], ...]
-
-GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the answer goes out.
 _FINAL = frozenset({str, dict, list, int, float, bool, type(None), Result})
 
 
-class _Attempt:
-    """How far a call under a timeout or a concurrency limit has got."""
+class Run:
+    """How far one run of the function has got, for whoever may stop waiting for it.
 
-    started = False
-    thread: Future[Any] | None = None
+    Attributes:
+        started: Whether it has its slot.
+        abandoned: Whether the caller has stopped waiting.
+        in_thread: Whether sync code has begun, which cannot be stopped.
+        worker: The thread or executor job that does the rest of the work, and may outlive the task.
+        on_worker: Told of that job.
+    """
+
+    started = abandoned = in_thread = False
+    worker: Future[Any] | None = None
+    on_worker: Callable[[Future[Any]], None] | None = None
+
+
+class Abandoned(Exception):
+    """Raised inside the providers of a call that timed out or was cancelled before its function could end."""
+
+
+async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
+    """Open the dependencies, run the function, render its result, and close them again."""
+    plan = call._plan
+    try:
+        if plan.dependencies is not None:
+            return await _with_dependencies(call, plan.dependencies, caller, run or Run())
+        if not plan.is_async:
+            return await _run_job(_Job.of(call, run or Run()), call, caller)
+        if plan.arrange is None and not plan.pinned:  # The usual call, which saves `_bind`'s microsecond.
+            value = plan.fn(**call._values, **call._hidden) if call._hidden else plan.fn(**call._values)
+        else:
+            value = _bind(plan.fn, plan.arrange, call._values | plan.pinned, call._hidden or {})()
+        if type(value) is CoroutineType:
+            value = await value
+        if type(value) in _FINAL:
+            return plan.returns.render(value)
+        return await _finish(value, plan.returns, run or Run())
+    except BaseException as raised:
+        error = raised
+    return result_for(error, plan, caller.passthrough, "running")
+
+
+def _bind(
+    fn: Callable[..., Any], arrange: Arrange | None, values: dict[str, Any], hidden: dict[str, Any]
+) -> Callable[[], Any]:
+    positional, keywords = ((), values | hidden) if arrange is None else arrange(values, hidden)
+    return functools.partial(fn, *positional, **keywords)
 
 
 class _Job:
-    """A sync function and its arguments, to be run in another thread or process."""
+    """A function, its arguments and the providers that open beside it, perhaps in another thread or process."""
 
-    def __init__(self, fn: Callable[..., Any], keywords: dict[str, Any], unique: bytes = b"") -> None:
-        self._fn, self._keywords = fn, keywords
-        self._variables = copy_variables()
-        self.abandoned = False
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        arrange: Arrange | None,
+        values: dict[str, Any],
+        hidden: dict[str, Any],
+        returns: Returns,
+    ) -> None:
+        self.fn, self.arrange, self.values, self.hidden, self.returns = fn, arrange, values, hidden, returns
+        self.steps: tuple[Step, ...] = ()
+        self.provided: dict[int, Any] = {}  # By providers that are open already.
+        self.wanted: tuple[tuple[tuple[str, int], ...], ...] = (
+            (),
+            (),
+        )  # As arguments, and as hidden parameters.
+        self.deps: Any = None
+        self.run = Run()
+
+    @classmethod
+    def of(cls, call: Call, run: Run) -> _Job:
+        plan = call._plan
+        job = cls(plan.fn, plan.arrange, call._values | plan.pinned, call._hidden or {}, plan.returns)
+        job.run = run
+        return job
+
+    def call_function(self) -> Any:
+        if self.run.abandoned:
+            raise Abandoned("the call was given up before it began")
+        values, hidden = self.values, self.hidden
+        if self.provided:
+            values = values | {name: self.provided[number] for name, number in self.wanted[0]}
+            hidden = hidden | {name: self.provided[number] for name, number in self.wanted[1]}
+        return _bind(self.fn, self.arrange, values, hidden)()
+
+    def call_and_render(self) -> Any:
+        """The result, or whatever is left to await. Rendering is here because it may run a generator."""
+        value = self.call_function()
+        return value if _is_async(value) else self.render(value)
+
+    def render(self, value: Any) -> Result:
+        gave_up = False
+
+        def abandoned() -> bool:
+            nonlocal gave_up
+            return (gave_up := self.run.abandoned)
+
+        result = self.returns.render(value, abandoned)
+        if gave_up:  # A generator has done only part of its work, which must not be committed.
+            raise Abandoned("the call was given up while its result was being read")
+        return result
 
     def __call__(self) -> Any:
-        return self._variables.run(self.run)
+        if not self.steps:
+            return self.call_and_render()
 
-    def run(self) -> Any:
-        """The result, or whatever is left to await. Rendering is here because it may run a generator."""
-        value = self._fn(**self._keywords)
-        return value if _is_async(value) else render(value, lambda: self.abandoned)
+        async def body(providers: OpenProviders) -> Result:
+            value = self.call_and_render()
+            return run_blocking(_finish(value, self.returns, self.run)) if _is_async(value) else value
+
+        with shutdown.holding_up_exit():
+            return run_without_loop(
+                OpenProviders(self.provided, self.deps, None, None).around(self.steps, body)
+            )
+
+    def __getstate__(self) -> dict[str, Any]:
+        steps = tuple(step._replace(fn=portable(step.fn)) for step in self.steps)
+        # Dask runs equal tasks only once. Two equal refunds are still two refunds.
+        changes = {"fn": portable(self.fn), "steps": steps, "run": Run(), "unique": os.urandom(16)}
+        return vars(self) | changes | {"deps": self.deps if any(step.given for step in steps) else None}
+
+
+class _WithVariables:
+    """A job that runs with the caller's context variables, unless it goes to another process."""
+
+    def __init__(self, job: Callable[[], Any]) -> None:
+        self._job, self._variables = job, copy_variables()
+
+    def __call__(self) -> Any:
+        return self._variables.run(self._job)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Dask runs equal tasks only once. Two equal refunds are still two refunds.
-        return _Job, (portable(self._fn), self._keywords, os.urandom(16))
+        return _WithVariables, (self._job,)
 
 
-async def execute(call: Call, passthrough: Passthrough, attempt: _Attempt | None, inline: bool) -> Result:
-    plan = call._plan
-    try:
-        fn, keywords = plan.fn, call._keywords
-        if plan.arrange is not None:
-            args, keywords = plan.arrange(keywords)
-            fn = functools.partial(fn, *args)
-        if plan.is_async:
-            value = fn(**keywords)
-            if type(value) is CoroutineType:
-                value = await value
-            if type(value) is str or type(value) in _FINAL:
-                return render(value)
-        else:
-            job = _Job(fn, keywords)
-            value = job.run() if inline else await _in_worker(job, call._tool.executor, attempt)
-            if type(value) is Result:
-                return value
-        return run_blocking(_finish(value, None)) if inline else await _finish(value, attempt)
-    except BaseException as error:
-        return contain(error, plan.name, passthrough, started=True)
-
-
-def contain(error: BaseException, name: str, passthrough: Passthrough, *, started: bool) -> Result:
-    """The result for an exception. The host's control flow and a real cancellation are raised again."""
-    is_failure = isinstance(error, (Exception, SystemExit)) or is_stray_cancellation(error)
-    if isinstance(error, passthrough) or not is_failure:
-        raise error
-    if isinstance(error, TooLarge):
-        return messages.too_large(name, MAX_RESULT_BYTES)
-    if isinstance(error, NoJsonForm):
-        return messages.unreadable(name, error.__cause__ or error)
-    return messages.failed(name, error, started=started)
+async def _run_job(job: _Job, call: Call, caller: Caller) -> Result:
+    value = job() if caller.inline else await _in_worker(job, call._plan.executor, job.run)
+    if isinstance(value, Result):
+        return value
+    finishing = _finish(value, job.returns, job.run)
+    return run_blocking(finishing) if caller.inline else await finishing
 
 
 def _is_async(value: Any) -> bool:
     return type(value) not in _FINAL and issubclass(type(value), (Awaitable, AsyncIterator))
 
 
-async def _finish(value: Any, attempt: _Attempt | None) -> Result:
-    """Await what a sync wrapper handed back, and collect a generator."""
+async def _finish(value: Any, returns: Returns, run: Run, providers: OpenProviders | None = None) -> Result:
+    """Await what is left to await, and render it. A sync generator may block, so it is read in a thread."""
     while _is_async(value):
-        value = await (value if inspect.isawaitable(value) else collect_async(value))
-    if not issubclass(type(value), Iterator):
-        return render(value)
-    result: Result = await _in_worker(_Job(lambda: value, {}), None, attempt)
+        if not isinstance(value, Awaitable):
+            return await returns.render_async(value)
+        value = await value
+    if (
+        not issubclass(type(value), Iterator) or providers
+    ):  # What a provider opened may be tied to this thread.
+        return returns.render(value)
+    result: Result = await _in_worker(lambda: returns.render(value, lambda: run.abandoned), None, run)
     return result
 
 
-async def _in_worker(job: _Job, executor: Any, attempt: _Attempt | None) -> Any:
-    future = submit(job) if executor is None else executor.submit(job)
-    if attempt:
-        attempt.thread = future
+async def _in_worker(job: Callable[[], Any], executor: Any, run: Run) -> Any:
+    future = run.worker = (submit if executor is None else executor.submit)(_WithVariables(job))
+    run.in_thread = True
+    if run.on_worker:
+        run.on_worker(future)
     try:
-        await current_loop().wait(future)
+        await wait(future)
     except BaseException:
-        job.abandoned = True
+        run.abandoned = True
         # Another library's future may report a cancellation while the work goes on.
         if executor is None or any(
             c.__module__.endswith(("futures.thread", "futures.process")) for c in type(executor).__mro__
         ):
             future.cancel()
         raise
+    return _outcome_of(future)
+
+
+def _outcome_of(future: Future[Any]) -> Any:
     if future.cancelled():
         raise BrokenExecutor("the executor cancelled the call")
     try:
@@ -125,44 +214,60 @@ async def _in_worker(job: _Job, executor: Any, attempt: _Attempt | None) -> Any:
         raise RuntimeError("the tool raised StopIteration") from error
 
 
-async def execute_limited(call: Call, passthrough: Passthrough) -> Result:
-    """`execute`, for a tool with a timeout or a concurrency limit."""
-    tool, attempt = call._tool, _Attempt()
-    if tool.timeout is None:
-        return await _in_slot(call, passthrough, attempt)
-    # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.
-    loop, deadline = current_loop(), time.monotonic() + tool.timeout
-    done: Future[Result] = Future()
-    cancel = loop.start(lambda: _in_slot(call, passthrough, attempt), done)
+async def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, run: Run) -> Result:
+    plan, job = call._plan, _Job.of(call, run)
+    steps = _with_context(dependencies, call) if dependencies.context else dependencies.steps
+    job.wanted = dependencies.for_arguments, dependencies.for_hidden
+    job.deps = call._context and call._context.deps
+    if plan.executor is not None:
+        job.steps = tuple(step for step in steps if step.number not in dependencies.on_loop)
+        steps = tuple(step for step in steps if step.number in dependencies.on_loop)
+    elif not dependencies.may_await:
+        job.steps, steps = steps, ()
+    if not steps:  # One job does it all, and ends by itself whatever becomes of the event loop.
+        return await _run_job(job, call, caller)
+
+    async def body(providers: OpenProviders) -> Result:
+        if plan.is_async:
+            value = job.call_function()
+        elif plan.executor is None:
+            run.in_thread = True
+            value = await providers.run_sync(job.call_and_render)
+        else:
+            run.in_thread = True
+            value = _outcome_of(await providers.ended(plan.executor.submit(_WithVariables(job))))
+        if type(value) is CoroutineType:
+            value = await value
+        elif isinstance(value, Result):
+            return value
+        return (
+            plan.returns.render(value)
+            if type(value) in _FINAL
+            else await _finish(value, plan.returns, run, providers)
+        )
+
+    import anyio
+
+    needs_thread = (dependencies.has_sync_steps or not plan.is_async) and not caller.inline
+    thread, shield = CallThread() if needs_thread else None, Shield(anyio.CancelScope())
+    shutdown.OPEN_CALLS.add(job)
     try:
-        await loop.checkpoint()  # Work that never has to wait is done by now, and needs no timer.
-        if done.done() or await loop.wait(done, max(deadline - time.monotonic(), 0)):
-            if done.cancelled():  # By the tool itself, or as the event loop shuts down.
-                return messages.failed(tool.name, RuntimeError("the tool's task was cancelled"), started=True)
-            return done.result()
+        with shield.scope:
+            return await OpenProviders(job.provided, job.deps, thread, shield).around(steps, body)
+        raise AssertionError("nobody cancels this scope")
     finally:
-        cancel()
-    await loop.wait(done, GRACE_SECONDS)
-    thread = attempt.thread
-    started = attempt.started and not (thread and thread.cancelled())
-    return messages.timed_out(
-        tool.name, tool.timeout, started=started, stopped=done.cancelled() and not thread
-    )
+        shutdown.OPEN_CALLS.discard(job)
+        if thread:
+            thread.close()
 
 
-async def _in_slot(call: Call, passthrough: Passthrough, attempt: _Attempt) -> Result:
-    slots = call._tool._slots
-    if slots and (ticket := slots.request()):
-        try:
-            await current_loop().wait(ticket)
-        except BaseException:
-            slots.withdraw(ticket)
-            raise
-    attempt.started = True
+def _with_context(dependencies: Dependencies, call: Call) -> tuple[Step, ...]:
+    """The steps, with their context parameters filled for this call."""
+    steps = list(dependencies.steps)
     try:
-        return await execute(call, passthrough, attempt, False)
-    finally:
-        if slots and attempt.thread:  # An abandoned thread keeps its slot until it ends.
-            attempt.thread.add_done_callback(lambda _: slots.release())
-        elif slots:
-            slots.release()
+        for number, hidden in dependencies.context.items():
+            filled = {each.name: each.value(call.context) for each in hidden}
+            steps[number] = steps[number]._replace(given=steps[number].given | filled)
+    except Exception as error:
+        raise ProviderFailed(error, "before") from None
+    return tuple(steps)

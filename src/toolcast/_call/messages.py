@@ -4,31 +4,41 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from pydantic_core import ValidationError
 
 from toolcast._arguments.explain import explain_unseen, faults_of, nearest
 from toolcast._arguments.parse import Refused
-from toolcast._errors import ToolError
-from toolcast._frameworks import lineage
+from toolcast._call.outcome import Failure, Status
+from toolcast._frameworks import message_for_model
 from toolcast._jsonschema.refs import Document
-from toolcast._jsonschema.walk import Schema, show_path
+from toolcast._jsonschema.walk import show_path
 from toolcast._render.collect import MAX_RESULT_BYTES
-from toolcast._result import Result
 
 if TYPE_CHECKING:
     import logging
 
 MAX_ERROR_CHARACTERS = 2000
-# Frameworks' own ways to say "tell the model this".
-_MEANT_FOR_MODEL = {
-    ("pydantic_ai", "ModelRetry"),
-    ("pydantic_ai", "ToolFailed"),
-    ("langchain_core", "ToolException"),
-    ("mcp", "ToolError"),
-    ("fastmcp", "ToolError"),
-}
+
+
+class ToolError(Exception):
+    """Raise this in a tool to tell the model what went wrong.
+
+    The message goes to the model as an error result, the run goes on, and nothing is logged.
+    """
+
+    @classmethod
+    def invalid(
+        cls, tool_name: str, error: ValidationError, schema: dict[str, Any] | None = None
+    ) -> ToolError:
+        """Word the failure of a pydantic validation that a tool does itself, like any other bad call.
+
+        With the tool's input `schema`, a message that might quote a secret field is left out.
+        """
+        return cls(
+            invalid_arguments(tool_name, explain_unseen(faults_of(error), Document(schema or {}))).text
+        )
 
 
 def logger() -> logging.Logger:
@@ -37,9 +47,9 @@ def logger() -> logging.Logger:
     return logging.getLogger("toolcast")
 
 
-def _error(text: str, exception: BaseException | None = None) -> Result:
+def _error(status: Status, text: str, exception: BaseException | None = None) -> Failure:
     text = text if text.isascii() else text.encode(errors="backslashreplace").decode()
-    return Result(text, True, None, exception)
+    return Failure(status, text, exception)
 
 
 def shorten(text: str, length: int) -> str:
@@ -47,35 +57,42 @@ def shorten(text: str, length: int) -> str:
     return text if text.isprintable() else repr(text)[1:-1][:length]
 
 
-def refused(name: str, refusal: Refused) -> Result:
+def invalid_arguments(name: str, refusal: Refused) -> Failure:
     text, shown = f"Invalid arguments for {name}; it did not run.", 0
     for path, problem in refusal.problems:
         line = f"\n- {shorten(show_path(path), 120) or 'arguments'}: {shorten(problem, 600)}"
         if len(text) + len(line) > MAX_ERROR_CHARACTERS - 40:
             break
         text, shown = text + line, shown + 1
-    return _error(f"{text}\n(There are more problems.)" if refusal.total > shown else text)
+    return _error("invalid", f"{text}\n(There are more problems.)" if refusal.total > shown else text)
 
 
-def invalid(name: str, error: ValidationError, schema: Schema) -> Result:
-    return refused(name, explain_unseen(faults_of(error), Document(schema)))
+refused = invalid_arguments
 
 
-def unknown_tool(name: object, names: Iterable[str]) -> Result:
-    return _error(f"Unknown tool {shorten(str(name), 80)}. {nearest(str(name), names)}".strip())
+def unknown_tool(name: object, names: Iterable[str]) -> Failure:
+    return _error("unknown", f"Unknown tool {shorten(str(name), 80)}. {nearest(str(name), names)}".strip())
 
 
-def disabled(name: str) -> Result:
-    return _error(f"{name} is not available now; it did not run.")
+def disabled(name: str) -> Failure:
+    return _error("disabled", f"{name} is not available now; it did not run.")
 
 
-def not_approved(name: str, *, asked: bool) -> Result:
+def not_approved(name: str, *, asked: bool) -> Failure:
     if asked:
-        return _error(f"The call to {name} was not approved; it did not run.")
-    return _error(f"{name} needs approval, and there is no way to ask for it here; it did not run.")
+        return _error("refused", f"The call to {name} was not approved; it did not run.")
+    return _error(
+        "refused", f"{name} needs approval, and there is no way to ask for it here; it did not run."
+    )
 
 
-def timed_out(name: str, seconds: float, *, started: bool, stopped: bool) -> Result:
+def changed_since_approval(name: str) -> Failure:
+    return _error(
+        "refused", f"{name} did not run: its arguments now have other values than those that were approved."
+    )
+
+
+def timed_out(name: str, seconds: float, *, started: bool, stopped: bool) -> Failure:
     if not started:
         outcome = "while waiting for its turn; it did not run."
     elif stopped:
@@ -84,35 +101,59 @@ def timed_out(name: str, seconds: float, *, started: bool, stopped: bool) -> Res
         )
     else:
         outcome = "and could not be stopped, so the outcome is unknown. Check before you call it again."
-    return _error(f"{name} timed out after {seconds:g} s {outcome}", TimeoutError(f"{name} timed out"))
+    return _error(
+        "timed_out", f"{name} timed out after {seconds:g} s {outcome}", TimeoutError(f"{name} timed out")
+    )
 
 
-def too_large(name: str, limit: int) -> Result:
-    return _error(f"{name} did run, but its result is over the limit of {limit >> 20} MiB. Ask for less.")
+def too_large(name: str, *, rolled_back: bool = False) -> Failure:
+    limit = f"is over the limit of {MAX_RESULT_BYTES >> 20} MiB"
+    return _error("crashed", f"{_ran_but(name, limit, rolled_back)}. Ask for less.")
 
 
-def unreadable(name: str, error: BaseException) -> Result:
-    return _logged(f"{name} did run, but its result has no JSON form", error)
+def no_json_form(name: str, error: BaseException, *, rolled_back: bool) -> Failure:
+    return _logged(_ran_but(name, "has no JSON form", rolled_back), error)
 
 
-def failed(name: str, error: BaseException, *, started: bool) -> Result:
+def _ran_but(name: str, fault: str, rolled_back: bool) -> str:
+    return (
+        f"{name} did run, but its result {fault}"
+        + rolled_back * ", so any transaction of its was rolled back"
+    )
+
+
+def text_for_model(error: BaseException) -> str | None:
+    """The message of an exception that is meant for the model."""
+    cause = _without_groups(error)
+    return str(cause) if isinstance(cause, ToolError) else message_for_model(cause)
+
+
+def _without_groups(error: BaseException) -> BaseException:
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:  # From a task group.
+        error = error.exceptions[0]
+    return error
+
+
+Stage: TypeAlias = Literal["before", "running", "closing"]
+_INTERNAL_ERROR: dict[Stage, str] = {
+    "before": "{} did not run, because of an internal error",
+    "running": "{} failed with an internal error",
+    "closing": "{} failed with an internal error as it was finishing, so its changes may not have been saved",
+}
+
+
+def failed(name: str, error: BaseException, stage: Stage) -> Failure:
     """The result for an exception. Only one that is meant for the model shows its text."""
     if isinstance(error, Refused):
-        return refused(name, error)
-    cause = error
-    while isinstance(cause, BaseExceptionGroup) and len(cause.exceptions) == 1:  # From a task group.
-        cause = cause.exceptions[0]
-    if isinstance(cause, ToolError) or not _MEANT_FOR_MODEL.isdisjoint(lineage(type(cause))):
-        message = str(cause).strip() or f"{name} failed."
-        return (
-            _error(message, cause) if len(message) <= MAX_RESULT_BYTES else too_large(name, MAX_RESULT_BYTES)
-        )
-    if started:
-        return _logged(f"{name} failed with an internal error", error)
-    return _logged(f"{name} did not run, because of an internal error", error)
+        return invalid_arguments(name, error)
+    if (text := text_for_model(error)) is None:
+        return _logged(_INTERNAL_ERROR[stage].format(name), error)
+    if len(text) > MAX_RESULT_BYTES:
+        return too_large(name)
+    return _error("error", text.strip() or f"{name} failed.", _without_groups(error))
 
 
-def _logged(sentence: str, error: BaseException) -> Result:
+def _logged(sentence: str, error: BaseException) -> Failure:
     text = f"{sentence} (id {os.urandom(4).hex()})."
     logger().error("%s", text, exc_info=error)
-    return _error(text, error)
+    return _error("crashed", text, error)

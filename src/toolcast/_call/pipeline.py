@@ -1,71 +1,98 @@
 """The one path of every call, in two halves.
 
-`prepare`: decode the dialect, validate, fill the context. `run`: approval, middleware, the function.
+`prepare`: preprocess, decode the dialect, validate, fill the context.
+`run`: approval, middleware, dependencies and the function, the result's budget, observers.
 """
 
 from __future__ import annotations
 
+import contextlib
 import inspect
-from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any
+import time
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from typing import Any
 
-from toolcast._arguments.parse import Arguments
-from toolcast._call import messages
-from toolcast._call.call import Approve, Call
-from toolcast._call.execute import Passthrough, contain, execute, execute_limited
-from toolcast._call.loop import in_thread, run_blocking
+from toolcast._arguments.parse import Arguments, Refused, as_text, parse_arguments
+from toolcast._call import messages, observers
+from toolcast._call.approval import refusal_of
+from toolcast._call.call import Call
+from toolcast._call.concurrency import in_thread, is_cancellation, run_blocking, run_without_loop
+from toolcast._call.execute import execute
+from toolcast._call.failures import result_for
+from toolcast._call.limits import execute_within_limits
+from toolcast._call.outcome import Failure, Outcome, Status, status_of
+from toolcast._call.plan import INLINE, NO_LAYERS, NOBODY, Answer, Caller, Layers, Plan
 from toolcast._call.progress import Relay
 from toolcast._context import Context, PerCall
-from toolcast._introspect.callables import is_async
+from toolcast._render.budget import cut
 from toolcast._render.render import render
 from toolcast._result import Result
 
-if TYPE_CHECKING:
-    from toolcast._tool import Tool
+_LARGE = 256 << 10  # Longer arguments are read in a thread, so that a repair cannot hold up other callers.
 
 
-def prepare(
-    tool: Tool[..., Any], arguments: Arguments, context: Context[Any] | None = None, rounded: bool = False
-) -> Call | Result:
-    """The first half of `invoke`: a valid call, or the error result. Nothing runs.
+def attempt(
+    plan: Plan, arguments: Arguments, context: Context[Any] | None, caller: Caller
+) -> Coroutine[Any, Any, Result]:
+    """Both halves. Neither this nor `run` is a coroutine itself, so a plain tool pays for no step that it skips."""
+    if type(arguments) is not str:
+        with contextlib.suppress(Exception):  # `prepare` meets the same fault, and words it.
+            arguments = as_text(arguments)
+        if type(arguments) is not bytes:
+            return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
+    if len(arguments) > _LARGE:
+        return _attempt_large(plan, arguments, context, caller)
+    return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
 
-    Args:
-        arguments: JSON text, bytes or a mapping.
-        context: The call's deps, id and native context.
-        rounded: Whether the host has put every number through a float, as JavaScript does.
-    """
-    plan = tool._plan
+
+async def _attempt_large(
+    plan: Plan, arguments: Arguments, context: Context[Any] | None, caller: Caller
+) -> Result:
+    return await run(await in_thread(prepare, plan, arguments, context, caller.rounds_numbers), caller)
+
+
+def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, rounded: bool) -> Call | Result:
+    """A valid call, or the error result. Nothing runs."""
+    hidden = None
     try:
         if context is not None or plan.needs_context:
-            context = _own(context, plan.name)
+            context = own_context(context, plan.name, copy=bool(plan.approval))
             if plan.enabled is not None and not is_enabled(plan.enabled, context.deps):
-                return messages.disabled(plan.name)
+                return rejected(messages.disabled(plan.name), plan.name, context, plan.layers)
+            if plan.layers.preprocess:
+                arguments = preprocessed(plan, arguments)
         read = plan.read  # Python calls a local faster than a slot.
-        keywords = values = read(arguments, rounded)
-        if plan.hidden:
-            keywords = values.copy()
-            for hidden in plan.hidden:
-                keywords[hidden.name] = hidden.value(context)  # type: ignore[arg-type]
-    except Exception as error:
-        return messages.failed(plan.name, error, started=False)
+        values = read(arguments, rounded)
+        if plan.needs_context:
+            assert context is not None
+            if plan.forward:
+                return plan.forward(values, context, rounded)
+            if plan.bound and (taken := sorted(plan.bound.intersection(values))):
+                raise Refused([((name,), "unknown name; leave it out") for name in taken])
+            hidden = {each.name: each.value(context) for each in plan.hidden}
+    except (Exception, SystemExit) as error:
+        return rejected(messages.failed(plan.name, error, "before"), plan.name, context, plan.layers)
     call = Call()  # An `__init__` would be a twentieth of the whole.
-    call._tool = tool
     call._plan = plan
     call._sent = arguments
     call._values = values
-    call._keywords = keywords
+    call._hidden = hidden
     call._context = context
     return call
 
 
-def check(tool: Tool[..., Any], arguments: Arguments, *, rounded: bool = False) -> Result | None:
-    """The error result if these arguments are invalid. For a host that asks before it has a context."""
-    plan = tool._plan
-    try:
-        plan.read(arguments, rounded)
-    except Exception as error:
-        return messages.failed(plan.name, error, started=False)
-    return None
+def preprocessed(plan: Plan, arguments: Arguments) -> Arguments:
+    """The arguments after each `preprocess`. If none changed them, they keep their exact digits."""
+    text = as_text(arguments)
+    if not isinstance(current := parse_arguments(text), dict):
+        return text
+    before = as_text(current)
+    for preprocess in plan.layers.preprocess:
+        changed = preprocess(plan.name, current)
+        if not isinstance(changed, Mapping):
+            raise TypeError(f"preprocess must return the arguments, and returned {type(changed).__name__}")
+        current = dict(changed)
+    return text if (after := as_text(current)) == before else after
 
 
 def is_enabled(predicate: Callable[[Any], object], deps: Any) -> bool:
@@ -75,105 +102,149 @@ def is_enabled(predicate: Callable[[Any], object], deps: Any) -> bool:
     return bool(verdict)
 
 
-def _own(context: Context[Any] | None, name: str) -> Context[Any]:
+def is_offered(name: str, enabled: Callable[[Any], object] | None, deps: Any, native: Any) -> bool:
+    """Whether the model may know of a tool. A predicate that raises hides it."""
+    try:
+        return enabled is None or is_enabled(enabled, deps.fn(native) if type(deps) is PerCall else deps)
+    except Exception:
+        messages.logger().exception("Hiding %s, because its enabled predicate failed", name)
+        return False
+
+
+def unknown(
+    name: object, tools: Iterable[tuple[str, Any]], context: Context[Any] | None, layers: Layers
+) -> Failure:
+    """The result for a name that is none of these tools, which are given by name and `enabled`."""
+    deps, native = (context.deps, context.native) if context else (None, None)
+    offered = (known for known, enabled in tools if is_offered(known, enabled, deps, native))
+    return rejected(messages.unknown_tool(name, offered), str(name), context, layers)
+
+
+def own_context(context: Context[Any] | None, name: str, *, copy: bool = False) -> Context[Any]:
     """This call's context, with its deps worked out. The caller's own is never changed."""
     if context is None:
         return Context(None, None, name)
-    deps = context.deps
+    deps = context._deps
     if type(deps) is PerCall:
         deps = deps.fn(context.native)
-    elif context.tool_name == name and not context._listeners:
+    elif context.tool_name == name and not (context._listeners or copy or context._approved):
         return context
     own = Context(deps, context.call_id, name, context.native)
     own._listeners = context._listeners
     return own
 
 
-def run(
-    call: Call | Result,
-    approve: Approve | None,
-    approved: bool,
-    passthrough: Passthrough,
-    inline: bool = False,
-) -> Coroutine[Any, Any, Result]:
-    # Not a coroutine itself, so that a tool with no options pays for no layer that it does not use.
-    if type(call) is not Call:
-        return _ready(call)
-    if call._plan.plain and (call._context is None or not call._context._listeners):
-        return execute(call, passthrough, None, inline)
-    return _run_layers(call, approve, approved, passthrough, inline)
+def rejected(failure: Failure, name: str, context: Context[Any] | None, layers: Layers) -> Failure:
+    """A failure from before there was a `Call`, with what `run` needs to cut it and to report it."""
+    if layers.observers or layers.max_result_chars:
+        try:
+            context = own_context(context, name)
+        except Exception:  # `per_call` could not tell who is calling.
+            context = Context(None, context.call_id, name, context.native) if context else Context()
+        failure.attempt = name, context, layers
+    return failure
 
 
-async def _ready(result: Any) -> Any:
+def run(call: Call | Result, caller: Caller) -> Coroutine[Any, Any, Result]:
+    """The result of what `prepare` gave."""
+    if (
+        type(call) is Call
+        and call._plan.is_plain
+        and caller.answer is Answer.NOT_ASKED
+        and caller.max_result_chars is None
+        and (call._context is None or not call._context._listeners or not call._plan.takes_context)
+    ):
+        return (
+            execute(call, caller)
+            if call._plan.slots is None or caller.inline
+            else execute_within_limits(call, caller)
+        )
+    return _run_and_report(call, caller)
+
+
+def run_sync(call: Call | Result, caller: Caller) -> Result:
+    """`run`, from sync code. Where nothing has to wait, a sync tool runs in the caller's thread."""
+    if isinstance(call, Call):
+        plan = call._plan
+        if not plan.can_run_inline:
+            return run_blocking(run(call, caller))
+        if plan.dependencies and plan.dependencies.may_await:
+            return run_blocking(run(call, caller._replace(inline=True)))
+    return run_without_loop(run(call, INLINE if caller is NOBODY else caller._replace(inline=True)))
+
+
+async def _run_and_report(call: Call | Result, caller: Caller) -> Result:
+    began = time.perf_counter()
+    if isinstance(call, Call):
+        name, context, layers = call._plan.name, call.context, call._plan.layers
+    elif isinstance(call, Failure) and call.attempt:
+        (name, context, layers), call.attempt = call.attempt, None
+    else:
+        name, context, layers = "", Context(), NO_LAYERS
+
+    async def report(status: Status, result: Result | None) -> None:
+        if layers.observers:
+            valid = call if isinstance(call, Call) else None
+            outcome = Outcome(status, name, context, valid, result, time.perf_counter() - began)
+            await observers.notify(layers.observers, outcome, inline=caller.inline)
+
+    try:
+        result = await _run_if_approved(call, caller) if isinstance(call, Call) else call
+    except BaseException as error:
+        # A pause is not the end of a call, so it is not reported. A framework's own tool error is.
+        if is_cancellation(error) or isinstance(error, KeyboardInterrupt):
+            await report("cancelled", None)
+        elif messages.text_for_model(error) is not None:
+            await report("error", messages.failed(name, error, "running"))
+        raise
+    status = status_of(result)
+    for limit in sorted(filter(None, (layers.max_result_chars, caller.max_result_chars)))[:1]:
+        result = cut(result, limit)
+    await report(status, result)
     return result
 
 
-def run_sync(call: Call | Result, approve: Approve | None, passthrough: Passthrough) -> Result:
-    if isinstance(call, Call) and (call._plan.is_async or not call._plan.plain):
-        return run_blocking(run(call, approve, False, passthrough))
-    # Nothing here waits, so the function runs in the caller's thread, without an event loop.
-    try:
-        run(call, approve, False, passthrough, True).send(None)
-    except StopIteration as finished:
-        result: Result = finished.value
-        return result
-    raise AssertionError("an inline call was suspended")
-
-
-async def _run_layers(
-    call: Call, approve: Approve | None, approved: bool, passthrough: Passthrough, inline: bool
-) -> Result:
-    tool = call._tool
-    if tool.approval and approved is not True and (refusal := await _gate(call, approve, passthrough)):
+async def _run_if_approved(call: Call, caller: Caller) -> Result:
+    is_gated = call._plan.approval or caller.answer is Answer.REFUSED
+    if is_gated and (refusal := await _gate(call, caller)):
         return refusal
-    context = call._context
-    if context is None or not (listeners := context._listeners):
-        return await _proceed(call, 0, passthrough, inline)
-    relay = Relay(listeners, inline)
+    context = call.context
+    if not (listeners := context._listeners):
+        return await _proceed(call, 0, caller)
+    relay = Relay(listeners, caller.inline)
     context._listeners = (relay,)
     try:
-        result = await _proceed(call, 0, passthrough, inline)
+        result = await _proceed(call, 0, caller)
         await relay.flush()
         return result
     finally:
         relay.close()
 
 
-async def _gate(call: Call, approve: Approve | None, passthrough: Passthrough) -> Result | None:
-    """The refusal, or None if the call may run. Every failure here refuses."""
-    name = call._tool.name
+async def _gate(call: Call, caller: Caller) -> Failure | None:
     try:
-        if not await call.needs_approval():
-            return None
-        if approve is None:
-            return messages.not_approved(name, asked=False)
-        # A sync callback may wait for a person, so it gets a thread.
-        verdict = approve(call._fresh()) if is_async(approve) else await in_thread(approve, call._fresh())
-        if inspect.isawaitable(verdict):
-            verdict = await verdict
-    except BaseException as error:
-        return contain(error, name, passthrough, started=False)
-    return None if verdict is True else messages.not_approved(name, asked=True)
+        return await refusal_of(call, caller)
+    except BaseException as raised:  # Every failure here refuses.
+        error = raised
+    failure = result_for(error, call._plan, caller.passthrough, "before")
+    if failure.status == "error":  # An approver's `ToolError` is a no with a reason.
+        failure.status = "refused"
+    return failure
 
 
-def _proceed(call: Call, depth: int, passthrough: Passthrough, inline: bool) -> Coroutine[Any, Any, Result]:
-    tool = call._tool
-    if depth < len(tool._middleware):
-        return _through(call, depth, passthrough)
-    if tool.timeout is None and tool.max_concurrency is None:
-        return execute(call, passthrough, None, inline)
-    return execute_limited(call, passthrough)
+def _proceed(call: Call, depth: int, caller: Caller) -> Coroutine[Any, Any, Result]:
+    if depth < len(call._plan.layers.middleware):
+        return _through_middleware(call, depth, caller)
+    return execute(call, caller) if caller.inline else execute_within_limits(call, caller)
 
 
-async def _through(call: Call, depth: int, passthrough: Passthrough) -> Result:
-    middleware = call._tool._middleware[depth]
+async def _through_middleware(call: Call, depth: int, caller: Caller) -> Result:
+    middleware = call._plan.layers.middleware[depth]
     try:
-        result = await middleware(
-            call._fresh(),
-            lambda: _proceed(call, depth + 1, passthrough, False),
-        )
+        result = await middleware(call._fresh(), lambda: _proceed(call, depth + 1, caller))
         if not isinstance(result, Result):
             raise TypeError(f"middleware {middleware!r} returned {type(result).__name__}, not a Result")
-        return render(result)
-    except BaseException as error:
-        return contain(error, call._tool.name, passthrough, started=True)
+        return result if isinstance(result, Failure) else render(result)
+    except BaseException as raised:
+        error = raised
+    return result_for(error, call._plan, caller.passthrough, "running")

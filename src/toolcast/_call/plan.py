@@ -1,22 +1,111 @@
-"""What each call of one tool needs, worked out once."""
+"""All that the pipeline knows of a tool and of its caller, worked out before any call."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from toolcast._introspect.callables import is_async
+import enum
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
+    from toolcast._arguments.reader import Reader, Values
+    from toolcast._call.approval import OpenQuestions
+    from toolcast._call.call import Approve, Call, Middleware
+    from toolcast._call.outcome import Observer
+    from toolcast._call.providers import Dependencies
+    from toolcast._call.slots import Slots
+    from toolcast._context import Context
+    from toolcast._introspect.injection import Hidden
+    from toolcast._render.returns import Returns
+    from toolcast._result import Result
     from toolcast._tool import Tool
 
+Passthrough: TypeAlias = tuple[type[BaseException], ...]
 
+Preprocess: TypeAlias = Callable[[str, dict[str, Any]], Mapping[str, Any]]
+"""`preprocess(name, arguments) -> arguments`, on the parsed JSON before validation."""
+
+Arrange: TypeAlias = Callable[["Values", "Values"], tuple[list[Any], "Values"]]
+"""From the model's values and the hidden parameters' values to positional and keyword arguments."""
+
+
+class Layers(NamedTuple):
+    """What the toolsets around a tool have added to it, the outermost first."""
+
+    middleware: tuple[Middleware, ...] = ()
+    observers: tuple[Observer, ...] = ()
+    preprocess: tuple[Preprocess, ...] = ()
+    overrides: tuple[tuple[Any, Any], ...] = ()  # Pairs of a provider and its replacement.
+    max_result_chars: int | None = None
+
+    def around(self, inner: Layers) -> Layers:
+        """Both together. An observer that is given twice still sees each call once."""
+        return Layers(
+            self.middleware + inner.middleware,
+            self.observers + tuple(each for each in inner.observers if each not in self.observers),
+            self.preprocess + inner.preprocess,
+            self.overrides + inner.overrides,
+            inner.max_result_chars or self.max_result_chars,
+        )
+
+
+NO_LAYERS = Layers()
+
+
+@dataclass(slots=True, kw_only=True, eq=False, repr=False, match_args=False)
 class Plan:
-    __slots__ = ("arrange", "enabled", "fn", "hidden", "is_async", "name", "needs_context", "plain", "read")
+    """One tool, as the pipeline sees it. `Tool` makes it on first use."""
 
-    def __init__(self, tool: Tool[..., Any]) -> None:
-        self.name, self.fn, self.enabled = tool.name, tool.fn, tool.enabled
-        self.read = tool._reader.read
-        self.hidden, self.arrange = tool._definition.hidden, tool._definition.arrange
-        self.is_async = is_async(tool.fn)
-        self.needs_context = bool(self.hidden or tool.enabled)
-        self.plain = tool._is_plain
+    tool: Tool[..., Any]  # Only to be handed on, as `Call.tool`.
+    name: str
+    fn: Callable[..., Any]
+    is_async: bool
+    read: Callable[[Any, bool], Values]  # In the tool's dialect.
+    reader: Reader  # Before any dialect.
+    hidden: tuple[Hidden, ...]
+    bound: frozenset[str]  # The arguments that `bind` took away from the model.
+    pinned: Values  # The values of those that are no `Depends`.
+    dependencies: Dependencies | None
+    arrange: Arrange | None  # None if everything goes by keyword.
+    returns: Returns
+    enabled: Callable[[Any], bool] | None
+    approval: bool | Callable[[Call], bool | Awaitable[bool]]
+    timeout: float | None
+    slots: Slots | None
+    executor: Executor | None
+    layers: Layers
+    forward: Callable[[Values, Context[Any], bool], Call | Result] | None  # For `call_tool`: the real call.
+    needs_context: bool  # Whether `prepare` has more to do than to read the arguments.
+    takes_context: bool  # Whether the function or a provider could report progress.
+    is_plain: bool  # Whether nothing stands between a valid call and the function, or after it.
+    can_run_inline: bool  # Whether `invoke_sync` may run the function in the calling thread.
+
+
+class Answer(enum.Enum):
+    """What a person said about a call before the framework resumed it."""
+
+    NOT_ASKED = "not asked"
+    APPROVED = "approved"
+    REFUSED = "refused"
+
+    def __bool__(self) -> bool:
+        raise TypeError("An Answer is neither true nor false. Compare it: `answer is Answer.APPROVED`.")
+
+
+class Caller(NamedTuple):
+    """What the caller adds to a call."""
+
+    ask: Approve | None = None
+    answer: Answer = Answer.NOT_ASKED
+    fingerprint: str | None = None  # Of the call that the answer is about.
+    questions: OpenQuestions | None = None
+    passthrough: Passthrough = ()
+    rounds_numbers: bool = False
+    max_result_chars: int | None = None
+    running: set[object] | None = None  # Holds work that has outlived its call, until that ends.
+    inline: bool = False  # Whether sync code may block this thread.
+
+
+NOBODY = Caller()
+INLINE = Caller(inline=True)

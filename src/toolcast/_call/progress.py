@@ -2,11 +2,10 @@
 
 import inspect
 from collections import deque
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from collections.abc import Awaitable
 from typing import Any
 
-from toolcast._call.loop import current_loop, run_blocking
+from toolcast._call.concurrency import Task, call_soon, run_blocking, running_loop, wait
 from toolcast._call.messages import logger
 from toolcast._context import OnProgress
 
@@ -22,10 +21,9 @@ class Relay:
 
     def __init__(self, listeners: tuple[OnProgress, ...], inline: bool) -> None:
         self._listeners = listeners
-        self._loop = None if inline else current_loop()
+        self._loop = None if inline else running_loop()
         self._backlog: deque[Awaitable[Any]] = deque()
-        self._delivery: Future[None] | None = None
-        self._cancel: Callable[[], object] | None = None
+        self._delivery: Task[None] | None = None
 
     def __call__(self, done: float, total: float | None, message: str | None) -> None:
         for listener in self._listeners:
@@ -42,14 +40,16 @@ class Relay:
         self._backlog.append(pending)
         if len(self._backlog) > _BACKLOG:
             _discard(self._backlog.popleft())
-        elif self._delivery is None or self._delivery.done() or len(self._backlog) == 1:
-            self._loop.call_soon(self._start)
+        elif self._is_idle() or len(self._backlog) == 1:
+            call_soon(self._loop, self._start)
 
     def _start(self) -> None:
-        if self._loop and self._backlog and (self._delivery is None or self._delivery.done()):
-            self._delivery = Future()
-            self._delivery.add_done_callback(lambda _: self._start())
-            self._cancel = self._loop.start(self._deliver, self._delivery)
+        if self._loop and self._backlog and self._is_idle():
+            self._delivery = Task(self._deliver)
+            self._delivery.done.add_done_callback(lambda _: self._start())
+
+    def _is_idle(self) -> bool:
+        return self._delivery is None or self._delivery.done.done()
 
     async def _deliver(self) -> None:
         while self._backlog:
@@ -62,14 +62,14 @@ class Relay:
         """Let the reports made so far arrive before the result does."""
         self._listeners = ()
         self._start()
-        if self._loop and self._delivery and not self._delivery.done():
-            await self._loop.wait(self._delivery, _FLUSH_SECONDS)
+        if self._delivery and not self._is_idle():
+            await wait(self._delivery.done, _FLUSH_SECONDS)
 
     def close(self) -> None:
         """Drop whatever an abandoned tool still reports."""
         self._listeners = ()
-        if self._cancel:
-            self._cancel()
+        if self._delivery:
+            self._delivery.cancel()
         while self._backlog:
             _discard(self._backlog.popleft())
 

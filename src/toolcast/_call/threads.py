@@ -1,9 +1,10 @@
-"""Worker threads and concurrency slots, shared by every event loop in the process."""
+"""Worker threads, shared by every event loop in the process."""
 
+import contextvars
 import os
 import queue
+import sys
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
@@ -11,7 +12,10 @@ from typing import Any
 _IDLE_SECONDS = 30
 _Task = tuple[Future[Any], Callable[..., Any], tuple[Any, ...]]
 
-# The inboxes of the idle workers. The pool has no cap, so one tool's blocked calls cannot starve another's.
+# The threads whose event loops stand still because they wait, in sync code, for the current work.
+BLOCKED_LOOPS = contextvars.ContextVar[frozenset[int]]("toolcast blocked loops", default=frozenset())
+
+# The inboxes of the idle workers. Only each tool has a cap, so one tool's blocked calls cannot starve another's.
 # Its threads are daemons, unlike ThreadPoolExecutor's, so a call that hangs cannot keep the process alive.
 _idle: list[queue.SimpleQueue[_Task]] = []
 if hasattr(os, "register_at_fork"):
@@ -55,34 +59,44 @@ def _perform(
         report(outcome)
 
 
-class Slots:
-    """A fair semaphore that any thread and any event loop can wait for."""
+def copy_variables() -> contextvars.Context:
+    """The caller's context variables, for another thread, which is not in the caller's event loop."""
+    variables = contextvars.copy_context()
+    library = getattr(sys.modules.get("sniffio"), "current_async_library_cvar", None)
+    if library is not None and library in variables:
+        variables.run(library.set, None)
+    return variables
 
-    def __init__(self, count: int) -> None:
-        self._free = count
-        self._waiting: OrderedDict[Future[None], None] = OrderedDict()
-        self._lock = threading.Lock()
 
-    def request(self) -> Future[None] | None:
-        """Take a slot, or get a future that is done once one is ours. To stop waiting, `withdraw` it."""
-        with self._lock:
-            if self._free:
-                self._free -= 1
-                return None
-            self._waiting[ticket := Future[None]()] = None
-            return ticket
+class CallThread:
+    """One worker thread, kept for all the sync steps of one call, so that they can share a connection."""
 
-    def withdraw(self, ticket: Future[None]) -> None:
-        with self._lock:
-            if ticket in self._waiting:
-                del self._waiting[ticket]
-                return
-        self.release()  # The slot was already ours.
+    def __init__(self) -> None:
+        self._inbox: queue.SimpleQueue[_Task | None] | None = None
+        self._variables = contextvars.Context()
+        self._inherited = contextvars.Context()
 
-    def release(self) -> None:
-        with self._lock:
-            if not self._waiting:
-                self._free += 1
-                return
-            ticket, _ = self._waiting.popitem(last=False)
-        ticket.set_result(None)
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        """Call a function there. It sees the caller's context variables, and those that earlier steps set."""
+        if self._inbox is None:
+            self._inbox = queue.SimpleQueue()
+            submit(self._serve, self._inbox)
+        current = copy_variables()
+        for variable, value in current.items():
+            if variable not in self._inherited or self._inherited[variable] is not value:
+                self._variables.run(variable.set, value)
+        self._inherited = current
+        future: Future[Any] = Future()
+        self._inbox.put((future, function, arguments))
+        return future
+
+    def close(self) -> None:
+        if self._inbox is not None:
+            self._inbox.put(None)
+
+    def _serve(self, inbox: queue.SimpleQueue[_Task | None]) -> None:
+        for future, function, arguments in iter(inbox.get, None):
+            try:
+                future.set_result(self._variables.run(function, *arguments))
+            except BaseException as error:
+                future.set_exception(error)

@@ -2,25 +2,39 @@
 
 import inspect
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import NoneType
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from pydantic.fields import FieldInfo
 
-from toolcast._context import Context, FromDeps
-from toolcast._frameworks import Fill, framework_fill, lineage
+from toolcast._context import Context, DependsMarker, FromDeps
+from toolcast._errors import DefinitionError
+from toolcast._frameworks import Fill, framework_fill, marker_kind
 from toolcast._introspect.shapes import origin_of, peel
 from toolcast._introspect.type_checking import is_placeholder
 
 EMPTY: Any = inspect.Parameter.empty
 _SCALARS = (str, int, float, bool, NoneType)
 _CONTAINERS = (list, Literal, dict, tuple, set)
+_INJECTING = ("fastapi_depends", "fastmcp_depends", "fastmcp_context", "request_value", "server_value")
 _deps = operator.attrgetter("deps")
 
 
 class MissingDeps(LookupError):
     """The tool needs deps, or a field of them, that this call does not have."""
+
+
+class Dependency(NamedTuple):
+    """One use of `Depends`: our own, FastAPI's or FastMCP's."""
+
+    provider: Callable[..., Any]
+    hint: Any  # Of the parameter that it fills.
+    library: Literal["toolcast", "fastapi", "fastmcp"] = "toolcast"
+    shared: bool = True  # False for FastAPI's `use_cache=False`.
+    scopes: tuple[str, ...] = ()  # From FastAPI's `Security`.
+    bindings: Mapping[str, Any] = {}  # FastMCP's keywords for the provider.
+    faults: tuple[str, ...] = ()  # What only an override can mend.
 
 
 class Hidden(NamedTuple):
@@ -30,13 +44,16 @@ class Hidden(NamedTuple):
     fill: Fill
     needs_deps: bool
     default: Any
+    dependency: Dependency | None = None  # If there is one, it fills the parameter, after approval.
+
+    @classmethod
+    def depending(cls, name: str, dependency: Dependency) -> "Hidden":
+        return cls(name, _itself, False, EMPTY, dependency)
 
     def value(self, context: Context[Any]) -> Any:
         try:
             if self.needs_deps and context.deps is None:
-                raise MissingDeps(
-                    f"the parameter {self.name.lstrip(chr(0))!r} needs deps, and none were given: pass deps="
-                )
+                raise MissingDeps(f"the parameter {self.name!r} needs deps, and none were given: pass deps=")
             return self.fill(context)
         except MissingDeps:
             if self.default is EMPTY:
@@ -45,7 +62,7 @@ class Hidden(NamedTuple):
 
 
 def placeholders(hint: Any) -> list[type]:
-    """The parts of a sketched hint that may still turn out to be a context type."""
+    """The parts of a partly resolved hint that may still turn out to be a context type."""
     members, metadata = peel(hint)
     return [cls for part in members + metadata if is_placeholder(cls := origin_of(part) or part)]
 
@@ -55,6 +72,9 @@ def find_context(name: str, hint: Any, default: Any, *, by_name: bool = True) ->
 
     Without `by_name`, the name `ctx` alone does not make it the deps object.
     """
+    for marker in (default, *(() if hint is EMPTY else _metadata(hint))):
+        if is_marker(marker):
+            return _injected(name, hint, default, marker)
     if hint is EMPTY:
         return Hidden(name, _itself, False, default) if name == "ctx" else None
     if name != "ctx" and origin_of(hint) in _CONTAINERS:
@@ -62,7 +82,7 @@ def find_context(name: str, hint: Any, default: Any, *, by_name: bool = True) ->
     members, metadata = peel(hint)
     for marker in metadata:
         if fill := _marked(name, marker):
-            return Hidden(name, fill, False, _bare(default))
+            return Hidden(name, fill, False, plain_default(default))
     if default is EMPTY and NoneType in members:
         default = None
     for member in members:
@@ -79,7 +99,55 @@ def find_context(name: str, hint: Any, default: Any, *, by_name: bool = True) ->
     return None
 
 
-def _bare(default: Any) -> Any:
+def _metadata(hint: Any) -> list[Any]:
+    """The `Annotated` metadata of a hint, the outermost first."""
+    return [] if type(hint) is type or origin_of(hint) in _CONTAINERS else list(reversed(peel(hint)[1]))
+
+
+def is_marker(value: Any) -> bool:
+    """Whether this default or `Annotated` metadata is a `Depends`, or FastAPI's or FastMCP's way to inject."""
+    if value is EMPTY or type(value) in _SCALARS:
+        return False
+    return isinstance(value, DependsMarker) or marker_kind(value) in _INJECTING
+
+
+def dependency_in(marker: Any, hint: Any) -> Dependency | None:
+    """What a `Depends` of any library asks for."""
+    if isinstance(marker, DependsMarker):
+        return Dependency(marker.provider, hint)
+    kind = marker_kind(marker)
+    if kind == "fastmcp_depends":
+        return Dependency(marker.factory, hint, "fastmcp", bindings=getattr(marker, "bindings", {}))
+    if kind != "fastapi_depends":
+        return None
+    provider = marker.dependency or peel(hint)[0][0]  # A bare `Depends()` calls the parameter's class.
+    if provider is EMPTY or is_placeholder(provider) or not callable(provider):
+        raise DefinitionError("its Depends() names no provider. Give it one, or give the parameter a class.")
+    is_for_app = getattr(marker, "scope", None) == "lifespan"
+    faults = ("it has scope='lifespan', and here it would open for each call. Keep its value in deps.",)
+    scopes = tuple(getattr(marker, "scopes", None) or ())
+    return Dependency(provider, hint, "fastapi", marker.use_cache, scopes, {}, faults if is_for_app else ())
+
+
+def _injected(name: str, hint: Any, default: Any, marker: Any) -> Hidden:
+    if dependency := dependency_in(marker, hint):
+        return Hidden.depending(name, dependency)
+    kind = marker_kind(marker)
+    if kind == "request_value" and (value := plain_default(default)) is not EMPTY:
+        return Hidden(name, lambda context: value, False, value)  # As for a request that lacks the header.
+    if (
+        kind == "fastmcp_context"
+        and marker is default
+        and (found := find_context(name, hint, EMPTY, by_name=False))
+    ):
+        return found
+    raise DefinitionError(
+        f"only its own server can fill {type(marker).__name__.lstrip('_')}(), and the model must not. "
+        f"Use Depends(provider), or Tool.bind(function, {name}=...) with a value or a Depends."
+    )
+
+
+def plain_default(default: Any) -> Any:
     """The value in a default that is written as `Field(...)`."""
     if not isinstance(default, FieldInfo):
         return default
@@ -102,6 +170,7 @@ def _recast(cls: type[Context[Any]]) -> Fill:
         Context.__init__(
             recast, context.deps, context.call_id, context.tool_name, context.native, context.progress
         )
+        recast._approved = context.approved
         return recast
 
     return fill
@@ -124,26 +193,25 @@ def _is_required(declared: Any) -> bool:
 
 def is_injected(marker: Any) -> bool:
     """Whether this `Annotated` metadata is `Injected`'s, or one of LangChain's injection markers."""
-    if marker is FromDeps:
-        return True
-    cls = marker if isinstance(marker, type) else type(marker)
-    return cls is not FieldInfo and any(
-        base.__name__.startswith("Injected") and base.__module__.startswith(("langchain", "langgraph"))
-        for base in cls.__mro__
+    return marker is FromDeps or marker_kind(marker) in (
+        "call_id",
+        "graph_state",
+        "graph_store",
+        "deps_field",
     )
 
 
 def _marked(name: str, marker: Any) -> Fill | None:
     if not is_injected(marker):
         return None
-    kinds = {kind for _, kind in lineage(marker if isinstance(marker, type) else type(marker))}
+    kind = marker_kind(marker)
 
     def fill(context: Context[Any]) -> Any:
-        if "InjectedToolCallId" in kinds:
+        if kind == "call_id":
             return context.call_id
-        if "InjectedStore" in kinds and getattr(context.native, "store", None) is not None:
+        if kind == "graph_store" and getattr(context.native, "store", None) is not None:
             return context.native.store
-        if "InjectedState" in kinds and hasattr(context.native, "state"):
+        if kind == "graph_state" and hasattr(context.native, "state"):
             key = getattr(marker, "field", None)
             return _field(context.native.state, key) if isinstance(key, str) else context.native.state
         return _field(context.deps, name)

@@ -7,20 +7,27 @@ from typing import Any, NoReturn
 
 from toolcast._arguments.schema_reader import validator_for
 from toolcast._call.call import Call
-from toolcast._call.execute import GRACE_SECONDS
-from toolcast._call.messages import shorten
-from toolcast._errors import ToolError
+from toolcast._call.failures import Pause
+from toolcast._call.limits import GRACE_SECONDS
+from toolcast._call.messages import ToolError, shorten
+from toolcast._call.plan import Answer
+from toolcast._host import Host
 from toolcast._jsonschema.walk import Schema, map_children, unique, without_nullable
 from toolcast._options import TOOL_NAME
+from toolcast._render.budget import cut
 from toolcast._result import Result
 from toolcast._toolset import TOOLSET_NAME
 
 __all__ = [
+    "Answer",
+    "Host",
     "ObjectOutput",
+    "Pause",
     "call_it_alone",
     "cannot_pause",
     "connection_closed",
     "connection_lost",
+    "cut",
     "cut_off",
     "misfit",
     "newly_gated",

@@ -1,0 +1,72 @@
+"""Which exceptions become an error result, and which go on to the caller."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from toolcast._call import messages
+from toolcast._call.concurrency import is_being_cancelled, is_cancellation
+from toolcast._call.messages import Stage
+from toolcast._call.outcome import Failure
+from toolcast._call.plan import Passthrough, Plan
+from toolcast._render.collect import TooLarge
+from toolcast._render.render import NoJsonForm
+
+if TYPE_CHECKING:
+    from toolcast._call.call import Call
+
+
+class Pause(Exception):
+    """Raise this in the `ask` of `Host.call`, and catch it around that, to stop and put a question to a person.
+
+    Attributes:
+        call: The call to ask about.
+    """
+
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self.call = call
+
+
+class ProviderFailed(Exception):
+    """A dependency failed to open or to close. It pickles, since that may happen in another process."""
+
+    def __init__(self, error: BaseException, stage: Stage) -> None:
+        super().__init__(error, stage)
+        self.error, self.stage = error, stage
+
+
+def result_for(error: BaseException, plan: Plan, passthrough: Passthrough, stage: Stage) -> Failure:
+    """The result for an exception. The framework's control flow and a cancellation are raised again.
+
+    Call this after the `except` block, where `sys.exception()` is what the caller is handling, if anything.
+    """
+    if isinstance(error, ProviderFailed):
+        stage = error.stage
+        error = error.error
+    if isinstance(error, (Pause, *passthrough)):
+        raise error
+    if (cancellation := _cancellation_behind(error)) and is_being_cancelled():
+        if cancellation is not error:
+            messages.logger().error("%s failed while it was being cancelled", plan.name, exc_info=error)
+        raise cancellation
+    # With nobody cancelling us, a cancellation is a crash: the tool awaited a task that someone else cancelled.
+    if not isinstance(error, (Exception, SystemExit)) and cancellation is not error:
+        raise error
+    if isinstance(error, TooLarge):
+        return messages.too_large(plan.name, rolled_back=bool(plan.dependencies))
+    if isinstance(error, NoJsonForm):
+        return messages.no_json_form(plan.name, error.__cause__ or error, rolled_back=bool(plan.dependencies))
+    return messages.failed(plan.name, error, stage)
+
+
+def _cancellation_behind(error: BaseException | None) -> BaseException | None:
+    """This cancellation, or the one that clean-up code was handling when it raised this."""
+    seen = {id(sys.exception())}
+    while error is not None and id(error) not in seen:
+        if is_cancellation(error):
+            return error
+        seen.add(id(error))
+        error = error.__context__
+    return None

@@ -1,0 +1,85 @@
+"""Runs a call in its turn and within its timeout."""
+
+from __future__ import annotations
+
+import time
+from concurrent.futures import Future
+from typing import Any
+
+from toolcast._call import messages
+from toolcast._call.call import Call
+from toolcast._call.concurrency import Task, wait
+from toolcast._call.execute import Run, execute
+from toolcast._call.plan import Caller
+from toolcast._result import Result
+
+GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the answer goes out.
+
+
+async def execute_within_limits(call: Call, caller: Caller) -> Result:
+    plan, run = call._plan, Run()
+    # Providers on the loop must wait for the tool's thread, also when the caller no longer does.
+    waits_for_thread = plan.dependencies and plan.dependencies.may_await and not plan.is_async
+    if plan.timeout is None and (caller.inline or not waits_for_thread):
+        return await _in_slot(call, caller, run)
+    # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.
+    import anyio.lowlevel
+
+    deadline = plan.timeout and time.monotonic() + plan.timeout
+    task = Task(lambda: _in_slot(call, caller, run))
+    try:
+        await anyio.lowlevel.checkpoint()  # Work that never has to wait is done by now, and needs no timer.
+        if task.done.done() or await wait(task.done, deadline and max(deadline - time.monotonic(), 0)):
+            if task.done.cancelled():  # By the tool itself, or as the event loop shuts down.
+                return messages.failed(plan.name, RuntimeError("the tool's task was cancelled"), "running")
+            return task.done.result()
+    finally:
+        if not task.done.done():
+            run.abandoned = True
+            task.cancel()
+            _keep_track(task.done, caller)
+    assert plan.timeout is not None
+    await wait(task.done, GRACE_SECONDS)
+    started = run.started and not (run.worker and run.worker.cancelled())
+    stopped = task.done.cancelled() and not run.in_thread
+    return messages.timed_out(plan.name, plan.timeout, started=started, stopped=stopped)
+
+
+async def _in_slot(call: Call, caller: Caller, run: Run) -> Result:
+    slots, ticket = call._plan.slots, None
+    try:
+        if slots:
+            try:
+                ticket = slots.request()
+            except RuntimeError as error:
+                return messages.failed(call._plan.name, error, "before")
+            if ticket.turn:
+                await wait(ticket.turn)
+            ticket.in_use = True
+
+            def release_from_worker(worker: Future[Any]) -> None:
+                # The event loop may stand still by the time that the work ends.
+                ticket.loop_thread = None
+                worker.add_done_callback(lambda _: slots.release(ticket) if _is_last(worker) else None)
+
+            run.on_worker = release_from_worker
+        run.started = True
+        return await execute(call, caller, run)
+    finally:
+        if run.worker and not run.worker.done():  # An abandoned thread keeps its slot until it ends.
+            _keep_track(run.worker, caller)
+            if slots and ticket:
+                run.worker.add_done_callback(lambda _: slots.release(ticket))
+        elif slots and ticket:
+            slots.release(ticket)
+
+
+def _is_last(worker: Future[Any]) -> bool:
+    """Whether a finished job has left nothing to await."""
+    return worker.cancelled() or worker.exception() is not None or isinstance(worker.result(), Result)
+
+
+def _keep_track(work: Future[Any], caller: Caller) -> None:
+    if (running := caller.running) is not None:
+        running.add(work)
+        work.add_done_callback(running.discard)

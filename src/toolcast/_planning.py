@@ -1,0 +1,85 @@
+"""From a tool to the `Plan` that the pipeline follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from toolcast._arguments.reader import Reader, Values
+from toolcast._call.call import Call
+from toolcast._call.plan import Layers, Plan
+from toolcast._call.providers import Dependencies, plan_dependencies
+from toolcast._call.slots import Slots
+from toolcast._context import Context
+from toolcast._definition import Definition
+from toolcast._introspect.callables import find_source, is_async
+from toolcast._introspect.injection import dependency_in
+from toolcast._result import Result
+
+if TYPE_CHECKING:
+    from toolcast._tool import Tool
+
+Forwarder: TypeAlias = Callable[[Layers], Callable[[Values, Context[Any], bool], Call | Result]]
+"""Given the layers around `call_tool`, gives what turns its arguments into the real tool's call."""
+
+
+def make_plan(
+    tool: Tool[..., Any],
+    definition: Definition,
+    reader: Reader,
+    layers: Layers,
+    slots: Slots | None,
+    forwarder: Forwarder | None,
+) -> Plan:
+    """Raises DefinitionError for a provider that cannot be called. Only now are all the overrides known."""
+    runs_on_loop = is_async(tool.fn)
+    dependencies = _dependencies(tool, definition, layers) if definition.hidden or definition.bound else None
+    is_limited = bool(tool.timeout or slots or tool.executor)
+    needs_thread = not runs_on_loop or (dependencies and dependencies.has_sync_steps)
+    hidden = tuple(each for each in definition.hidden if not each.dependency)
+    return Plan(
+        tool=tool,
+        name=tool.name,
+        fn=tool.fn,
+        is_async=runs_on_loop,
+        read=reader.read,
+        reader=definition.reader,
+        hidden=hidden,
+        bound=frozenset(definition.bound),
+        pinned={name: value for name, value in definition.bound.items() if not dependency_in(value, Any)},
+        dependencies=dependencies,
+        arrange=definition.arrange,
+        returns=definition.returns,
+        enabled=tool.enabled,
+        approval=tool.approval,
+        timeout=tool.timeout,
+        slots=slots or (definition.thread_slots if needs_thread and not tool.executor else None),
+        executor=tool.executor,
+        layers=layers,
+        forward=forwarder and forwarder(layers),
+        needs_context=bool(
+            hidden or tool.enabled or tool.approval or layers.preprocess or definition.bound or forwarder
+        ),
+        takes_context=bool(hidden or (dependencies and dependencies.context)),
+        is_plain=not (
+            tool.approval or is_limited or layers.middleware or layers.observers or layers.max_result_chars
+        ),
+        can_run_inline=not (runs_on_loop or tool.approval or is_limited or layers.middleware),
+    )
+
+
+def _dependencies(tool: Tool[..., Any], definition: Definition, layers: Layers) -> Dependencies | None:
+    hidden = {each.name: each.dependency for each in definition.hidden if each.dependency}
+    arguments = {
+        name: found for name, value in definition.bound.items() if (found := dependency_in(value, Any))
+    }
+    if not hidden and not arguments:
+        return None
+    return plan_dependencies(
+        tool.name,
+        hidden,
+        arguments,
+        known=definition.providers,
+        overrides=layers.overrides,
+        tool_may_await=is_async(tool.fn) or is_async(find_source(tool.fn).function),
+    )

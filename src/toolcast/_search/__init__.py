@@ -1,0 +1,94 @@
+"""`Toolset.searchable`: two tools that stand for a whole catalogue."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from toolcast._arguments.explain import nearest
+from toolcast._arguments.reader import Values
+from toolcast._call import pipeline
+from toolcast._call.call import Call
+from toolcast._call.concurrency import in_thread
+from toolcast._call.plan import Layers
+from toolcast._context import Context
+from toolcast._errors import DefinitionError
+from toolcast._result import Result
+from toolcast._search.index import Index
+from toolcast._tool import Tool
+
+
+def searchable_tools(
+    tools: Mapping[str, Tool[..., Any]], layers: Layers, *, keep: str | Iterable[str], limit: int
+) -> list[Tool[..., Any]]:
+    """The kept tools, `search_tools` and `call_tool`."""
+    kept = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
+    for name in kept:
+        if name not in tools:
+            raise DefinitionError(
+                f"keep= names {name!r}, which is not in the toolset. {nearest(name, tools)}".strip()
+            )
+    if type(limit) is not int or limit < 1:
+        raise DefinitionError(f"limit= takes a positive integer, not {limit!r}.")
+    catalogue = Catalogue(tools, limit)
+    search = Tool(catalogue.search_tools, read_only=True)
+    # `approval` only has each framework set up its pause. Whether a call needs it is the real tool's to say.
+    call = Tool(catalogue.call_tool, approval=any(item.approval for item in tools.values()))
+    observed = Layers(observers=layers.observers)
+    return [
+        *(tools[name] for name in kept),
+        search._inside(observed),
+        call._forwarding(catalogue.forwarder)._inside(observed),
+    ]
+
+
+class Catalogue:
+    """The tools behind `search_tools` and `call_tool`."""
+
+    def __init__(self, tools: Mapping[str, Tool[..., Any]], limit: int) -> None:
+        self._tools, self._limit = tools, limit
+        self._index = Index(tools.values())
+
+    async def search_tools(self, ctx: Context, query: str) -> Any:
+        """Find tools for a task. Many more are available than are listed. Run one with call_tool.
+
+        Args:
+            query: A few words on what you want to do, or a tool's name.
+        """
+        if not self._index.is_built:
+            await in_thread(self._index.build)
+        ranked = (self._tools[name] for name in self._index.search(query))
+        offered = (
+            item for item in ranked if pipeline.is_offered(item.name, item.enabled, ctx.deps, ctx.native)
+        )
+        return [
+            {"name": item.name, "description": item.description, "input_schema": item.input_schema}
+            for item in itertools.islice(offered, self._limit)
+        ]
+
+    def call_tool(self, name: str, arguments: dict[str, Any] = {}) -> Any:  # noqa: B006
+        """Run a tool that search_tools found.
+
+        Args:
+            name: The tool's name.
+            arguments: Its arguments, as its input_schema describes them.
+        """
+        raise DefinitionError("call_tool has no function of its own. Use .invoke(), or call the real tool.")
+
+    def forwarder(self, layers: Layers) -> Callable[[Values, Context[Any], bool], Call | Result]:
+        """What makes the real tool's call, inside the layers that toolsets have put around `call_tool`."""
+        wrapped: dict[str, Tool[..., Any]] = {}
+
+        def forward(values: Values, context: Context[Any], rounded: bool) -> Call | Result:
+            if (name := values["name"]) not in self._tools:
+                known = ((item.name, item.enabled) for item in self._tools.values())
+                return pipeline.unknown(name, known, context, layers)
+            if name not in wrapped:
+                wrapped[name] = self._tools[name]._inside(layers)
+            return wrapped[name].prepare(values["arguments"], context, rounded)
+
+        return forward
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Catalogue, (self._tools, self._limit)
