@@ -72,6 +72,13 @@ class Host:
         for item in self.tools.values():
             item._check_providers()
 
+    @property
+    def observed(self) -> bool:
+        """Whether any observer wants to hear of the calls that the framework itself turns away."""
+        return bool(self.tools._layers.observers) or any(
+            item._layers.observers for item in self.tools.values()
+        )
+
     def offers(self, tool: Tool[..., Any], *, native: Any = None, deps: Any = None) -> bool:
         """Whether `enabled` lets the model see a tool in this run."""
         return pipeline.is_offered(tool.name, tool.enabled, deps if self.deps is None else self.deps, native)
@@ -161,6 +168,18 @@ class Host:
             return None
         self._questions.open(call)
         return call._fresh()
+
+    def check(
+        self, name: str, arguments: Arguments, *, native: Any = None, deps: Any = None
+    ) -> Result | None:
+        """The error for invalid arguments, so that nobody is asked about them. Pass it on with `refuse`."""
+        if (item := self.tools.get(name)) is None:
+            return None
+        if item._plan.forward is None:
+            return item.check(arguments, rounded=self._caller.rounds_numbers)
+        # What `call_tool` says about a tool depends on whether that is enabled for these deps.
+        call = self._prepare(name, arguments, self._context(name, None, native, deps, None))
+        return call if isinstance(call, Failure) and call.status == "invalid" else None
 
     async def refuse(
         self,

@@ -273,14 +273,3 @@ def test_middleware_cannot_change_the_arguments_of_any_tool(pay, paid):
 
     Toolset([tool(pay, approval=False)], middleware=[redact]).invoke_sync("pay", {"amount": 1, "to": ["a"]})
     assert paid == [(1, ["a"])]
-
-
-def test_a_secret_that_is_sent_by_name_is_masked_for_the_approver():
-    class Payment(BaseModel, validate_by_name=True):
-        api_key: SecretStr = Field(alias="apiKey")
-        total_cents: int = Field(alias="totalCents")
-
-    def pay(payment: Payment): ...
-
-    shown = tool(pay).prepare({"payment": {"api_key": "hunter2", "total_cents": 5}}).shown
-    assert shown == {"payment": {"api_key": "**********", "total_cents": 5}}

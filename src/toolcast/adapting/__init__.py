@@ -12,9 +12,11 @@ from toolcast._call.limits import GRACE_SECONDS
 from toolcast._call.messages import ToolError, shorten
 from toolcast._call.plan import Answer
 from toolcast._host import Host
+from toolcast._jsonschema.patterns import ecma_pattern
 from toolcast._jsonschema.walk import Schema, map_children, unique, without_nullable
 from toolcast._options import TOOL_NAME
 from toolcast._render.budget import cut
+from toolcast._render.render import render
 from toolcast._result import Result
 from toolcast._toolset import TOOLSET_NAME
 
@@ -29,11 +31,13 @@ __all__ = [
     "connection_lost",
     "cut",
     "cut_off",
+    "ecma_pattern",
     "misfit",
     "newly_gated",
     "portable_name",
     "portable_names",
     "portable_toolset_name",
+    "result_of",
     "unstoppable",
 ]
 
@@ -89,6 +93,11 @@ async def unstoppable() -> AsyncIterator[None]:
         with anyio.CancelScope(shield=True):  # A tool that ends within the grace counts as stopped.
             await anyio.sleep(2 * GRACE_SECONDS)
         raise
+
+
+def result_of(value: Any) -> Result:
+    """What the model would read if a tool with no return hint returned this value."""
+    return render(value)
 
 
 def portable_name(name: str) -> str:
