@@ -1,9 +1,10 @@
-"""Brings a schema that someone else wrote, for whichever draft, to the spelling that ours have."""
+"""Brings one node of a schema that someone else wrote to the few shapes that the dialects know how to rewrite."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from toolcast._jsonschema import walk
+from toolcast._jsonschema.drafts import upgrade, upgrade_node
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
 
@@ -41,24 +42,7 @@ _SHAPING = frozenset(
 )
 
 
-def with_null(schema: Schema) -> Schema:
-    """One node, with OpenAPI's `nullable: true` in JSON Schema's spelling."""
-    if schema.get("nullable") is not True:
-        return schema
-    schema = {key: value for key, value in schema.items() if key != "nullable"}
-    if not schema.keys().isdisjoint(("$ref", "allOf", "anyOf", "oneOf", "const")):
-        said: Schema = {key: schema.pop(key) for key in ("description", "default") if key in schema}
-        return {"anyOf": [schema, {"type": "null"}], **said}
-    if kinds := schema.get("type"):
-        schema["type"] = list(dict.fromkeys([*([kinds] if isinstance(kinds, str) else kinds), "null"]))
-    if None not in schema.get("enum", [None]):
-        schema["enum"] = [*schema["enum"], None]
-    return schema
-
-
-def without_nullable(schema: Schema) -> Schema:
-    """`with_null`, at every depth: for a validator that knows only JSON Schema."""
-    return with_null(walk.map_children(schema, without_nullable))
+without_nullable = upgrade  # Its old name, until its last user has followed.
 
 
 def is_unusual(node: Schema) -> bool:
@@ -90,7 +74,9 @@ def folds_references(node: Schema) -> bool:
 
 def normalise(node: Schema, document: Document, *, root: bool) -> Schema:
     """A node with one type, or with listed values, or with nothing but an `anyOf`."""
-    node = _modern(node)
+    node = upgrade_node(node)
+    if node.get("items") is False:
+        node.setdefault("maxItems", len(node.get("prefixItems", ())))
     if listed := walk.options(node):
         kinds = document.kinds(node)
         allowed = [option for option in listed if walk.kind_of(option) in kinds]
@@ -127,18 +113,6 @@ def _without(node: Schema, *keys: str) -> Schema:
 def _of_type(kind: str, keywords: Schema) -> Schema:
     relevant = BY_TYPE.get("number" if kind == "integer" else kind, ())
     return {"type": kind} | {key: value for key, value in keywords.items() if key in relevant}
-
-
-def _modern(node: Schema) -> Schema:
-    node = dict(with_null(node))
-    if isinstance(node.get("items"), list):
-        node["prefixItems"], node["items"] = node["items"], node.get("additionalItems", True)
-    if node.get("items") is False:
-        node.setdefault("maxItems", len(node.get("prefixItems", ())))
-    for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
-        if isinstance(node.get(exclusive), bool) and node.pop(exclusive) and bound in node:
-            node[exclusive] = node.pop(bound)
-    return node
 
 
 def _object(node: Schema, document: Document, root: bool) -> Schema:

@@ -61,7 +61,7 @@ def ecma_pattern(pattern: str) -> str | None:
     """A pattern as valid ECMA-262 with the `u` flag, which is how JSON Schema validators read it.
 
     Returns:
-        The same text if it is valid already, or else what its author meant by it. None if it is broken, or uses
+        What its author meant, changed as little as possible. None if it is broken, or uses
         something for which no spelling is known here.
     """
     try:
@@ -224,7 +224,9 @@ def code_point(text: str) -> int | None:
 def _character(text: str, code: int) -> str:
     """One character, as it was written if that is valid inside a class."""
     if len(text) == 1:
-        return r"\]" if text == "]" else text
+        return (
+            f"\\{text}" if text in "[]" else text
+        )  # To Rust's and Java's engines, `[` opens a class within.
     if text[1] in f"{_SYNTAX}-bcutnvfr" or text == r"\0" or (text[1] == "x" and "{" not in text):
         return text
     if len(text) == 2 and code == ord(text[1]):

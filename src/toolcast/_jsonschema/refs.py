@@ -35,15 +35,7 @@ class Document:
 
     def target(self, ref: str) -> Schema:
         """What a reference points to. One that is no local pointer reads as "anything"."""
-        found: Any = self.root if ref == "#" or ref.startswith("#/") else {}
-        try:
-            for step in unquote(ref).split("/")[1:]:
-                found = found[
-                    int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")
-                ]
-        except (LookupError, TypeError, ValueError):
-            return {}
-        return as_schema(found)
+        return as_schema(follow(self.root, ref))
 
     def resolve(self, schema: Schema) -> Schema:
         """The schema with its own `$ref` and `allOf` folded in."""
@@ -72,6 +64,19 @@ class Document:
         return unions.outline(schema, self).tags_fit(value)
 
 
+def follow(root: Schema, ref: str) -> Any:
+    """What a JSON pointer such as `#/$defs/Line` leads to, or None."""
+    found: Any = root if ref == "#" or ref.startswith("#/") else None
+    try:
+        for step in unquote(ref).split("/")[1:]:
+            found = found[
+                int(step) if isinstance(found, list) else step.replace("~1", "/").replace("~0", "~")
+            ]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return found
+
+
 def _resolved(schema: Schema, document: Document) -> Schema:
     merged = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
     parts = [document.target(schema["$ref"])] if "$ref" in schema else []
@@ -90,7 +95,7 @@ def _kinds(schema: Schema, document: Document) -> frozenset[str]:
         kinds = frozenset().union(*map(document.kinds, alternatives))
     else:
         kinds = KINDS
-    if schema.get("nullable") is True:
+    if schema.get("nullable") is True:  # In a schema that a user wrote by hand for one type.
         kinds |= {"null"}
     return kinds | {"integer"} if "number" in kinds else kinds
 

@@ -46,17 +46,24 @@ def map_children(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
     return copy
 
 
+def children(schema: Schema) -> list[Schema]:
+    """The direct subschemas, but for `true` and `false`."""
+    found: list[Any] = []
+    for keyword, held in schema.items():
+        if keyword in _MAP and isinstance(held, dict):
+            found += held.values()
+        elif keyword in _NESTING:
+            found += held if isinstance(held, list) else [held]
+    return [child for child in found if isinstance(child, dict)]
+
+
 def descend(schema: Schema) -> Iterator[Schema]:
     """A schema and every subschema in it. References are not followed."""
-    todo = [schema]
+    todo = [schema] if isinstance(schema, dict) else []
     while todo:
-        if isinstance(current := todo.pop(), dict):
-            yield current
-            for keyword, held in current.items():
-                if keyword in _MAP and isinstance(held, dict):
-                    todo += held.values()
-                elif keyword in _NESTING:
-                    todo += held if isinstance(held, list) else [held]
+        yield (current := todo.pop())
+        if has_subschemas(current):
+            todo += children(current)
 
 
 def kind_of(value: Any) -> str:
@@ -98,17 +105,23 @@ def item_schema(schema: Schema, index: int) -> Schema:
 def property_schema(schema: Schema, key: str) -> Schema:
     """The first of `property_schemas`, or the empty schema."""
     if "patternProperties" in schema:
-        return next(iter(property_schemas(schema, key)), {})
+        return as_schema(next(iter(property_schemas(schema, key)), {}))
     return as_schema(schema.get("properties", {}).get(key, schema.get("additionalProperties")))
 
 
-def property_schemas(schema: Schema, key: str) -> list[Schema]:
-    """The subschemas that an object's schema has for the value under a key."""
+def declares(schema: Schema, key: str) -> bool:
+    """Whether an object's schema has this key among its properties, or a pattern for it."""
+    patterns = schema.get("patternProperties", ())
+    return key in schema.get("properties", ()) or any(matches(pattern, key) for pattern in patterns)
+
+
+def property_schemas(schema: Schema, key: str) -> list[Any]:
+    """The subschemas, `true` and `false` included, that the value under a key must fit."""
     found = [schema["properties"][key]] if key in schema.get("properties", ()) else []
     found += [held for pattern, held in schema.get("patternProperties", {}).items() if matches(pattern, key)]
     if not found and "additionalProperties" in schema:
         found = [schema["additionalProperties"]]
-    return [*map(as_schema, found)]
+    return found
 
 
 def merge(base: Schema, over: Schema) -> Schema:

@@ -11,16 +11,18 @@ try:
     from hypothesis import strategies as st
     from hypothesis.errors import Unsatisfiable
 except ImportError as error:
-    raise ImportError('toolcast.testing needs Hypothesis: pip install "toolcast[testing]"') from error
+    raise ImportError(
+        'toolcast.testing needs Hypothesis: in a clone of toolcast, pip install ".[testing]"'
+    ) from error
 
 from pydantic_core import to_json
 
 from toolcast._arguments.parse import Refused
-from toolcast._arguments.schema_reader import validator_for
 from toolcast._call.messages import refused
 from toolcast._decorator import tool as as_tool
-from toolcast._jsonschema import walk
+from toolcast._jsonschema import unions, walk
 from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.validation import validator_for
 from toolcast._pydantic.encode import same_value
 from toolcast._tool import Tool
 from toolcast._toolset import Tools, Toolset
@@ -119,7 +121,9 @@ def _without_defaults(value: Any, schema: walk.Schema, document: Document) -> An
     """A schema-first tool's handler gets no defaults filled in, so to it a default and an omission are one."""
     schema = document.resolve(schema)
     for member in walk.members(schema):
-        value = _without_defaults(value, member, document) if document.resembles(value, member) else value
+        value = (
+            _without_defaults(value, member, document) if unions.resembles(value, member, document) else value
+        )
     if type(value) is list:
         return [
             _without_defaults(item, walk.item_schema(schema, at), document) for at, item in enumerate(value)

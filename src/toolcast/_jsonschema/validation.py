@@ -1,0 +1,191 @@
+"""Validates JSON against a schema with jsonschema-rs, and finds the first few things that are wrong with it."""
+
+import itertools
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from toolcast._jsonschema import unions, walk
+from toolcast._jsonschema.drafts import objects_in, pointer, upgrade
+from toolcast._jsonschema.refs import Document, follow
+from toolcast._jsonschema.walk import Path, Schema
+
+_URI = "urn:toolcast:schema"
+_OWN_RULES = frozenset({
+    "type", "enum", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+    "minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
+})  # fmt: skip
+_TYPES = ("type", "enum", "const")
+# These depend on their neighbours, so they are blamed only where nothing else is wrong.
+_OTHER_RULES = ("not", "contains", "unevaluatedProperties", "unevaluatedItems")
+
+
+class Violation(NamedTuple):
+    """A keyword that a value breaks. For `required` and `additionalProperties`, the path ends with the key."""
+
+    path: Path
+    keyword: str
+    rule: Any
+
+
+def validator_for(schema: Schema) -> Any:
+    """A compiled validator for a schema of any draft. See `compile_validator`."""
+    return compile_validator(upgrade(schema))
+
+
+def compile_validator(schema: Schema) -> Any:
+    """A validator for a draft 2020-12 schema. It fetches nothing.
+
+    Raises:
+        ValueError: The schema cannot be read. The message names the place.
+    """
+    import jsonschema_rs
+
+    try:
+        return jsonschema_rs.validator_for(schema, retriever=_never_fetch, validate_formats=False)
+    except jsonschema_rs.ValidationError as error:
+        path, problem = tuple(error.instance_path), error.message
+    if not path:
+        path, problem = next(_broken_references(schema), (path, problem))
+    raise ValueError(f"at {walk.show_path(path) or 'its root'}, {problem}")
+
+
+def _never_fetch(uri: str) -> Any:
+    raise ValueError(f"{uri} is never fetched")
+
+
+def _broken_references(schema: Schema) -> Iterator[tuple[Path, str]]:
+    for path, node in objects_in(schema):
+        if isinstance(ref := node.get("$ref"), str) and follow(schema, ref) is None:
+            remote = "is a remote reference, which is never fetched; copy it into $defs"
+            yield (*path, "$ref"), f"{ref} {'leads nowhere' if ref.startswith('#') else remote}"
+
+
+class Validator:
+    """A draft 2020-12 schema, compiled.
+
+    jsonschema-rs gives its verdict in linear time, but it lists errors only all at once: one for each bad item, and
+    exponentially many in a recursive union. So it is asked only for verdicts, on the way down to each violation.
+    """
+
+    def __init__(self, schema: Schema) -> None:
+        self.is_valid = compile_validator(schema).is_valid
+        self.document = Document(schema, foreign=True)
+        self._parts: dict[tuple[int, str | None], Any] = {}
+
+    def violations(self, value: Any, limit: int) -> list[Violation]:
+        """The first violations, up to a limit."""
+        return [] if self.is_valid(value) else _Search(self, limit).below(value, self.document.root, ())
+
+    def accepts(self, value: Any, schema: Any, keyword: str | None = None) -> bool:
+        """Whether a value fits a subschema, or just one keyword of it."""
+        import jsonschema_rs
+
+        if not isinstance(schema, dict):
+            return bool(schema)
+        if (part := self._parts.get((id(schema), keyword))) is None:
+            own = {keyword: schema[keyword]} if keyword else {"$ref": _URI + self._pointers[id(schema)]}
+            part = jsonschema_rs.validator_for(own, registry=self._registry, validate_formats=False)
+            self._parts[id(schema), keyword] = part
+        return bool(part.is_valid(value))
+
+    @cached_property
+    def _pointers(self) -> dict[int, str]:
+        return {id(node): pointer(path) for path, node in objects_in(self.document.root)}
+
+    @cached_property
+    def _registry(self) -> Any:
+        import jsonschema_rs
+
+        root = {key: value for key, value in self.document.root.items() if key != "$id"}
+        return jsonschema_rs.Registry([(_URI, root)], retriever=_never_fetch)
+
+
+class _Search:
+    def __init__(self, validator: Validator, limit: int) -> None:
+        self._accepts, self._document, self._limit = validator.accepts, validator.document, limit
+        self._found: dict[
+            tuple[int, Path], list[Violation]
+        ] = {}  # Several members may lead to the same place.
+
+    def below(self, value: Any, schema: Any, path: Path) -> list[Violation]:
+        """The violations in a value that is known not to fit."""
+        if not isinstance(schema, dict):
+            return [Violation(path, "false", None)]
+        if (key := (id(schema), path)) not in self._found:
+            found = self._found[key] = []
+            found += itertools.islice(self._own(value, schema, path), self._limit)
+            for part, subschema, at in self._parts(value, schema, path):
+                if len(found) >= self._limit:
+                    break
+                if not self._accepts(part, subschema):
+                    found += self.below(part, subschema, at)
+            for keyword in ("anyOf", "oneOf"):
+                found += self._union(value, schema, keyword, path) if keyword in schema else ()
+            del found[self._limit :]
+            if not found:
+                rule = next((rule for rule in _OTHER_RULES if rule in schema), "false")
+                found.append(Violation(path, rule, schema.get(rule)))
+        return self._found[key]
+
+    def _own(self, value: Any, schema: Schema, path: Path) -> Iterator[Violation]:
+        for keyword, rule in schema.items():
+            if keyword in _OWN_RULES and not self._accepts(value, schema, keyword):
+                yield Violation(path, keyword, rule)
+        if type(value) is dict:
+            dependent = (names for key, names in schema.get("dependentRequired", {}).items() if key in value)
+            for name in itertools.chain(schema.get("required", ()), *dependent):
+                if name not in value:
+                    yield Violation((*path, name), "required", None)
+            if schema.get("additionalProperties") is False:
+                for key in value:
+                    if not walk.declares(schema, key):
+                        yield Violation((*path, key), "additionalProperties", False)
+
+    def _parts(self, value: Any, schema: Schema, path: Path) -> Iterator[tuple[Any, Any, Path]]:
+        """Each subschema that the value, or a part of it, must fit."""
+        if "$ref" in schema:
+            yield value, follow(self._document.root, schema["$ref"]), path
+        yield from ((value, part, path) for part in schema.get("allOf", ()))
+        if "if" in schema:
+            yield value, schema.get("then" if self._accepts(value, schema["if"]) else "else", True), path
+        if type(value) is list:
+            prefix = schema.get("prefixItems", ())
+            rest = itertools.repeat(schema["items"]) if "items" in schema else ()
+            for index, (item, part) in enumerate(zip(value, itertools.chain(prefix, rest), strict=False)):
+                yield item, part, (*path, index)
+        elif type(value) is dict:
+            yield from (
+                (value, part, path)
+                for key, part in schema.get("dependentSchemas", {}).items()
+                if key in value
+            )
+            yield from _entries(value, schema, path)
+
+    def _union(self, value: Any, schema: Schema, keyword: str, path: Path) -> list[Violation]:
+        fitting = sum(self._accepts(value, member) for member in schema[keyword])
+        if fitting:
+            return [Violation(path, keyword, None)] if fitting > 1 and keyword == "oneOf" else []
+        members = [member for member in schema[keyword] if member is not False]
+        tries = [
+            self.below(value, members[at], path) for at in unions.candidates(value, members, self._document)
+        ]
+        close = [
+            found for found in tries if found and (found[0].path != path or found[0].keyword not in _TYPES)
+        ]
+        return (
+            min(close, key=len) if close else [Violation(path, "type", sorted(self._document.kinds(schema)))]
+        )
+
+
+def _entries(value: dict[str, Any], schema: Schema, path: Path) -> Iterator[tuple[Any, Any, Path]]:
+    declared = schema.get("properties", {})
+    rules_on_others = schema.get("additionalProperties") or schema.keys() & {
+        "patternProperties",
+        "propertyNames",
+    }
+    for key in value if rules_on_others else filter(value.__contains__, declared):
+        if "propertyNames" in schema:
+            yield key, schema["propertyNames"], (*path, key, "[key]")
+        if walk.declares(schema, key) or schema.get("additionalProperties"):
+            yield from ((value[key], part, (*path, key)) for part in walk.property_schemas(schema, key))
