@@ -1,8 +1,9 @@
 """What a call gives back."""
 
 import contextlib
-from collections.abc import Container, Sequence
-from typing import Any
+import copy
+from collections.abc import Callable, Container, Sequence
+from typing import Any, Self
 
 from pydantic_core import from_json
 
@@ -20,12 +21,26 @@ class Result:
         has_media: Whether `content` holds more than `text`.
         is_error: Whether the call failed.
         is_cut: Whether `max_result_chars` has shortened the text.
-        value: What the function returned, whole. A framework's own result object stays here, for the
-            framework's adapter to pass on.
+        value: What the function returned, whole.
         exception: What it raised. This is for the developer, and never reaches the model.
     """
 
-    __slots__ = ("_blocks", "exception", "has_media", "is_cut", "is_error", "text", "value")
+    __slots__ = (
+        "_blocks",
+        "_fit_to_limit",
+        "_read_as",
+        "exception",
+        "has_media",
+        "is_cut",
+        "is_error",
+        "text",
+        "value",
+    )
+
+    # Set by `max_result_chars`, if there is media.
+    _fit_to_limit: Callable[[list[str | Media]], list[str | Media]]
+    # The content and error flag that were read from a framework's own result object.
+    _read_as: tuple[list[str | Media], bool]
 
     def __init__(
         self,
@@ -62,19 +77,49 @@ class Result:
         except ValueError:
             return text
 
+    @property
+    def native(self) -> Any:
+        """The framework's own result object that the function returned, or its list of them.
+
+        None for any other value, and once middleware or `max_result_chars` has changed what the model reads.
+        """
+        return (
+            self.value
+            if hasattr(self, "_read_as") and self._read_as == (self.content, self.is_error)
+            else None
+        )
+
     def content_for(self, media_types: Container[str]) -> list[str | Media]:
         """The blocks for a target that carries only these media types.
 
         Another file becomes its text if it has one, and otherwise a line that says what was left out.
         """
-        return [b if isinstance(b, str) or b.media_type in media_types else _as_text(b) for b in self.content]
+        blocks = [
+            b if isinstance(b, str) or b.media_type in media_types else _as_text(b) for b in self.content
+        ]
+        return self._fit_to_limit(blocks) if self.has_media and hasattr(self, "_fit_to_limit") else blocks
 
     def text_only(self) -> str:
         """The whole result for a target that carries no media."""
         return "\n".join(map(str, self.content_for(()))) if self.has_media else self.text
 
+    def _with_content(self, content: str | Sequence[str | Media]) -> Self:
+        """A copy that differs only in what the model reads."""
+        changed = copy.copy(self)
+        Result.__init__(changed, content, self.is_error, self.value, self.exception)
+        changed.is_cut = self.is_cut
+        return changed
+
     def __repr__(self) -> str:
         return f"Result({self.text[:200]!r}, is_error={self.is_error})"
+
+
+def text_result(text: str, value: Any) -> Result:
+    """The commonest result: a success whose text is known not to be blank. It skips the checks in `__init__`."""
+    result = object.__new__(Result)
+    result.text, result.value, result.exception = text, value, None
+    result.is_error = result.has_media = result.is_cut = False
+    return result
 
 
 def _as_text(media: Media) -> str:

@@ -146,7 +146,12 @@ def mcp_context(context: Context[Any]) -> Any:
     if not is_instance(native, "mcp", "ServerRequestContext"):
         return McpStandIn(context)
     request = dataclasses.replace(native, lifespan_context=context.deps)
-    return importlib.import_module("mcp.server.mcpserver").Context(request_context=request)
+    answers = importlib.import_module("mcp_types").InputResponseRequestParams.model_validate(
+        native.params or {}
+    )
+    return importlib.import_module("mcp.server.mcpserver").Context(
+        request_context=request, input_params=answers
+    )
 
 
 def fastmcp_context(context: Context[Any]) -> Any:

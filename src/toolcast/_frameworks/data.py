@@ -1,6 +1,6 @@
 """Turns other libraries' data objects into dicts and lists. What is inside them is converted in its turn."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -109,15 +109,6 @@ def _missing(column: Any) -> Any:
     return [False] * len(column) if getattr(column, "nlevels", 1) > 1 else column.isna().tolist()
 
 
-def polars_frame(frame: Any) -> Iterator[dict[str, Any]]:
-    rows: Iterator[dict[str, Any]] = frame.iter_rows(named=True)
-    return rows
-
-
-def polars_query(query: Any) -> Any:
-    return query.collect()
-
-
 def numpy_value(value: Any) -> Any:
     if value.dtype.names:
         return [*value] if value.ndim else _record(value.dtype.names, value[()])
@@ -126,10 +117,6 @@ def numpy_value(value: Any) -> Any:
     elif value.dtype.kind == "f":  # A long double has no Python type.
         value = value.astype(float)
     return value.tolist()
-
-
-def arrow_values(values: Any) -> Any:
-    return values.to_pylist()
 
 
 # Classes with declared fields

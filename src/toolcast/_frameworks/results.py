@@ -62,6 +62,10 @@ def mcp_result(result: Any) -> Content:
     return Content(parts, bool(_either(result, "is_error", "isError")))
 
 
+def input_required(result: Any) -> Content:
+    return Content(["The tool needs an answer from the user first, and can ask for it only over MCP."], True)
+
+
 def text_block(block: Any) -> Content:
     return Content([block.text])
 

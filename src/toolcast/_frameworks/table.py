@@ -50,6 +50,7 @@ _RUN_CONTEXT_WRAPPER = DepsHolder(("agents", "RunContextWrapper"), "context")
 _TOOL_RUNTIME = DepsHolder(("langgraph", "ToolRuntime"), "context")
 _MCP_BLOCKS = {
     "CallToolResult": results.mcp_result,
+    "InputRequiredResult": results.input_required,
     "TextContent": results.text_block,
     "ImageContent": results.mcp_media_block,
     "AudioContent": results.mcp_media_block,
@@ -77,6 +78,7 @@ LIBRARIES: dict[str, Library] = {
         tools=("Tool", "FastMCP"),
         results={
             "ToolResult": results.mcp_result,
+            "InputRequiredToolResult": results.input_required,
             "Image": results.mcp_image,
             "Audio": results.mcp_audio,
             "File": results.fastmcp_file,
@@ -143,14 +145,14 @@ LIBRARIES: dict[str, Library] = {
     "PIL": Library(results={"Image": results.pil_image}),
     "polars": Library(
         data={
-            "DataFrame": data.polars_frame,
-            "LazyFrame": data.polars_query,
+            "DataFrame": methodcaller("to_dicts"),
+            "LazyFrame": methodcaller("collect"),
             "Series": methodcaller("to_list"),
         }
     ),
     "psycopg2": Library(data={"DictRow": data.row_with_keys}),
     "pyarrow": Library(
-        data=dict.fromkeys(("Table", "RecordBatch", "Array", "ChunkedArray"), data.arrow_values)
+        data=dict.fromkeys(("Table", "RecordBatch", "Array", "ChunkedArray"), methodcaller("to_pylist"))
     ),
     "pyodbc": Library(data={"Row": data.odbc_row}),
     "sqlalchemy": Library(data={"Row": data.row_with_fields, "RowMapping": data.row_mapping}),

@@ -1,99 +1,109 @@
-"""Gathers the iterators in a result, so that an endless one soon meets the size limit."""
+"""Gathers the items of an iterator, writing each as it comes, so that an endless one soon meets the size limit."""
 
-import gc
-import itertools
-import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from toolcast._call.loop import current_loop
+from pydantic_core import from_json
 
-MAX_RESULT_BYTES = 64 << 20
-_ATOMS = frozenset({str, int, float, bool, type(None)})
-_CONTAINERS = frozenset({dict, list, tuple})
-_MAX_DEPTH = 256  # pydantic's serializer refuses anything deeper.
+from toolcast._render.errors import MAX_RESULT_BYTES as MAX_RESULT_BYTES
+from toolcast._render.errors import TooLarge as TooLarge
+from toolcast._render.forms import ATOMS
 
-
-class TooLarge(Exception):
-    """The result is over the limit."""
+_BATCH_BYTES = 1 << 15
+_MOST_ITEMS_KEPT = 250_000  # Small objects take many times the memory of their JSON.
 
 
-def foreign_types(value: Any) -> set[type]:
-    """The types in a value that are not JSON's own, found a level at a time at C speed."""
-    if type(value) not in _CONTAINERS:
-        return set() if type(value) in _ATOMS else {type(value)}
-    items = gc.get_referents(value)
-    found: set[type] = set()
-    depth = 0
-    while not (kinds := set(map(type, items))) <= _ATOMS and depth < _MAX_DEPTH:
-        found |= kinds
-        if not kinds <= _CONTAINERS:
-            items = [item for item in items if type(item) in _CONTAINERS]
-        if (depth := depth + 1) > 8:  # Perhaps a cycle, which must not double the work at each level.
-            items = list({id(item): item for item in items}.values())
-        items = gc.get_referents(*items)
-    return found and found - _ATOMS - _CONTAINERS
+class Reading:
+    """What the iterators of one result share.
 
+    Attributes:
+        abandoned: Says whether the caller has stopped waiting.
+        size: The bytes that they have given so far.
+        used_up: How many of them have been read.
+        failure: What one of them raised. pydantic wraps an exception on its way out, so it is kept here.
+    """
 
-def has_iterator(types: set[type]) -> bool:
-    return any(issubclass(cls, Iterator) for cls in types)
+    __slots__ = ("abandoned", "failure", "size", "used_up")
+
+    def __init__(self, abandoned: Callable[[], bool]) -> None:
+        self.abandoned = abandoned
+        self.size = self.used_up = 0
+        self.failure: BaseException | None = None
+
+    def drain(self, source: Iterable[Any], add: Callable[[Any], None]) -> None:
+        """Give each item to `add`, and close the iterator however that ends."""
+        abandoned, iterator = self.abandoned, None
+        try:
+            for item in (iterator := iter(source)):
+                add(item)
+                if abandoned():
+                    break
+        except BaseException as error:
+            self.failure = self.failure or error
+            raise
+        finally:
+            if close := getattr(iterator, "close", None):
+                close()
+
+    def count(self, size: int) -> None:
+        self.size += size
+        if self.size > MAX_RESULT_BYTES:
+            self.failure = TooLarge()
+            raise self.failure
 
 
 class Collector:
-    """Reads one result's iterators in batches, which grow while they stay small and quick.
+    """The items of one iterator. A generator may change or invalidate an item once it goes on to the next.
 
     Args:
-        weigh: Gives the size of a batch, in bytes.
-        abandoned: Says whether the caller has stopped waiting.
+        reading: The result that the iterator is part of.
+        write: Gives the JSON of an item.
+        write_atoms: Gives the JSON of a list of strings and numbers, if they need not be written one by one.
     """
 
-    def __init__(self, weigh: Callable[[list[Any]], int], abandoned: Callable[[], bool]) -> None:
-        self._weigh, self._abandoned = weigh, abandoned
-        self._bytes = 0
-        self._batch = 1
-        self._since = time.monotonic()
+    def __init__(
+        self, reading: Reading, write: Callable[[Any], bytes], write_atoms: Callable[[Any], bytes] | None
+    ) -> None:
+        self._reading, self._write, self._write_atoms = reading, write, write_atoms
+        self._json = bytearray()
+        self._items: list[Any] = []
+        self._atoms: list[Any] = []
+        self._atom_bytes = 0
 
-    def drained(self, value: Any) -> Any:
-        """The value with a list in place of each iterator."""
-        if type(value) is dict:
-            return {key: self.drained(item) for key, item in value.items()}
-        if type(value) in (list, tuple):
-            return [self.drained(item) for item in value]
-        if not isinstance(value, Iterator):
-            return value
-        items: list[Any] = []
-        try:
-            while not self._abandoned() and (batch := list(itertools.islice(value, self._batch))):
-                items += self._counted(batch)
-        finally:
-            if hasattr(value, "close"):
-                value.close()
-        return items
+    def add(self, item: Any) -> None:
+        cls = type(item)
+        if cls in ATOMS and self._write_atoms:
+            self._atoms.append(item)
+            self._atom_bytes += len(item) + 3 if cls is str else 8
+            if self._atom_bytes > _BATCH_BYTES:
+                self._flush()
+            return
+        if self._atoms:
+            self._flush()
+        reading = self._reading
+        size, used_up = reading.size, reading.used_up
+        text = self._write(item)
+        reading.size = size  # The item's own iterators are counted again, as part of it.
+        self._append(text, (item if reading.used_up == used_up else from_json(text),))
 
-    async def drained_async(self, source: AsyncIterator[Any]) -> list[Any]:
-        items: list[Any] = []
-        batch = []
-        try:
-            async for item in source:
-                batch.append(item)
-                if len(batch) >= self._batch:
-                    items += self._counted(batch)
-                    batch = []
-                    await current_loop().checkpoint()
-        finally:
-            if hasattr(source, "aclose"):
-                await source.aclose()
-        return items + batch
+    def _flush(self) -> None:
+        if self._atoms and self._write_atoms:
+            self._append(self._write_atoms(self._atoms)[1:-1], self._atoms)
+            self._atoms, self._atom_bytes = [], 0
 
-    def _counted(self, batch: list[Any]) -> list[Any]:
-        before = self._bytes
-        if has_iterator(foreign_types(batch)):  # Weighing it would use them up.
-            batch = self.drained(batch)
-        size = self._weigh(batch)
-        self._bytes = before + size
-        if self._bytes > MAX_RESULT_BYTES:
-            raise TooLarge
-        now = time.monotonic()
-        small = size < 1 << 16 and now - self._since < 0.01
-        self._batch, self._since = min(self._batch * 2, 4096) if small else max(self._batch // 2, 1), now
-        return batch
+    def _append(self, text: bytes, items: Iterable[Any]) -> None:
+        self._reading.count(len(text) + 1)
+        self._json += b","
+        self._json += text
+        if len(self._items) <= _MOST_ITEMS_KEPT:
+            self._items += items
+
+    def json(self) -> bytes:
+        """The items as a JSON array."""
+        self._flush()
+        return b"[%b]" % memoryview(self._json)[1:]
+
+    def items(self) -> list[Any]:
+        """The items themselves, or their JSON data if there are very many."""
+        self._flush()
+        return self._items if len(self._items) <= _MOST_ITEMS_KEPT else from_json(self.json())

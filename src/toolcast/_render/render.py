@@ -1,160 +1,190 @@
 """From what a function returned to what the model reads."""
 
-import math
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence, Set, ValuesView
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from pydantic_core import PydanticSerializationError, SchemaSerializer, core_schema, from_json
+from pydantic_core import from_json
 
 from toolcast._media import Media
-from toolcast._render.collect import MAX_RESULT_BYTES, Collector, TooLarge, foreign_types, has_iterator
-from toolcast._result import Result
+from toolcast._pydantic.output_fit import member_for
+from toolcast._pydantic.output_type import ANY, OutputType
+from toolcast._render.collect import Reading
+from toolcast._render.content import read_content
+from toolcast._render.direct import dump_data
+from toolcast._render.errors import MAX_RESULT_BYTES, TooLarge
+from toolcast._render.errors import NoJsonForm as NoJsonForm
+from toolcast._render.forms import ATOMS, form_of
+from toolcast._render.serialize import collector_for, direct_writer, encodable, to_json, to_json_by_parts
+from toolcast._result import Result, text_result
 
 _SAFE_LENGTH = MAX_RESULT_BYTES // 4
-_SERIALIZER = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "strings"})
-_dump = _SERIALIZER.to_json
-_new = object.__new__
-_SCALAR_MODULES = ("builtins", "datetime", "decimal", "uuid")
+_ITEMS_BETWEEN_CHECKPOINTS = 512
 
 
-class NoJsonForm(Exception):
-    """The result cannot be written as JSON. The cause says why."""
-
-
-def render(value: Any, abandoned: Callable[[], bool] = bool) -> Result:
+def render(value: Any, abandoned: Callable[[], bool] = bool, declared: OutputType = ANY) -> Result:
     """The result for a returned value. Raises TooLarge or NoJsonForm.
 
     Its iterators are read here, until they end or `abandoned()` is true.
     """
-    if type(value) is str:
-        if not (value and value.isascii() and len(value) <= _SAFE_LENGTH) or value.isspace():
-            return Result(_checked(value), False, value)
-        result = _new(Result)  # The commonest result needs none of the checks in `__init__`.
-        result.text = result.value = value
-        result.is_error = result.has_media = result.is_cut = False
-        result.exception = None
-        return result
     if value is None:
         return Result("")
-    if type(value) is Result:
-        return _render_result(value)
-    if (foreign := foreign_types(value)) and has_iterator(foreign):
-        value = Collector(_weigh, abandoned).drained(value)
-        foreign = foreign_types(value)
+    if isinstance(value, str):
+        return _render_text(value, declared)
+    if text := direct_writer(declared).write(value):
+        return _json_result(text, value)
+    if isinstance(value, Result):
+        return _within_limits(value)
+    reading, form = Reading(abandoned), form_of(type(value))
+    member = member_for(value, declared)
+    if member.kind != "serializer":
+        if form == "content":
+            blocks = _Blocks(reading)
+            blocks.add(value, declared)
+            return blocks.result(value)
+        if form == "iterator":
+            items = _Items(_item_type(member), reading)
+            reading.drain(value, items.add)
+            return items.result()
+        if isinstance(value, (list, tuple)) and _has_content(value):
+            blocks = _Blocks(reading)
+            for item, item_type in zip(value, member.items(len(value)), strict=True):
+                blocks.add(item, item_type)
+            return blocks.result(value)
+    text = to_json_by_parts(value, declared, reading)
+    return _json_result(text, from_json(text) if reading.used_up else value)
+
+
+async def render_async(source: AsyncIterator[Any], declared: OutputType = ANY) -> Result:
+    """The result for an async generator."""
+    member = member_for(source, declared)
+    takes_whole = member.kind == "serializer" and member.inner.kind == "list"
+    items, count = _Items(ANY if takes_whole else _item_type(member), Reading(bool)), 0
     try:
-        text = _dump(value, by_alias=True, fallback=_plain)
-    except ValueError as error:
-        return _render_other(value, error)
+        async for item in source:
+            items.add(item)
+            if (count := count + 1) % _ITEMS_BETWEEN_CHECKPOINTS == 0:  # The generator may never wait.
+                from anyio.lowlevel import checkpoint
+
+                await checkpoint()
+    finally:
+        if hasattr(source, "aclose"):
+            await source.aclose()
+    return render(items.result().value, bool, member) if takes_whole else items.result()
+
+
+def _item_type(declared: OutputType) -> OutputType:
+    """People also annotate a generator with the type of what it yields."""
+    return declared.item if declared.kind in ("list", "tuple") else declared
+
+
+def _has_content(items: Any) -> bool:
+    return "content" in map(form_of, set(map(type, items)))
+
+
+def _json_result(text: bytes, value: Any) -> Result:
     if len(text) > MAX_RESULT_BYTES:
         raise TooLarge
-    if foreign:
-        if isinstance(value, str):  # A subclass, such as a member of a StrEnum.
-            return Result(str.__str__(value), False, value)
-        if text.find(b"null") >= 0 and any(cls.__module__ not in _SCALAR_MODULES for cls in foreign):
-            text = _with_nan(value, text)
-    return Result(text.decode(), False, value)
+    return text_result(text.decode(), value)
 
 
-def _render_result(result: Result) -> Result:
-    """A result that the tool built itself is held to the same limits."""
-    if not result.has_media and result.text.isascii() and len(result.text) <= MAX_RESULT_BYTES:
-        return result
-    return Result(_blocks(result.content), result.is_error, result.value, result.exception)
+def _render_text(value: str, declared: OutputType) -> Result:
+    """A string is sent as it is, with no quotes, unless its type has a serializer."""
+    if declared is not ANY and member_for(value, declared).kind == "serializer":
+        text = _as_text(to_json(value, declared, Reading(bool)))
+    elif type(value) is str and 0 < len(value) <= _SAFE_LENGTH and value.isascii() and not value.isspace():
+        return text_result(value, value)
+    else:
+        text = str.__str__(value)
+    return Result(_checked(text), False, value)
 
 
-def _render_other(value: Any, error: Exception) -> Result:
-    """Media, or bytes and text that JSON cannot hold as they are."""
-    items = value if isinstance(value, (list, tuple)) else [value]
-    if any(isinstance(item, Media) for item in items):
-        return Result(_blocks(items), False, value)
-    try:
-        plain = _encodable(_SERIALIZER.to_python(value, by_alias=True, fallback=_plain))
-        return Result(_checked(_dump(plain).decode()), False, value)
-    except (ValueError, TypeError, RecursionError):
-        raise NoJsonForm from error
-
-
-def _blocks(items: Sequence[Any]) -> list[str | Media]:
-    blocks = [item if isinstance(item, Media) else render(item).text for item in items if item != ""]
-    if sum(len(block.data if isinstance(block, Media) else block) for block in blocks) > MAX_RESULT_BYTES:
-        raise TooLarge
-    return blocks
+def _as_text(json: bytes) -> str:
+    return from_json(json) if json.startswith(b'"') else json.decode()
 
 
 def _checked(text: str) -> str:
-    # A lone surrogate, as in a file name that is not UTF-8, would crash the host's own encoder.
-    if len(text) > MAX_RESULT_BYTES:
-        raise TooLarge
-    try:
-        # UTF-16 is the quicker to write, and will do where the size cannot matter.
-        size = len(text if text.isascii() else text.encode("utf-16" if len(text) < _SAFE_LENGTH else "utf-8"))
-    except UnicodeEncodeError:
-        return _checked(text.encode(errors="backslashreplace").decode())
-    if size > MAX_RESULT_BYTES:
+    if len(text) <= MAX_RESULT_BYTES:
+        text = encodable(text)
+    if len(text) > _SAFE_LENGTH and (len(text) > MAX_RESULT_BYTES or len(text.encode()) > MAX_RESULT_BYTES):
         raise TooLarge
     return text
 
 
-def _plain(value: Any) -> Any:
-    """Containers that pydantic does not know, such as a range, `dict.keys()` or a `sqlite3.Row`."""
-    if isinstance(value, Mapping) or (isinstance(value, Sequence) and hasattr(value, "keys")):
-        return dict(value)
-    if isinstance(value, (Sequence, Set, ValuesView)) and len(value) <= MAX_RESULT_BYTES // 2:
-        return list(value)
-    if type(value).__module__ == "numpy":
-        return value.tolist()
-    raise PydanticSerializationError(f"{type(value).__name__} has no JSON form")
+def _within_limits(result: Result) -> Result:
+    """A result that a tool or middleware built is held to the same limits."""
+    if not result.has_media and result.text.isascii() and len(result.text) <= MAX_RESULT_BYTES:
+        return result
+    blocks = _Blocks(Reading(bool))
+    blocks.add(result, ANY)
+    return result._with_content(blocks.blocks)
 
 
-def _encodable(value: Any) -> Any:
-    import base64
+class _Blocks:
+    """The text and media blocks of a result that is more than one piece of JSON."""
 
-    if isinstance(value, (bytes, bytearray)):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            return base64.b64encode(value).decode()
-    if isinstance(value, str):
-        return _checked(value)
-    if isinstance(value, dict):
-        return {
-            _encodable(key) if isinstance(key, (str, bytes)) else key: _encodable(v)
-            for key, v in value.items()
-        }
-    if isinstance(value, Iterator):
-        raise TypeError("an iterator that the first attempt has used up")
-    return [_encodable(item) for item in value] if isinstance(value, (list, tuple, Set)) else value
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self.blocks: list[str | Media] = []
+        self._is_error = self._is_native = False
 
+    def add(self, value: Any, declared: OutputType) -> None:
+        if isinstance(value, Media):
+            self._reading.count(len(value.data) + len(str(value)))
+            self.blocks.append(value)
+        elif form_of(type(value)) == "content":
+            content = read_content(value)
+            self._is_error |= content.is_error
+            self._is_native |= not isinstance(value, Result)
+            self._reading.count(1)
+            for part in content.parts:
+                is_list_of_content = isinstance(part, (list, tuple)) and _has_content(part)
+                for each in part if is_list_of_content else [part]:
+                    self.add(each, declared)
+        else:
+            size = self._reading.size
+            if isinstance(value, str):
+                text = _render_text(value, declared).text if value.strip() else ""
+            else:
+                text = to_json(value, declared, self._reading).decode()
+            self._reading.size = size
+            self._reading.count(len(text.encode()) + 1)
+            self.blocks.append(text)
 
-def _with_nan(value: Any, text: bytes) -> bytes:
-    """A pydantic model writes NaN as null whatever we ask. Put back any that was lost so."""
-    try:
-        # A field that is None goes, and one that is NaN is still null.
-        if _dump(value, fallback=_plain, exclude_none=True).find(b"null") < 0:
-            return text
-        python = _SERIALIZER.to_python(value, by_alias=True, fallback=_plain)
-        probe = _dump(python)
-        if b'"NaN"' not in probe and b'Infinity"' not in probe:
-            return text
-    except ValueError:
-        return text
-    return _dump(_restore(from_json(text), python))
-
-
-def _restore(data: Any, python: Any) -> Any:
-    if isinstance(data, dict) and isinstance(python, dict) and len(data) == len(python):
-        return dict(zip(data, map(_restore, data.values(), python.values()), strict=True))
-    if isinstance(data, list) and isinstance(python, (list, tuple)) and len(data) == len(python):
-        return list(map(_restore, data, python))
-    return python if data is None and isinstance(python, float) and not math.isfinite(python) else data
+    def result(self, value: Any) -> Result:
+        result = Result(self.blocks, self._is_error, value)
+        if self._is_native:
+            result._read_as = result.content, result.is_error
+        return result
 
 
-def _weigh(batch: list[Any]) -> int:
-    try:
-        return len(_dump(batch, fallback=_plain)) - 1
-    except ValueError:
-        return sum(len(item.data) if isinstance(item, Media) else len(render(item).text) for item in batch)
+class _Items:
+    """What a generator yields: one JSON array, or a block for each item once it yields media."""
+
+    def __init__(self, item_type: OutputType, reading: Reading) -> None:
+        self._item_type, self._reading = item_type, reading
+        self._collector = collector_for(item_type, reading)
+        self._add_json = self._collector.add
+        self._blocks: _Blocks | None = None
+        self._later_items: list[Any] = []
+
+    def add(self, item: Any) -> None:
+        if self._blocks is None:
+            if type(item) in ATOMS or form_of(type(item)) != "content":
+                return self._add_json(item)
+            self._blocks = _Blocks(self._reading)
+            earlier = from_json(self._collector.json())
+            self._blocks.blocks = [
+                data if isinstance(data, str) else dump_data(data).decode() for data in earlier
+            ]
+        self._blocks.add(item, self._item_type)
+        return self._later_items.append(item)
+
+    def result(self) -> Result:
+        if self._blocks is None:
+            return _json_result(self._collector.json(), self._collector.items())
+        return self._blocks.result(self._collector.items() + self._later_items)
 
 
 async def collect_async(source: AsyncIterator[Any]) -> list[Any]:
-    return await Collector(_weigh, bool).drained_async(source)
+    items: list[Any] = (await render_async(source)).value
+    return items

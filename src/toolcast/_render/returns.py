@@ -1,20 +1,30 @@
 """What one tool's return hint says about its results."""
 
+import contextlib
+import inspect
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.injection import EMPTY
+from toolcast._introspect.shapes import has_reference
 from toolcast._jsonschema.walk import Schema
+from toolcast._pickling import portable, published
+from toolcast._pydantic.output_compile import output_type
+from toolcast._pydantic.output_type import ANY, OutputType
 from toolcast._render.output_schema import output_schema
-from toolcast._render.render import collect_async, render
+from toolcast._render.render import render, render_async
+from toolcast._render.return_hint import as_sent, resolved, unsendable
 from toolcast._result import Result
+
+_NO_HINT: Any = inspect.Parameter.empty
 
 
 class Returns:
     """Describes and renders one tool's results. It pickles, since an executor may render in another process.
+
+    The hint is compiled when the first result needs it, and the schema when it is first asked for.
 
     Args:
         hint: The return hint, if there is one.
@@ -22,33 +32,80 @@ class Returns:
         schema: The output schema of a tool that has no hints.
     """
 
-    __slots__ = ("_hint", "_schema", "_scope")
+    __slots__ = ("_declared", "_hint", "_schema", "_scope")
 
-    def __init__(self, hint: Any = EMPTY, scope: Scope | None = None, schema: bytes = b"null") -> None:
+    def __init__(self, hint: Any = _NO_HINT, scope: Scope | None = None, schema: bytes = b"null") -> None:
         self._hint = hint
-        self._schema = schema
-        self._scope = (
-            None if scope is None or hint is EMPTY or hint is str or hint is None else scope.detached(hint)
-        )
+        self._scope: Scope | None = None
+        self._schema: bytes | None = schema
+        self._declared: OutputType | None = ANY
+        if not (scope is None or hint is _NO_HINT or hint is str or hint is None):
+            self._scope, self._schema, self._declared = scope.detached(hint), None, None
 
     def faults(self) -> list[str]:
         """Why no result of this hint could ever be sent."""
-        return []
+        hint, cls = self._hint, None
+        if self._scope is None or (type(hint) is type and hint.__module__ == "builtins" and hint is not type):
+            return []
+        with contextlib.suppress(Exception):  # A hint that cannot be read may be of anything.
+            cls = unsendable(self._scope.resolve_partly(hint)[0] if has_reference(hint) else hint)
+        if cls is None:
+            return []
+        return [
+            f"it returns {cls.__name__}, which has no JSON form. Return text, plain data, a dataclass or a model, "
+            "or give the class a to_dict method."
+        ]
 
     def schema(self) -> Schema | None:
-        """The output schema. It is worked out when it is first asked for; most targets never ask."""
-        if (scope := self._scope) is not None:
-            self._schema, self._scope = to_json(output_schema(self._hint, scope)), None
+        """The output schema."""
+        if self._schema is None:
+            assert self._scope is not None
+            self._schema = to_json(output_schema(self._hint, self._scope))
         schema: Schema | None = from_json(self._schema)
         return schema
 
     def render(self, value: Any, abandoned: Callable[[], bool] = bool) -> Result:
         """The result for a returned value. Its iterators are read until they end or `abandoned()` is true."""
-        return render(value, abandoned)
+        return render(value, abandoned, self._declared or self._compile())
 
     async def render_async(self, source: AsyncIterator[Any]) -> Result:
         """The result for an async generator."""
-        return render(await collect_async(source))
+        return await render_async(source, self._declared or self._compile())
+
+    def _compile(self) -> OutputType:
+        assert self._scope is not None
+        hint = resolved(self._hint, self._scope)
+        says_nothing = any(hint is plain for plain in (str, int, bool, dict, list, Any, None))
+        self._declared = ANY if says_nothing else output_type(as_sent(hint), self._scope)
+        return self._declared
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Returns, ()
+        import pickle
+
+        declared = self._declared or self._compile()
+        if self._scope is None or declared.is_plain:
+            return Returns, ()
+        hint = resolved(self._hint, self._scope)
+        try:
+            pickle.dumps(hint)
+        except (
+            Exception
+        ):  # It has a lambda in it, or a local class. The other process can read it for itself.
+            holder = published(self._scope._function)
+            if holder is not None:
+                return _of_function, (portable(getattr(holder, "fn", holder)),)
+        return _of_hint, (hint,)
+
+
+def _of_hint(hint: Any) -> Returns:
+    return _settled(hint, Scope(hint))
+
+
+def _of_function(function: Callable[..., Any]) -> Returns:
+    function = inspect.unwrap(function)
+    return _settled(function.__annotations__["return"], Scope(function))
+
+
+def _settled(hint: Any, scope: Scope) -> Returns:
+    scope.may_wait = False
+    return Returns(hint, scope)

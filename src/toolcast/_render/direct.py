@@ -1,0 +1,108 @@
+"""Lets pydantic write a whole value in one call, which is right for all but a few.
+
+It is not right for a value that holds an iterator, which may be endless, another library's type, or a NaN inside
+a model, or that does not fit its hint. `serialize.py` takes those apart.
+"""
+
+import functools
+import gc
+import math
+from typing import Any, Literal
+
+from pydantic_core import SchemaSerializer, core_schema
+
+from toolcast._pydantic.output_compile import output_type_of_class
+from toolcast._pydantic.output_type import OutputType
+from toolcast._render.forms import ATOMS, form_of
+
+dump_data = SchemaSerializer(core_schema.any_schema(), {"ser_json_inf_nan": "strings"}).to_json
+"""Writes data that is already of JSON's own types."""
+
+_CONTAINERS = frozenset({dict, list, tuple, set, frozenset})
+_BUILTIN = ATOMS | _CONTAINERS
+_MAX_DEPTH = 256  # pydantic's serializer refuses anything deeper.
+_REPLACEMENT_CHARACTER = "\ufffd".encode()
+_Contents = Literal["builtins", "records", "unusual"]
+
+
+class DirectWriter:
+    """pydantic's serializer for one type, behind a check of the value."""
+
+    __slots__ = ("_serializer",)
+
+    def __init__(self, declared: OutputType) -> None:
+        self._serializer = None if _may_skip_a_mask(declared) else declared.whole_serializer
+
+    def write(self, value: Any) -> bytes | None:
+        """The value's JSON, or None if it must be taken apart."""
+        serializer = self._serializer
+        contents = "builtins" if type(value) in ATOMS else _contents(value)
+        if serializer is None or contents == "unusual":
+            return None
+        try:
+            if contents == "builtins":
+                text = serializer.to_json(value, by_alias=True, warnings="error")
+            else:  # Straight to JSON, a model would write a computed NaN as null.
+                text = dump_data(serializer.to_python(value, mode="json", by_alias=True, warnings="error"))
+        except (ValueError, TypeError):
+            return None
+        # pydantic may have put this character in place of a lone surrogate.
+        return text if text.isascii() or _REPLACEMENT_CHARACTER not in text else None
+
+
+def _may_skip_a_mask(declared: OutputType) -> bool:
+    """In a union, pydantic gives a subclass, or a value whose serializer raised, to a member that takes anything."""
+    takes_all = ("any", "instance", "mapping") if declared.may_hide else ("any", "instance")
+    return any(
+        each.core["type"] != "nullable" and any(member.kind in takes_all for member in each.members)
+        for each in declared.reachable
+    )
+
+
+def _contents(value: Any) -> _Contents:
+    """Looks at the classes in a value, a level at a time. `gc.get_referents` lists a level at C speed."""
+    items = gc.get_referents(value) if type(value) in _CONTAINERS else [value]
+    found: _Contents = "builtins"
+    depth = 0
+    while True:
+        classes = set(map(type, items))
+        if (
+            found == "records"
+            and float in classes
+            and not math.isfinite(sum(x for x in items if type(x) is float))
+        ):
+            return "unusual"
+        if classes <= ATOMS:
+            return found
+        if not classes <= _BUILTIN:
+            roles = {cls: _role(cls) for cls in classes - _BUILTIN}
+            if "unusual" in roles.values():
+                return "unusual"
+            if "record" in roles.values():
+                found = "records"
+            if "leaf" in roles.values():
+                opened = _CONTAINERS.union(cls for cls, role in roles.items() if role != "leaf")
+                items = [item for item in items if type(item) in opened]
+        if (depth := depth + 1) > 8:  # Perhaps a cycle, which must not double the work at each level.
+            items = list({id(item): item for item in items}.values())
+        if depth > _MAX_DEPTH:
+            return "unusual"
+        items = gc.get_referents(*items)
+
+
+@functools.lru_cache(maxsize=1024)
+def _role(cls: type) -> Literal["leaf", "record", "unusual"]:
+    form = form_of(cls)
+    if (
+        form in ("scalar", "str", "enum") or cls is bytes or issubclass(cls, type)
+    ):  # An instance refers to its class.
+        return "leaf"
+    if form not in ("model", "dataclass") or hasattr(cls, "_sa_class_manager"):
+        return "leaf" if form == "other" and hasattr(cls, "__pydantic_serializer__") else "unusual"
+    declared = output_type_of_class(cls)
+    if form == "dataclass" and declared.may_hide:  # Under `Any`, pydantic ignores a dataclass's annotations.
+        return "unusual"
+    has_iterator = any(
+        each.core["type"] == "generator" for each in declared.reachable
+    )  # Perhaps a computed one.
+    return "unusual" if has_iterator or _may_skip_a_mask(declared) else "record"

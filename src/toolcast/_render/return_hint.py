@@ -1,0 +1,103 @@
+"""Reads a return hint: what the model will be sent, and whether that is possible at all."""
+
+import contextlib
+import inspect
+from abc import ABC
+from collections import abc
+from types import GenericAlias, NoneType
+from typing import Annotated, Any, Literal, Union, get_args
+
+from toolcast._frameworks import EXPORT_METHODS
+from toolcast._introspect.hints import Scope
+from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, peel, unalias
+from toolcast._introspect.type_checking import is_placeholder
+from toolcast._pydantic.output_compile import Unknown
+from toolcast._render.forms import form_of
+
+_AWAITED = (abc.Awaitable, abc.Coroutine)
+_COLLECTED = (
+    abc.Iterator,
+    abc.Iterable,
+    abc.Generator,
+    abc.AsyncIterator,
+    abc.AsyncIterable,
+    abc.AsyncGenerator,
+)
+# A class with one of these says what its data is, or is awaited or collected before it is written.
+_SENDABLE_BY = (*EXPORT_METHODS, "__get_pydantic_core_schema__", "__iter__", "__aiter__", "__await__", "keys")
+_WRITTEN_BY_PYDANTIC = ("complex", "Fraction", "Pattern", "Url", "MultiHostUrl", "NoneType", "object", "Any")
+
+
+def resolved(hint: Any, scope: Scope) -> Any:
+    """The hint with its names looked up. One that cannot be found does not take the others with it."""
+    with contextlib.suppress(Exception):
+        return scope.resolve(hint)
+    with contextlib.suppress(Exception):
+        return scope.resolve_partly(hint)[0]
+    return Any
+
+
+def as_sent(hint: Any, aliases: tuple[Any, ...] = ()) -> Any:
+    """The hint of what is written: a list for an iterator, and `Unknown` for a type that the table reads."""
+    origin, arguments = origin_of(hint), get_args(hint)
+    cls = origin or hint
+    if isinstance(cls, ALIASES) and cls not in aliases:
+        with contextlib.suppress(NameError):
+            value = unalias(hint)
+            sent = as_sent(value, (*aliases, cls))
+            return hint if sent is value else sent
+    if origin in _AWAITED:
+        return as_sent(arguments[-1], aliases) if arguments else Any
+    if origin in _COLLECTED:
+        return list[as_sent(arguments[0], aliases)] if arguments else list  # type: ignore[misc]
+    if origin is Annotated and isinstance(arguments[0], type):  # Its serializer may be for this very class.
+        return hint
+    if isinstance(cls, type) and (is_placeholder(cls) or form_of(cls) in ("content", "converted")):
+        wraps_a_value = form_of(cls) == "content" and arguments and origin_of(arguments[0]) is not Literal
+        return as_sent(arguments[0], aliases) | Unknown if wraps_a_value else Unknown  # `ToolReturn[User]`
+    return _map_arguments(hint, lambda argument: as_sent(argument, aliases))
+
+
+def _map_arguments(hint: Any, change: abc.Callable[[Any], Any]) -> Any:
+    """`map_hint`, which passes over plain classes, for those too."""
+    arguments = () if origin_of(hint) in (None, Literal) else getattr(hint, "__args__", ())
+    changed = tuple(map(change, arguments))
+    if all(new is old for new, old in zip(changed, arguments, strict=True)):
+        return hint
+    if origin_of(hint) in UNIONS:
+        return Union[changed]  # noqa: UP007
+    return (
+        GenericAlias(origin_of(hint), changed) if isinstance(hint, GenericAlias) else hint.copy_with(changed)
+    )
+
+
+def unsendable(hint: Any, levels: int = 4) -> Any:
+    """The class because of which no value of this hint, but for None or an empty one, could be sent."""
+    members, metadata = peel(hint)
+    if metadata or not levels:  # `Annotated` may bring a serializer.
+        return None
+    causes = [_cause(member, levels) for member in members if member is not NoneType]
+    return causes[0] if causes and all(causes) else None
+
+
+def _cause(hint: Any, levels: int) -> Any:
+    cls = origin_of(hint) or hint
+    if not isinstance(cls, type):
+        return None
+    if cls.__module__ not in ("builtins", "collections", "collections.abc") or cls in (type, abc.Callable):
+        return None if _may_be_sent(cls) else cls
+    arguments = [argument for argument in get_args(hint) if argument is not ...]
+    contents = arguments[-1:] if cls in _AWAITED else arguments[:1] if cls in _COLLECTED else arguments
+    return next(filter(None, (unsendable(content, levels - 1) for content in contents)), None)
+
+
+def _may_be_sent(cls: type) -> bool:
+    """Whether an instance of the class, or of some subclass, has a form."""
+    if cls in (type, abc.Callable):
+        return False
+    if form_of(cls) != "other" or any(hasattr(cls, name) for name in _SENDABLE_BY) or is_placeholder(cls):
+        return True
+    if cls.__name__ in _WRITTEN_BY_PYDANTIC or cls.__module__ in ("ipaddress", "numbers", "typing", "os"):
+        return True
+    is_open = inspect.isabstract(cls) or ABC in cls.__bases__ or getattr(cls, "_is_protocol", False)
+    return bool(is_open) or any(map(_may_be_sent, type.__subclasses__(cls)))
