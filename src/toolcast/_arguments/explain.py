@@ -11,7 +11,7 @@ from toolcast._arguments.redact import holds_secret, may_be_secret
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.refs import Document, named_fields
 from toolcast._jsonschema.walk import Path, Schema
-from toolcast._pydantic.strict import BRANCH
+from toolcast._pydantic.core_schemas import BRANCH
 from toolcast._pydantic.strict_scalars import A_DATE
 
 MAX_FAULTS = 100

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from decimal import Decimal
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias
 
 from pydantic_core import from_json, to_json
 
+from toolcast._jsonschema.numbers import EXACT_INTEGERS
 from toolcast._jsonschema.walk import Path
 
 Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
@@ -18,7 +18,6 @@ MAX_ARGUMENT_BYTES = 16 << 20
 MAX_PROBLEMS = 10
 SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
 _STAR = ord("*")  # A search for one byte is far quicker than for several.
-_EXACT_INTEGERS = 2**53
 _NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
 _INTEGER_SHAPES = bytes.maketrans(b'123456789[,-" \t\r\n', b"0" * 9 + b":" * 8)
 _LONG = b"0" * 16
@@ -45,14 +44,6 @@ class Rounded(float):
 
 class RoundedInteger(Rounded):
     """An integer that the host has rounded. Even an untyped parameter must not get it."""
-
-
-def is_exact(number: Any, digits: int = 16) -> bool:
-    """Whether a float is surely the number that was written, and not a neighbour of it."""
-    if type(number) is not float or not math.isfinite(number) or abs(number) >= _EXACT_INTEGERS:
-        return False
-    written = repr(number)
-    return len(written) <= digits or len(Decimal(written).normalize().as_tuple().digits) <= digits
 
 
 def may_lose_digits(text: str | bytes) -> bool:
@@ -120,7 +111,7 @@ def _read_float(literal: str) -> float:
 
 def _read_rounded_int(literal: str) -> int | float:
     number = int(literal)
-    return number if abs(number) < _EXACT_INTEGERS else RoundedInteger(literal)
+    return number if abs(number) < EXACT_INTEGERS else RoundedInteger(literal)
 
 
 @functools.cache

@@ -8,8 +8,9 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from toolcast._arguments.parse import MAX_PROBLEMS, Refused, RoundedInteger, is_exact, parse
+from toolcast._arguments.parse import MAX_PROBLEMS, Refused, RoundedInteger, parse
 from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema.numbers import is_exact
 from toolcast._jsonschema.refs import Document, named_fields
 from toolcast._jsonschema.unions import Chosen
 from toolcast._jsonschema.walk import Path, Schema

@@ -1,24 +1,27 @@
 """Joins compiled types into one tool's schema and validator."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, to_json
 
 from toolcast._arguments.explain import explain, faults_of
-from toolcast._arguments.parse import Refused
+from toolcast._arguments.parse import Refused, refusal
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.repair import repair
 from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema.unions import unchoose
 from toolcast._jsonschema.walk import Schema
+from toolcast._pydantic import union_trials
+from toolcast._pydantic.compat import build_validator
 from toolcast._pydantic.compile import Compiled
 from toolcast._pydantic.fields import EXTRA, Field
-from toolcast._pydantic.strict import Tightened, build_validator
-from toolcast._pydantic.union_choice import Pinned, check_chosen
+from toolcast._pydantic.strict import Tightened
+from toolcast._pydantic.union_choice import Pinned, pinned_json, without_pins
 
-_THOROUGH_BYTES = 16 << 10
+_ALL_ERRORS_BYTES = 16 << 10  # In longer arguments, only the first bad item of each collection is named.
 
 
 class SignatureReader(Reader):
@@ -33,10 +36,10 @@ class SignatureReader(Reader):
         self._forbidden = None
         if fields and fields[-1].name == EXTRA:
             self._forbidden = hidden.union(field.name for field in fields) - {field.wire for field in fields}
-        if any(field.type.sees_raw for field in fields):
+        if any(field.type.has_input_validator for field in fields):
             self.read_as_sent = None  # So that a user's before-validator runs once, on the repaired value.
-        elif self._renames or self._forbidden:
-            self.read_as_sent = lambda text: self._named(self._validator.validate_json(text))
+        elif self._renames or self._forbidden or any(field.type.has_trials for field in fields):
+            self.read_as_sent = partial(self._validate, self._validator)
         else:
             self.read_as_sent = self._validator.validate_json
 
@@ -98,34 +101,40 @@ class SignatureReader(Reader):
             )
         return root
 
-    def _careful(self, kind: type[Tightened], size: int) -> SchemaValidator:
-        """The validator for repaired arguments. For large ones it names only each collection's first fault."""
-        thorough = size < _THOROUGH_BYTES
-        if kind is Tightened and not thorough:
-            return self._validator
-        if (kind, thorough) not in self._others:
-            schema = self.core_schema(lambda compiled: kind(compiled.core, thorough=thorough).schema)
-            self._others[kind, thorough] = _build(schema)
-        return self._others[kind, thorough]
-
-    @cached_property
-    def _others(self) -> dict[tuple[type, bool], SchemaValidator]:
-        return {}
-
     def read_repaired(self, arguments: Any) -> Values:
-        arguments = repair(arguments, self.document)
-        text = to_json(arguments)
-        try:
-            return self._named(self._careful(Tightened, len(text)).validate_json(text))
-        except ValidationError as error:
-            raise explain(faults_of(error), arguments, self.document) from None
+        return self._read(repair(arguments, self.document), Tightened)
 
     def read_chosen(self, arguments: Any) -> Values:
-        arguments = repair(arguments, self.document)
-        validator = self._careful(Pinned, len(to_json(arguments, fallback=attrgetter("value"))))
-        return self._named(check_chosen(validator, arguments, self.document))
+        return self._read(repair(arguments, self.document), Pinned)
 
-    def _named(self, values: Values) -> Values:
+    def _read(self, repaired: Any, kind: type[Tightened]) -> Values:
+        text = pinned_json(repaired)
+        try:
+            return self._validate(self._validator_for(kind, len(text) < _ALL_ERRORS_BYTES), text)
+        except ValidationError as error:
+            faults = faults_of(error)
+        if kind is Pinned:
+            faults = [{**fault, "loc": without_pins(fault["loc"])} for fault in faults]
+            repaired = unchoose(repaired)
+        raise explain(faults, repaired, self.document)
+
+    def _validator_for(self, kind: type[Tightened], all_errors: bool) -> SchemaValidator:
+        if (kind, all_errors) not in self._validators:
+            schema = self.core_schema(lambda compiled: kind(compiled.core, all_errors=all_errors).schema)
+            self._validators[kind, all_errors] = _build(schema)
+        return self._validators[kind, all_errors]
+
+    @cached_property
+    def _validators(self) -> dict[tuple[type, bool], SchemaValidator]:
+        """Those for repaired arguments are built on first need, as most tools never need them."""
+        return {(Tightened, False): self._validator}
+
+    def _validate(self, validator: SchemaValidator, text: str | bytes) -> Values:
+        """Validate, and give each value its parameter's name."""
+        try:
+            values: Values = union_trials.validate_json(validator, text)
+        except union_trials.TooManyTrials:
+            raise refusal("they are too large for how deeply they are nested; send less at a time") from None
         if self._forbidden and (taken := self._forbidden.intersection(values)):
             raise Refused([((name,), "unknown name; leave it out") for name in sorted(taken)])
         if self._renames:

@@ -14,15 +14,16 @@ from toolcast._introspect.injection import is_injected
 from toolcast._introspect.shapes import origin_of
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
+from toolcast._pydantic import compat
 from toolcast._pydantic.json_schema import generate
 from toolcast._pydantic.nested_types import nested_hints
 from toolcast._pydantic.strict import Tightened
 
 # Bounded, so that the cache cannot keep users' classes alive without limit.
 _CACHE_SIZE = 512
-_ATOMS = frozenset({str, int, bool, bytes, type(None), object})
+_KEYED_BY_VALUE = frozenset({str, int, bool, bytes, type(None), object})
 # Equal values of these can be written differently, as 1.0 and 1.00 are.
-_SPELLED = frozenset(
+_KEYED_BY_REPR = frozenset(
     {float, decimal.Decimal, datetime.date, datetime.datetime, datetime.time, datetime.timedelta}
 )
 # What `Field(...)` can say about a type. The rest of it is about one parameter, and is no part of the key.
@@ -38,17 +39,27 @@ class Compiled:
 
     Attributes:
         core: pydantic's own core schema.
-        marked: The JSON Schema with our marks, without its `$defs`.
+        marked: The JSON Schema with our markers, without its `$defs`.
         definitions: The `$defs` of `marked`.
         refs: The names of the classes in it. Types that share one must be compiled together.
-        uses: How often it was asked for. What can be made again is kept only for a type that is shared.
+        secret: Whether the value itself is a secret, so that its default must not be shown.
+        has_input_validator: See `Tightened`.
+        has_trials: See `Tightened`.
+        uses: How many parameters have this type.
+
+    `tight` and `public` are kept only once a second parameter has the type. Making them again is most of what a
+    shared type would cost each tool, and keeping them is most of the memory of a type that is not shared.
     """
 
-    __slots__ = ("_public", "_tight", "core", "definitions", "marked", "refs", "secret", "sees_raw", "uses")
+    __slots__ = (
+        "_public", "_tight", "core", "definitions", "has_input_validator", "has_trials", "marked", "refs",
+        "secret", "uses",
+    )  # fmt: skip
 
     def __init__(self, core: Any) -> None:
         tightened = Tightened(core)
-        self.core, self._tight, self.sees_raw = core, tightened.schema, tightened.sees_raw
+        self.core, self._tight = core, tightened.schema
+        self.has_input_validator, self.has_trials = tightened.has_input_validator, tightened.has_trials
         self.marked, self.refs = generate(core)
         self.definitions: Schema = self.marked.pop("$defs", {})
         self._public: Schema | None = None
@@ -120,15 +131,11 @@ def core_schema_of(hint: Any, scope: Scope) -> Any:
 
 
 def _core_schema(hint: Any, scope: Scope) -> Any:
-    if (
-        isinstance(hint, type)
-        and getattr(hint, "__pydantic_complete__", False)
-        and "__pydantic_core_schema__" in vars(hint)
-    ):
-        return hint.__pydantic_core_schema__  # type: ignore[attr-defined]
+    if core := compat.finished_core_schema(hint):
+        return core
     adapter: TypeAdapter[Any] = TypeAdapter(hint, module=scope.globals.get("__name__"))
     if not adapter.pydantic_complete:
-        scope.retrying(lambda names: adapter.rebuild(_types_namespace={**scope.globals, **names}))
+        scope.retrying(lambda names: compat.rebuild_with(adapter, {**scope.globals, **names}))
     return adapter.core_schema
 
 
@@ -148,9 +155,9 @@ def _key(hint: Any) -> Any:
 
 def _value_key(value: Any) -> Any:
     cls = type(value)
-    if cls in _ATOMS:
+    if cls in _KEYED_BY_VALUE:
         return cls, None if cls is object else value
-    if cls in _SPELLED:
+    if cls in _KEYED_BY_REPR:
         return cls, repr(value)
     if cls is list or cls is tuple:
         return (cls, *map(_value_key, value))
@@ -161,6 +168,6 @@ def _value_key(value: Any) -> Any:
     if cls.__module__.startswith(("annotated_types", "pydantic.")):
         if names := getattr(cls, "__dataclass_fields__", None):
             return (cls, *[_value_key(getattr(value, name, None)) for name in names])
-        if cls.__name__ == "_PydanticGeneralMetadata":
+        if compat.is_general_metadata(value):
             return cls, _value_key(vars(value))
     return id(value)

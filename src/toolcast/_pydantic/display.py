@@ -19,8 +19,8 @@ from pydantic_core import PydanticSerializationError, Url, to_json, to_jsonable_
 from toolcast._jsonschema import unions
 from toolcast._jsonschema.secrets import MASK, declares_secret, free_key, without_password
 from toolcast._jsonschema.walk import key_text
-from toolcast._pydantic.strict import choices_of, is_secret, is_users, wire_name
-from toolcast._pydantic.union_dispatch import fields_of
+from toolcast._pydantic.compat import is_secret
+from toolcast._pydantic.core_schemas import choices_of, fields_of, is_users, wire_name
 
 UNKNOWN: Any = object()  # In place of what was sent, where that cannot be told.
 _OMITTED: Any = object()  # In place of what was sent, where nothing was.

@@ -21,12 +21,11 @@ from pydantic_core import (
 
 from toolcast._jsonschema.unions import Chosen, unchoose
 from toolcast._jsonschema.walk import key_text
-from toolcast._pydantic.strict import build_validator, choices_of, is_secret, wire_name
-from toolcast._pydantic.union_choice import Pinned, validate_chosen
-from toolcast._pydantic.union_dispatch import fields_of
+from toolcast._pydantic import union_trials
+from toolcast._pydantic.compat import build_validator, is_encoded, is_secret
+from toolcast._pydantic.core_schemas import CLASSES, MAPPINGS, SEQUENCES, choices_of, fields_of, wire_name
+from toolcast._pydantic.union_choice import Pinned, pinned_json
 
-_SEQUENCES = ("list", "set", "frozenset", "deque", "generator")
-_MAPPINGS = ("dict", "ordered-dict", "frozendict", "counter")
 _ANY = {"type": "any"}
 
 
@@ -89,36 +88,39 @@ class _Dumper:
             return None
         if kind == "json":
             return to_json(unchoose(self.dump(value, core.get("schema", _ANY)))).decode()
-        if (
-            kind in ("model", "dataclass")
-            and _has_fields(value)
-            and not isinstance(value, core.get("generic_origin") or core["cls"])
-        ):
-            raise TypeError(f"Expected {core['cls'].__name__}, not {type(value).__name__}.")
-        if kind == "model" and isinstance(value, BaseModel):
-            return self.dump(value.root if core.get("root_model") else _sent_fields(value), core["schema"])  # type: ignore[attr-defined]
-        if kind == "dataclass" and dataclasses.is_dataclass(value):
-            return self.dump(_attributes(value), core["schema"])
-        if kind in ("model-fields", "typed-dict", "dataclass-args") and isinstance(value, Mapping):
+        if kind in ("model", "dataclass") and _has_fields(value):
+            return self._instance(value, core)
+        if kind in CLASSES and isinstance(value, Mapping):
             return self._fields(value, core)
-        if kind in _MAPPINGS and isinstance(value, Mapping):
-            keys, values = core.get("keys_schema", _ANY), core.get("values_schema", _ANY)
-            entries = {key_text(unchoose(self.dump(k, keys))): self.dump(v, values) for k, v in value.items()}
-            if len(entries) < len(value) or (None in value and keys["type"] != "literal"):
-                raise ValueError(
-                    "The keys of a mapping travel as strings, so they must differ as text and not be None."
-                )
-            takes_text = keys["type"] == "union" and any(c["type"] == "str" for c in choices_of(keys))
-            if takes_text and (lost := [key for key in value if type(key) is not str]):
-                raise ValueError(f"The key {lost[0]!r} would arrive as a string, since its type allows one.")
-            return entries
-        if isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping, BaseModel)):
-            if kind in _SEQUENCES:
-                return [self.dump(item, core.get("items_schema", _ANY)) for item in value]
-            if places := _tuple_places(core):
-                return [self.dump(item, places[min(at, len(places) - 1)]) for at, item in enumerate(value)]
-        if kind == "function-plain" or hasattr(getattr(_serializer(core), "__self__", None), "encoder"):
-            return self._serialized(value, core)  # Such as base64: only the type knows its JSON form.
+        if kind in MAPPINGS and isinstance(value, Mapping):
+            return self._mapping(value, core)
+        if _is_array(value) and (items := _item_schemas(core)):
+            return [self.dump(item, items[min(at, len(items) - 1)]) for at, item in enumerate(value)]
+        return self._scalar(value, core)
+
+    def _instance(self, value: Any, core: Any) -> Any:
+        if not isinstance(value, core.get("generic_origin") or core["cls"]):
+            raise TypeError(f"Expected {core['cls'].__name__}, not {type(value).__name__}.")
+        if core["type"] == "dataclass":
+            return self.dump(_attributes(value), core["schema"])
+        return self.dump(value.root if core.get("root_model") else _sent_fields(value), core["schema"])
+
+    def _mapping(self, value: Mapping[Any, Any], core: Any) -> dict[str, Any]:
+        keys, values = core.get("keys_schema", _ANY), core.get("values_schema", _ANY)
+        entries = {key_text(unchoose(self.dump(k, keys))): self.dump(v, values) for k, v in value.items()}
+        if len(entries) < len(value) or (None in value and keys["type"] != "literal"):
+            raise ValueError(
+                "The keys of a mapping travel as strings, so they must differ as text and not be None."
+            )
+        takes_text = keys["type"] == "union" and any(choice["type"] == "str" for choice in choices_of(keys))
+        if takes_text and (lost := [key for key in value if type(key) is not str]):
+            raise ValueError(f"The key {lost[0]!r} would arrive as a string, since its type allows one.")
+        return entries
+
+    def _scalar(self, value: Any, core: Any) -> Any:
+        """A scalar, or any value whose node only wraps another."""
+        if core["type"] == "function-plain" or is_encoded(core):
+            return self._serialized(value, core)  # Only the type knows its JSON form.
         try:
             return self._below(value, core)
         except PydanticSerializationError:
@@ -153,7 +155,7 @@ class _Dumper:
         for position, choice in enumerate(core["choices"].values() if tagged else choices_of(core)):
             try:
                 dumped = self.dump(value, choice)
-                back = validate_chosen(self._validator(choice), dumped)
+                back = union_trials.validate_json(self._validator(choice), pinned_json(dumped))
             except (ValueError, TypeError, AttributeError):  # The value is not of this member.
                 continue
             taken.append(dumped if tagged else Chosen(position, dumped))
@@ -167,8 +169,8 @@ class _Dumper:
         return self._validators[id(choice)]
 
 
-def _serializer(core: Any) -> Any:
-    return core.get("serialization", {}).get("function")
+def _is_array(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, (str, bytes, Mapping, BaseModel))
 
 
 def _sent_fields(model: BaseModel) -> dict[str, Any]:
@@ -184,7 +186,10 @@ def _sent_fields(model: BaseModel) -> dict[str, Any]:
     }
 
 
-def _tuple_places(core: Any) -> list[Any]:
+def _item_schemas(core: Any) -> list[Any]:
+    """The schema of each item of an array. The last is for all that follow, too."""
+    if core["type"] in SEQUENCES:
+        return [core.get("items_schema", _ANY)]
     if core["type"] == "tuple":
         return list(core["items_schema"])
     if core["type"] == "named-tuple":

@@ -19,10 +19,10 @@ from toolcast._introspect.injection import EMPTY
 from toolcast._introspect.parameters import Argument, LeftOut, unresolved
 from toolcast._introspect.shapes import ALIASES, UNIONS, has_reference, origin_of, peel, unalias
 from toolcast._jsonschema.walk import Schema
+from toolcast._pydantic.compat import build_validator
 from toolcast._pydantic.compile import Compiled, Unusable, annotate, compile_type, type_metadata
 from toolcast._pydantic.defaults import json_default
 from toolcast._pydantic.json_part import NoJsonPart, json_part, lacks_json_form
-from toolcast._pydantic.strict import build_validator
 
 EXTRA = "**"  # Stands for `**extra` among the fields.
 _HINT_CHARS = 100

@@ -1,5 +1,7 @@
 """The generator of input schemas, which say what our validator accepts."""
 
+import enum
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema
@@ -9,9 +11,14 @@ from pydantic_core import PydanticOmit, to_jsonable_python
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.markers import Choice
 from toolcast._jsonschema.walk import Schema
+from toolcast._pydantic.compat import bytes_encoding, has_json_schema_annotation, is_secret
+from toolcast._pydantic.core_schemas import aliases_of, choices_of, descend, fields_of, wire_name
 from toolcast._pydantic.schema_generator import QUALIFIERS, LeanGenerator
-from toolcast._pydantic.strict import choices_of, is_secret
-from toolcast._pydantic.strict_scalars import INTEGER_TEXT
+from toolcast._pydantic.strict_keys import INTEGER_TEXT
+
+# Two markers that only repair and errors read.
+OTHER_NAMES = "$toolcast:other-names"  # On a class: the advertised key for each other key that it takes.
+OPTION_NAMES = "$toolcast:option-names"  # On an enum of numbers: the value for each member's name.
 
 _BOUNDS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "a multiple of"}
 _WORDED = (*_BOUNDS, "max_digits", "decimal_places", "now_op", "tz_constraint", "allowed_schemes")
@@ -26,12 +33,13 @@ _KEY_PATTERNS = {
 }
 _FORMATS = {"datetime": "date-time", "date": "date", "time": "time", "timedelta": "duration"}
 _SCALARS = ("str", "int", "float", "bool", "none", "any")
-_SAYS = "$toolcast:says"  # A sentence that joins the description once that is final.
-UNTIDY = frozenset({_SAYS, *_LATE_BOUNDS})
+_RULES_TEXT = "$toolcast:rules-text"  # A sentence that joins the description once that is final.
+_RAW_BYTES = "$toolcast:raw-bytes"  # Bytes, until it is known whether an encoder gives them a format.
+UNTIDY = frozenset({_RULES_TEXT, _RAW_BYTES, *_LATE_BOUNDS})
 
 
 class InputGenerator(LeanGenerator):
-    """Input schemas, with the marks that `walk` lists."""
+    """Input schemas, with their markers."""
 
     mode: JsonSchemaMode = "validation"
 
@@ -40,9 +48,12 @@ class InputGenerator(LeanGenerator):
 
     def generate_inner(self, schema: Any) -> Schema:
         generated = super().generate_inner(schema)
-        if schema.get("strict") is True and schema["type"] != "str":
+        # With `OnErrorOmit` any value is valid as it stands, so there is nothing to repair either.
+        if (schema.get("strict") is True and schema["type"] != "str") or schema.get(
+            "on_error", "raise"
+        ) != "raise":
             generated = {**generated, markers.STRICT: True}
-        if "serialization" in schema and is_secret(schema):
+        if ("serialization" in schema or "metadata" in schema) and _is_or_hides_secret(schema):
             generated = {**generated, markers.SECRET: True}
         return generated
 
@@ -55,6 +66,19 @@ class InputGenerator(LeanGenerator):
             if config.get(setting):
                 for field in body.get("properties", {}).values():
                     field[mark] = True
+        by_name = config.get("validate_by_name")
+        for name, field in fields_of(schema).items():
+            if "validation_alias" in field:
+                advertised = wire_name(name, field)
+                for other in {*aliases_of(field), name if by_name else advertised} - {advertised}:
+                    body.setdefault(OTHER_NAMES, {})[other] = advertised
+
+    def enum_schema(self, schema: Any) -> Schema:
+        return _with_names(super().enum_schema(schema), schema["cls"].__members__.items())
+
+    def literal_schema(self, schema: Any) -> Schema:
+        members = ((option.name, option) for option in schema["expected"] if isinstance(option, enum.Enum))
+        return _with_names(super().literal_schema(schema), members)
 
     def default_schema(self, schema: Any) -> Schema:
         generated = super().default_schema(schema)
@@ -66,7 +90,7 @@ class InputGenerator(LeanGenerator):
         generated = {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", markers.DECIMAL: True}
         limits = {"digits": schema.get("max_digits"), "decimal places": schema.get("decimal_places")}
         rules = [f"at most {most} {what}" for what, most in limits.items() if most is not None]
-        return _saying(generated, schema, *rules)
+        return _with_rules(generated, schema, *rules)
 
     def datetime_schema(self, schema: Any) -> Schema:
         form, zone = _FORMATS[schema["type"]], schema.get("tz_constraint")
@@ -74,21 +98,22 @@ class InputGenerator(LeanGenerator):
         if zone is not None:
             rules.append(f"{'without' if zone == 'naive' else 'with'} a time zone")
         # A decoder that is held to `date-time` always writes a zone.
-        return _saying({"type": "string", "format": form + "-local" * (zone == "naive")}, schema, *rules)
+        return _with_rules({"type": "string", "format": form + "-local" * (zone == "naive")}, schema, *rules)
 
     date_schema = time_schema = timedelta_schema = datetime_schema
 
     def url_schema(self, schema: Any) -> Schema:
         generated = (super().url_schema if schema["type"] == "url" else super().multi_host_url_schema)(schema)
         schemes = schema.get("allowed_schemes")
-        return _saying(generated, schema, " or ".join(schemes)) if schemes else generated
+        return _with_rules(generated, schema, " or ".join(schemes)) if schemes else generated
 
     multi_host_url_schema = url_schema
 
     def bytes_schema(self, schema: Any) -> Schema:
         generated = super().bytes_schema(schema)
-        form = {"base64": "base64url", "hex": "hex"}.get(self._config.val_json_bytes, "binary")
-        return {**generated, "format": form}
+        if form := {"base64": "base64url", "hex": "hex"}.get(bytes_encoding(self)):
+            return {**generated, "format": form}
+        return {**generated, "format": "binary", _RAW_BYTES: True}
 
     def union_schema(self, schema: Any) -> Schema:
         if (
@@ -119,12 +144,15 @@ class InputGenerator(LeanGenerator):
         if kind in ("array", "object"):
             raise PydanticInvalidForJsonSchema("the keys of a JSON object cannot be arrays or objects")
         body = {key: value for key, value in body.items() if key not in ("title", "description")}
-        if names := self._key_names(body):
-            generated["propertyNames"] = names
+        if key_schema := self._key_names(body):
+            generated["propertyNames"] = key_schema
+        if markers.SECRET in keys:
+            generated[markers.SECRET] = True  # A path into it would show a key.
         if kind != "string" and (kind or "enum" in body):
             generated[markers.KEY] = body
         bounds = [f"{key}: {body[key]}" for key in _LATE_BOUNDS.values() if key in body]
-        return _saying(generated, (), *(f"each key's {bound}" for bound in bounds))
+        names = [f"key {text}" for text in _name_texts(body.get(OPTION_NAMES, {}))]
+        return _with_rules(generated, (), *(f"each key's {bound}" for bound in bounds), *names)
 
     def _key_names(self, keys: Schema) -> Schema | None:
         """The schema of a key as the string that it is in JSON, unless any string will do."""
@@ -156,23 +184,27 @@ class InputGenerator(LeanGenerator):
 
 
 def tidy(node: Schema) -> Schema:
+    """Finish a node once all of the user's schema hooks have run."""
+    if node.pop(_RAW_BYTES, False) and node.get("format") == "binary":
+        del node["format"]  # Models take it to ask for base64, which nothing would decode.
+        node = _with_rules(node, (), "plain text, read as its UTF-8 bytes")
     # A bound that follows a user's validator comes out under pydantic's own name.
     late = {name: node.pop(name) for name in _LATE_BOUNDS if name in node}
     if node.get("type") == "string":
-        node = _saying(node, late)
+        node = _with_rules(node, late)
     else:
         node |= {_LATE_BOUNDS[name]: bound for name, bound in late.items()}
-    if _SAYS in node:
-        node["description"] = f"{node.get('description', '')} {node.pop(_SAYS)}".strip()
+    if _RULES_TEXT in node:
+        node["description"] = f"{node.get('description', '')} {node.pop(_RULES_TEXT)}".strip()
     return node
 
 
-def _saying(node: Schema, bounds: Any, *rules: str) -> Schema:
+def _with_rules(node: Schema, bounds: Any, *rules: str) -> Schema:
     """For a value that travels as a string, JSON Schema has no bounds; its description has to give them."""
-    said = [
+    texts = [
         f"{words} {to_jsonable_python(bounds[name])}" for name, words in _BOUNDS.items() if name in bounds
     ]
-    said += rules
+    texts += rules
     return (
         {
             **node,
@@ -180,15 +212,36 @@ def _saying(node: Schema, bounds: Any, *rules: str) -> Schema:
                 **node.get(markers.WORDED, {}),
                 **{k: bounds[k] for k in _WORDED if k in bounds},
             },
-            _SAYS: f"{node.get(_SAYS, '')} ({', '.join(said)})".strip(),
+            _RULES_TEXT: f"{node.get(_RULES_TEXT, '')} ({', '.join(texts)})".strip(),
         }
-        if said
+        if texts
         else node
     )
 
 
+def _is_or_hides_secret(core: Any) -> bool:
+    """`WithJsonSchema` and `PlainValidator` replace a type's JSON Schema, and with it the markers inside."""
+    if core["type"] == "function-plain":
+        return any(map(is_secret, descend([core, core.get("serialization")], {})))
+    return any(map(is_secret, descend(core, {}))) if has_json_schema_annotation(core) else is_secret(core)
+
+
+def _with_names(listed: Schema, members: Iterable[tuple[str, enum.Enum]]) -> Schema:
+    """A number says nothing of what a member means, so the description gives its name."""
+    names = {name: member.value for name, member in members if _is_number(member.value)}
+    return _with_rules({**listed, OPTION_NAMES: names}, (), *_name_texts(names)) if names else listed
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) or (type(value) is str and value.isdigit())  # As `auto()` may give.
+
+
+def _name_texts(names: dict[str, Any]) -> list[str]:
+    return [f"{value} = {name}" for name, value in names.items()]
+
+
 def _named(array: Schema, names: tuple[str, ...]) -> Schema:
-    return {**array, "items": {}, markers.NAMES: names, _SAYS: f"[{', '.join(names)}]"}
+    return {**array, "items": {}, markers.NAMES: names, _RULES_TEXT: f"[{', '.join(names)}]"}
 
 
 def _label(core: Any) -> str:

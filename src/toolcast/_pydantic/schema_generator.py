@@ -11,15 +11,17 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from toolcast._introspect.docstrings import read_docstring
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
+from toolcast._pydantic.core_schemas import fields_of, wire_name
 from toolcast._pydantic.defaults import json_default
-from toolcast._pydantic.strict import wire_name
-from toolcast._pydantic.union_dispatch import fields_of
 
 QUALIFIERS = re.compile(r"[^.,\[\]]*\.|:[^,\[\]]*")  # Of `shop.Page:1407[shop.Order:1409]`.
 
 
 class _Methods(dict[str, Any]):
-    """Finds a generator's method for a kind of core schema when it is needed, and not all sixty up front."""
+    """Finds a generator's method for a kind of core schema when it is needed.
+
+    Each type gets a generator of its own, and pydantic would look up all sixty methods for each.
+    """
 
     def __init__(self, generator: GenerateJsonSchema) -> None:
         self._generator = generator
@@ -70,8 +72,7 @@ class LeanGenerator(GenerateJsonSchema):
             generated = self._methods[schema["type"]](schema)
         if schema["type"] in ("model", "dataclass", "typed-dict") and "cls" in schema:
             body = self.get_schema_from_definitions(generated["$ref"]) if "$ref" in generated else generated
-            if body is not None and body.get("title") == schema["cls"].__name__:
-                del body["title"]
+            if body is not None and body.pop("title", None):  # With no title, it is finished already.
                 self._finish_class(body, schema)
         return generated
 

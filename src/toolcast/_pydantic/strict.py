@@ -10,185 +10,232 @@ import functools
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import SchemaValidator
 from pydantic_core import core_schema as cs
 
-from toolcast._pydantic.strict_scalars import (
-    LEAVES,
-    checked_as_a_whole,
-    keys_can_collide,
-    text_only,
-    tighten_key,
-    tighten_leaf,
-    unranked,
-    with_distinct_keys,
+from toolcast._pydantic.compat import build_validator, is_fraction
+from toolcast._pydantic.core_schemas import (
+    BRANCH,
+    CHILDREN,
+    MAPPINGS,
+    SEQUENCES,
+    choices_of,
+    descend,
+    fields_of,
+    is_by_name,
+    is_users,
+    wire_name,
 )
-from toolcast._pydantic.union_dispatch import are_disjoint, fields_of, picker
+from toolcast._pydantic.strict_keys import keys_can_collide, tighten_key, with_distinct_keys
+from toolcast._pydantic.strict_scalars import (
+    SCALARS,
+    checked_as_a_whole,
+    ranked_like_a_string,
+    text_only,
+    tighten_fraction,
+    tighten_scalar,
+)
+from toolcast._pydantic.union_dispatch import Members
+from toolcast._pydantic.union_trials import Trial, reporting_the_winner
 
-BRANCH = "\0"  # Starts each union label, so that an error's location tells labels from keys.
-
-_COLLECTIONS = ("list", "set", "frozenset", "tuple", "deque", "dict", "ordered-dict", "frozendict", "counter")
-_CHILDREN = frozenset({
-    "schema", "items_schema", "keys_schema", "values_schema", "extras_schema", "json_schema", "lax_schema",
-    "strict_schema", "arguments_schema", "steps", "fields", "choices",
-})  # fmt: skip
-
-
-def build_validator(schema: Any) -> SchemaValidator:
-    # Without this keyword, pydantic-core would use each model's own validator and not our tightened copy.
-    return SchemaValidator(schema, _use_prebuilt=False)
-
-
-def choices_of(union: Any) -> list[Any]:
-    return [choice[0] if isinstance(choice, tuple) else choice for choice in union["choices"]]
+_COLLECTIONS = frozenset({*SEQUENCES, *MAPPINGS, "tuple"})
+_INPUT_VALIDATORS = ("function-before", "function-wrap", "function-plain")
 
 
-def is_secret(core: Any) -> bool:
-    return "_serialize_secret" in getattr(core.get("serialization", {}).get("function"), "__name__", "")
+class Surroundings(NamedTuple):
+    """What is above a node."""
 
+    from_python: bool  # A before or wrap validator is, so the node's input is a Python object and not JSON.
+    in_union: bool
+    config: Any  # That of the nearest class.
 
-def wire_name(name: str, field: Any) -> str:
-    """The name that the JSON Schema gives a field: its first alias that is not a path, else its own."""
-    alias = field.get("validation_alias", name)
-    if isinstance(alias, str):
-        return alias
-    return next((path[0] for path in alias if isinstance(path, list) and len(path) == 1), name)
+    @property
+    def may_chain(self) -> bool:
+        """Whether the node may become a chain of pydantic-core's own steps, which is quicker than a function.
+
+        Those steps are for JSON, and a union would rank them below its other members.
+        """
+        return not (self.from_python or self.in_union)
 
 
 class Tightened:
     """A tightened copy of one type's core schema.
 
-    Unless it is `thorough`, a collection stops at its first bad item: millions of errors would cost gigabytes.
+    Args:
+        core: pydantic's own core schema.
+        all_errors: Whether a collection goes on after its first bad item. Millions of errors would cost gigabytes.
+        for_trials: Whether this copy is for the second validator that `union_trials` describes.
 
     Attributes:
         schema: The copy.
-        sees_raw: Whether a user's own code gets to look at input before it is validated.
+        has_input_validator: Whether a user's own code gets to look at input before it is validated.
+        has_trials: Whether it must be validated through `union_trials.validate_json`.
     """
 
-    def __init__(self, core: Any, *, thorough: bool = False) -> None:
-        self._thorough = thorough
-        self.sees_raw = False
-        self._config: Any = {}
-        self._loose_refs = self._in_union = False
+    def __init__(self, core: Any, *, all_errors: bool = False, for_trials: bool = False) -> None:
+        self._core, self._all_errors, self._for_trials = core, all_errors, for_trials
+        self.has_input_validator = self.has_trials = False
+        self._refs_get_python = False
+        self._trial_unions: dict[str, tuple[Any, Any]] = {}
+        self._trial_validators: dict[str, SchemaValidator] = {}
         self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
         if core["type"] != "definitions":
-            self.schema = self._copy(core, False)
+            self.schema = self._copy(core, Surroundings(False, False, {}))
             return
-        while True:  # A reference below a function makes every definition loose; that takes a second round.
-            loose, self._in_union = self._loose_refs, True  # Any union may refer to a definition.
-            definitions = [self._copy(definition, loose) for definition in core["definitions"]]
-            self._in_union = False
-            self.schema = {**core, "schema": self._copy(core["schema"], False), "definitions": definitions}
-            if loose == self._loose_refs:
-                return
+        self.schema = self._copy_with_definitions(core)
+        # A definition is copied once for all its uses. If one of them gets Python objects, it must take those.
+        if self._refs_get_python:
+            self.schema = self._copy_with_definitions(core)
 
-    def _copy(self, node: Any, loose: bool) -> Any:
-        """`loose` is true below a before or wrap validator, where input is a Python object and not JSON."""
+    def _copy_with_definitions(self, core: Any) -> Any:
+        in_any_union = Surroundings(self._refs_get_python, True, {})
+        definitions = self._copy(core["definitions"], in_any_union)
+        schema = self._copy(core["schema"], Surroundings(False, False, {}))
+        return {**core, "schema": schema, "definitions": definitions}
+
+    def _copy(self, node: Any, above: Surroundings) -> Any:
         if isinstance(node, (list, tuple)):
-            return type(node)(self._copy(item, loose) for item in node)
+            return type(node)(self._copy(item, above) for item in node)
         if not isinstance(node, dict):
             return node
         kind = node.get("type")
-        if kind in ("function-before", "function-wrap", "function-plain"):
-            loose = True
-            self.sees_raw |= is_users(node["function"]["function"])
+        if kind in _INPUT_VALIDATORS or node.get("custom_init"):
+            above = above._replace(from_python=True)
+            self.has_input_validator |= kind == "model" or is_users(node["function"]["function"])
         elif kind == "definition-ref":
-            self._loose_refs |= loose
-        elif kind == "model" and node.get("custom_init"):
-            loose = self.sees_raw = True
-        copy, distinct = node.copy(), False
-        copy.pop("metadata", None)
-        copy.pop("serialization", None)
-        above = self._in_union, self._config
-        self._in_union, self._config = above[0] or kind == "union", node.get("config", above[1])
-        for key in _CHILDREN.intersection(node):
-            if key in ("fields", "choices") and isinstance(node[key], dict):
-                copy[key] = {name: self._copy(child, loose) for name, child in node[key].items()}
-            elif key == "keys_schema":
-                keys = self._definitions.get(node[key].get("schema_ref"), node[key])
-                copy[key] = tighten_key(keys, functools.partial(self._copy, node[key]), self._is_alone(loose))
-                distinct = keys_can_collide(keys)
-            else:
-                copy[key] = self._copy(node[key], loose)
-        self._in_union, self._config = above
+            self._refs_get_python |= above.from_python
+        copy = self._with_children_copied(node, above)
         ref = copy.pop("ref", None)
         if kind == "union":
-            if self._is_alone(loose) and are_disjoint(choices_of(node), self._definitions):
-                copy["mode"] = "left_to_right"
-            choices = {f"{BRANCH}{at}": unranked(choice) for at, choice in enumerate(choices_of(copy))}
-            copy = self._union(node, copy, choices)
+            choices = [ranked_like_a_string(choice) for choice in choices_of(copy)]
+            copy["choices"] = [(choice, f"{BRANCH}{position}") for position, choice in enumerate(choices)]
+            copy = self._union(node, copy, above)
         else:
-            copy = self._tighten(copy, kind, loose)
-        if kind == "default" and node.get("validate_default", self._config.get("validate_default")):
-            copy = _with_own_default(copy, node["schema"])
-        if distinct:
-            copy = with_distinct_keys(copy)
-        elif kind in ("list", "dict") and self._is_alone(loose) and not self._thorough:
-            copy = checked_as_a_whole(copy)
+            copy = self._tighten(node, copy, above)
         return {**copy, "ref": ref} if ref else copy
 
-    def _is_alone(self, loose: bool) -> bool:
-        """Whether input here is JSON and no union is above, which would rank its members by how they validated."""
-        return not (self._in_union or loose)
+    def _with_children_copied(self, node: Any, above: Surroundings) -> Any:
+        copy = node.copy()
+        copy.pop("metadata", None)
+        copy.pop("serialization", None)
+        if "config" in node or "choices" in node:
+            in_union = above.in_union or node["type"] == "union"
+            above = Surroundings(above.from_python, in_union, node.get("config", above.config))
+        for key in CHILDREN.intersection(node):
+            if is_by_name(key, node[key]):
+                copy[key] = {name: self._copy(child, above) for name, child in node[key].items()}
+            elif key == "keys_schema":
+                copy_key = functools.partial(self._copy_key, node[key], above)
+                copy[key] = tighten_key(self._keys_of(node), copy_key, above.may_chain)
+            else:
+                copy[key] = self._copy(node[key], above)
+        return copy
 
-    def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
-        union = {**node, "choices": [(choice, label) for label, choice in choices.items()]}
-        members, definitions = choices_of(original), self._definitions
-        # Picking costs a Python call. It pays where each member's attempt would repeat the unions below it.
-        pick = picker(members, definitions) if definitions and _holds_union(members, definitions) else None
-        if pick is None:
-            return union
-        labels = [*choices, f"{BRANCH}{len(choices)}"]  # The last is no member's: it stands for them all.
-        return cs.tagged_union_schema(
-            {**choices, labels[-1]: union}, lambda value: labels[-1 if (at := pick(value)) is None else at]
-        )
+    def _copy_key(self, node: Any, above: Surroundings, from_python: bool) -> Any:
+        return self._copy(node, above._replace(from_python=from_python))
 
-    def _tighten(self, node: Any, kind: str | None, loose: bool) -> Any:
-        if kind in LEAVES:
-            return tighten_leaf(node, kind, loose, self._is_alone(loose))
+    def _keys_of(self, mapping: Any) -> Any:
+        keys = mapping.get("keys_schema", {"type": "any"})
+        return self._definitions.get(keys.get("schema_ref"), keys)
+
+    def _tighten(self, original: Any, node: Any, above: Surroundings) -> Any:
+        """Tighten `node`, which is a copy of `original` with its children done."""
+        kind = node.get("type")
+        if kind in SCALARS:
+            return tighten_scalar(node, above.from_python, above.may_chain)
+        if kind in _COLLECTIONS:
+            return self._collection(original, node, above)
+        if kind in ("fraction", "function-plain") and is_fraction(node):
+            return tighten_fraction(node)
         if kind == "function-plain" and not is_users(node["function"]["function"]):
             return text_only(node)
-        if kind in _COLLECTIONS and not self._thorough:
-            node["fail_fast"] = True
-        if kind == "generator":  # A lazy validator would fail inside the tool's body.
-            return self._tighten({**node, "type": "list"}, "list", loose)
+        if kind == "default" and node.get("validate_default", above.config.get("validate_default")):
+            return _with_own_default(node, original["schema"])
         if kind == "tagged-union":  # JSON has an enum's value where pydantic looks for its member.
-            for tag in [tag for tag in node["choices"] if isinstance(tag, enum.Enum) and tag != tag.value]:
-                node["choices"][tag.value] = node["choices"][tag] if loose else node["choices"].pop(tag)
+            choices = node["choices"]
+            for tag in [tag for tag in choices if isinstance(tag, enum.Enum) and tag != tag.value]:
+                choices[tag.value] = choices[tag] if above.from_python else choices.pop(tag)
         if kind in ("model", "dataclass", "typed-dict"):
             _close(node)
-            return self._with_custom_init(node) if node.get("custom_init") else node
+            return self._with_custom_init(original, node) if node.get("custom_init") else node
         return node
 
-    def _with_custom_init(self, node: Any) -> Any:
+    def _collection(self, original: Any, node: Any, above: Surroundings) -> Any:
+        if node["type"] == "generator":  # A lazy validator would fail inside the tool's body.
+            node["type"] = "list"
+        if not self._all_errors:
+            node["fail_fast"] = True
+        if node["type"] in MAPPINGS and keys_can_collide(self._keys_of(original)):
+            return with_distinct_keys(node)
+        if node["type"] in ("list", "dict") and above.may_chain and not self._all_errors:
+            return checked_as_a_whole(node)
+        return node
+
+    def _union(self, original: Any, union: Any, above: Surroundings) -> Any:
+        members = Members(original, self._definitions)
+        if above.may_chain and members.are_disjoint_classes():
+            union["mode"] = "left_to_right"
+        if not self._definitions:
+            return union
+        trial = None
+        if lookalikes := members.recursive_lookalikes():
+            self.has_trials = True
+            settings = {key: value for key, value in above.config.items() if key != "title"}
+            name = repr((original["choices"], union.get("mode"), above.from_python, settings))
+            trial = Trial(sys.intern(name), self._trial_validator)
+            if self._for_trials:
+                self._trial_unions[name] = reporting_the_winner(union), above.config
+                return cs.no_info_plain_validator_function(trial.validate)
+        elif not members.are_classes_with_unions():  # Choosing costs a Python call, which would not pay.
+            return union
+        choices = {label: choice for choice, label in union["choices"]}
+        all_members = f"{BRANCH}{len(choices)}"
+
+        def choose(value: Any) -> str:
+            candidates = members.candidates(value)
+            if trial and len(lookalikes.intersection(candidates)) > 1:
+                return f"{BRANCH}{trial.choose(value, candidates)}"
+            return f"{BRANCH}{candidates[0]}" if len(candidates) == 1 else all_members
+
+        return cs.tagged_union_schema({**choices, all_members: union}, choose)
+
+    def _trial_validator(self, name: str) -> SchemaValidator:
+        if name not in self._trial_validators:
+            copy = self if self._for_trials else type(self)(self._core, for_trials=True)
+            union, config = copy._trial_unions[name]
+            self._trial_validators[name] = build_validator({**copy.schema, "schema": union}, config)
+        return self._trial_validators[name]
+
+    def _with_custom_init(self, original: Any, node: Any) -> Any:
         """A custom `__init__` runs the class's own validator, so ours checks the input first."""
         check = {key: value for key, value in node.items() if key != "post_init"} | {"custom_init": False}
+        # It gets what was sent, but for two cases. A SQLModel table's `__init__` validates nothing, and on a
+        # recursive union the class's own validator would take exponential time.
+        is_table = node["cls"].model_config.get("table")
+        validated = {
+            name: wire_name(name, field)
+            for name, field in fields_of(original).items()
+            if is_table or self._is_in_recursive_union(original, field)
+        }
 
         def construct(value: Any, validate: Callable[[Any], Any]) -> Any:
             checked = validate(value)
-            return self._construct(node["cls"], value) if isinstance(value, dict) else checked
+            if not isinstance(value, dict):
+                return checked
+            for name in validated.keys() & checked.model_fields_set:
+                value = {**value, name if name in value else validated[name]: vars(checked)[name]}
+            return self._construct(node["cls"], value)
 
         return cs.no_info_wrap_validator_function(construct, check)
 
+    def _is_in_recursive_union(self, model: Any, field: Any) -> bool:
+        unions = (node for node in descend(field, self._definitions) if node.get("type") == "union")
+        return any(node is model for union in unions for node in descend(union, self._definitions))
+
     def _construct(self, cls: Any, value: dict[str, Any]) -> Any:
         return cls(**value)
-
-
-def _holds_union(nodes: list[Any], definitions: dict[str, Any]) -> bool:
-    todo, unseen = list(nodes), dict(definitions)
-    for node in todo:
-        if isinstance(node, (list, tuple)):
-            todo += node
-        elif isinstance(node, dict):
-            if node.get("type") == "union":
-                return True
-            todo.append(unseen.pop(node.get("schema_ref", ""), None))
-            for key in _CHILDREN.intersection(node):
-                named = key in ("fields", "choices") and isinstance(node[key], dict)
-                todo.append([*node[key].values()] if named else node[key])
-    return False
 
 
 class _Default(tuple[Any]):
@@ -210,13 +257,6 @@ def _with_own_default(node: Any, original: Any) -> Any:
         **node,
         "schema": cs.tagged_union_schema(choices, lambda v: default if type(v) is _Default else sent),
     }
-
-
-def is_users(function: Any) -> bool:
-    """Whether a validator function is a user's, and not pydantic's or ours."""
-    while isinstance(function, functools.partial):
-        function = function.func
-    return (getattr(function, "__module__", None) or "").partition(".")[0] not in ("pydantic", "toolcast")
 
 
 def _close(node: Any) -> None:

@@ -1,10 +1,12 @@
-"""Tightens the leaves of a core schema: scalars, listed values and the keys of mappings.
+"""Tightens the scalars of a core schema: numbers, types that travel as text, listed values and untyped values.
 
-A node is `loose` below a before or wrap validator, where its input is a Python object and not JSON.
-For `alone`, see `Tightened`.
+`strict.Surroundings` says what `from_python` and `may_chain` mean.
 """
 
+import enum
+import functools
 import math
+import operator
 import re
 import sys
 from collections.abc import Callable
@@ -13,39 +15,39 @@ from typing import Any
 from pydantic_core import PydanticCustomError, PydanticKnownError, SchemaValidator, from_json, to_json
 from pydantic_core import core_schema as cs
 
-from toolcast._arguments.parse import is_exact
-from toolcast._jsonschema.walk import key_text, same_json
+from toolcast._jsonschema.numbers import DECIMAL_DIGITS, is_exact
+from toolcast._jsonschema.walk import same_json
 
-INTEGER_TEXT = "^(0|-?[1-9][0-9]*)$"
 A_DATE = "a date such as 2027-01-31"
-_KEY_TEXTS: dict[str, tuple[re.Pattern[str], Any]] = {
-    "int": (re.compile(INTEGER_TEXT), "int_parsing"),
-    "bool": (re.compile("^(true|false)$"), "bool_parsing"),
-}
-# Each pattern only has to keep out what pydantic would misread. One that is no plain search costs 3 kB a field more.
+# Whoever rounds, prints or converts 1e999999999 works out all its digits.
+_SHORT_EXPONENT = r"^[^eE]*([eE][-+]?[0-9]{1,3} *)?$"
+# Each pattern only has to keep out what pydantic would misread.
 _TEXT_FORMS = {
     "date": ("[0-9]-", A_DATE),
     "datetime": (":", "a date and time such as 2027-01-31T09:30:00Z"),
     "time": (":", "a time such as 09:30:00"),
     "timedelta": ("[PpDd:]", "a duration such as PT1H30M"),
-    "decimal": (None, 'a decimal number in a string, such as "12.50"'),
+    "decimal": (_SHORT_EXPONENT, 'a decimal number in a string, such as "12.50"'),
 }
-LEAVES = frozenset({"int", "float", "bool", "literal", "enum", "any", *_TEXT_FORMS})
+SCALARS = frozenset({"int", "float", "bool", "literal", "enum", "any", *_TEXT_FORMS})
 
 
-def tighten_leaf(node: Any, kind: str, loose: bool, alone: bool) -> Any:
+def tighten_scalar(node: Any, from_python: bool, may_chain: bool) -> Any:
+    kind = node["type"]
     if kind == "float":
         node.setdefault("allow_inf_nan", False)
-    if node.get("strict") is False and kind in ("int", "float", "bool", *_TEXT_FORMS):
-        return node
-    if kind in ("int", "float", "bool"):
-        return (
-            cs.no_info_before_validator_function(_GUARDS[kind], node) if loose else {**node, "strict": True}
-        )
+    if node.get("strict") is False and kind in ("int", "float", "bool", *_TEXT_FORMS):  # The user's choice.
+        return cs.no_info_before_validator_function(_short_exponent, node) if kind == "decimal" else node
+    if kind in _GUARDS:
+        if from_python:
+            return cs.no_info_before_validator_function(_GUARDS[kind], node)
+        return {**node, "strict": True}
     if kind in _TEXT_FORMS:
-        return _from_text(node, kind, loose)
+        return _from_text(node, kind, from_python)
+    if kind == "enum" and issubclass(node["cls"], enum.Flag):
+        return _listed_flags(node)
     if kind in ("literal", "enum"):
-        return _exact_options(node, alone)
+        return _exact_options(node, may_chain)
     return cs.no_info_after_validator_function(_finite, node)
 
 
@@ -67,34 +69,47 @@ _GUARDS = {
 
 def text_only(node: Any) -> Any:
     """pydantic's own plain validators are for strings, but would read `true` as the address 0.0.0.1."""
-    takes_numbers = "fraction" in getattr(node["function"]["function"], "__name__", "")
-    refused = (bool,) if takes_numbers else (bool, int, float, list, dict)
-    return cs.no_info_before_validator_function(_refusing(refused, "string_type"), node)
+    return cs.no_info_before_validator_function(
+        _refusing((bool, int, float, list, dict), "string_type"), node
+    )
 
 
-def _text(pattern: str | None, length: int | None = None) -> Any:
+def tighten_fraction(node: Any) -> Any:
+    node = cs.no_info_before_validator_function(_short_exponent, {**node, "strict": False})
+    return cs.no_info_before_validator_function(
+        _refusing((bool, list, dict, type(None)), "string_type"), node
+    )
+
+
+def _short_exponent(value: Any) -> Any:
+    if type(value) is str and not re.match(_SHORT_EXPONENT, value):
+        raise PydanticCustomError("text_form", "expected a number with at most three digits in its exponent")
+    return value
+
+
+def plain_text(pattern: str, length: int | None = None) -> Any:
     """A string on its way to another type. It must not take on a model's settings for its own strings."""
     text = cs.str_schema(pattern=pattern, regex_engine="rust-regex", strict=True)
     limits = {"min_length": length or 0, "max_length": length or sys.maxsize}
     return {**text, **limits, "strip_whitespace": False, "to_lower": False, "to_upper": False}
 
 
-def _from_text(node: Any, kind: str, loose: bool) -> Any:
+def _from_text(node: Any, kind: str, from_python: bool) -> Any:
     pattern, words = _TEXT_FORMS[kind]
     message = f"expected {words}"
     length = len("2027-01-31") if kind == "date" else None
     node = {**node, "strict": False}
-    if not loose:
-        text = _text(pattern, length)
+    if not from_python:
+        text = plain_text(pattern, length)
         return cs.chain_schema(
             [cs.custom_error_schema(text, "text_form", custom_error_message=message), node]
         )
 
     def guard(value: Any) -> Any:
         if type(value) is str:
-            fits = (pattern is None or bool(re.search(pattern, value))) and length in (None, len(value))
+            fits = bool(re.search(pattern, value)) and length in (None, len(value))
         elif type(value) in (int, float, bool):
-            fits = kind == "decimal" and (type(value) is int or is_exact(value, digits=15))
+            fits = kind == "decimal" and (type(value) is int or is_exact(value, DECIMAL_DIGITS))
         else:
             fits = True
         if not fits:
@@ -104,7 +119,7 @@ def _from_text(node: Any, kind: str, loose: bool) -> Any:
     return cs.no_info_before_validator_function(guard, node)
 
 
-def unranked(choice: Any) -> Any:
+def ranked_like_a_string(choice: Any) -> Any:
     """Keep `date | str` giving a date: a union ranks a lax step below `str`, but not a function."""
     if choice["type"] != "chain" or choice["steps"][-1]["type"] not in _TEXT_FORMS:
         return choice
@@ -112,25 +127,24 @@ def unranked(choice: Any) -> Any:
     return {**choice, "steps": [*choice["steps"][:-1], parse]}
 
 
-def _option_forms(node: Any) -> list[Any]:
+def json_options(node: Any) -> list[Any]:
+    """The values of a `Literal` or an enum, as JSON has them."""
     forms: list[Any] = from_json(to_json(node.get("expected") or node["members"], serialize_unknown=True))
     return forms
 
 
-def _exact_options(node: Any, alone: bool) -> Any:
+def _exact_options(node: Any, may_chain: bool) -> Any:
     """Python finds `True` among 1 and 2, and 1 among `True` and `False`. JSON must not."""
     listed = node.get("expected") or node["members"]
     values = [option.value if node["type"] == "enum" else option for option in listed]
     types = set(map(type, values))
     if types == {str}:
         return node
-    forgiving = "cls" in node and node["cls"]._missing_.__module__ != "enum"
-    # An enum with a `_missing_` of the user's may take other values than integers.
-    if types == {int} and alone and not forgiving and max(map(abs, values)) <= sys.maxsize:
+    if types == {int} and may_chain and not _has_own_missing(node) and max(map(abs, values)) <= sys.maxsize:
         return cs.chain_schema(
             [cs.int_schema(strict=True), {**node, "strict": False} if "members" in node else node]
         )
-    forms = _option_forms(node)
+    forms = json_options(node)
     floats = float in map(type, forms)  # Without any, 1.0 is for a union's float member, or for repair.
 
     def guard(value: Any) -> Any:
@@ -144,31 +158,25 @@ def _exact_options(node: Any, alone: bool) -> Any:
     return cs.no_info_before_validator_function(guard, node)
 
 
-def tighten_key(node: Any, tighten: Callable[[bool], Any], alone: bool) -> Any:
-    """Keys are always strings in JSON, so a key of another type is read out of its string.
+def _has_own_missing(node: Any) -> bool:
+    """Whether an enum has a `_missing_` of the user's, which may take values of any type."""
+    return "cls" in node and node["cls"]._missing_.__module__ != "enum"
 
-    `tighten` gives the key's own tightened schema, loose or not.
-    """
-    if node["type"] == "any":
-        return {"type": "any"}
-    if node["type"] in _KEY_TEXTS:
-        # With one spelling for each key, "1" and "01" cannot quietly become one entry.
-        pattern, error = _KEY_TEXTS[node["type"]]
-        if alone:
-            text = cs.custom_error_schema(_text(pattern.pattern), error)
-            return cs.chain_schema([text, cs.json_schema(tighten(False))])
 
-        def read(key: Any) -> Any:
-            if type(key) is str and not pattern.fullmatch(key):
-                raise PydanticKnownError(error)
-            return from_json(key) if type(key) is str else key
+def _listed_flags(node: Any) -> Any:
+    """Take only members and their combinations. Python reads -1 as every flag, and an `IntFlag` keeps any bit."""
+    values = [member.value for member in node["members"]]
 
-        return cs.no_info_before_validator_function(read, tighten(True))
-    if node["type"] not in ("literal", "enum"):
-        return tighten(True)
-    listed = node.get("expected") or node["members"]
-    by_text = dict(zip(map(key_text, _option_forms(node)), listed, strict=True))
-    return cs.no_info_before_validator_function(lambda key: by_text.get(key, key), tighten(True))
+    def guard(value: Any) -> Any:
+        if type(value) is int:
+            contained = (flag for flag in values if flag >= 0 and flag & value == flag)
+            if value in values or functools.reduce(operator.or_, contained, 0) == value:
+                return node["cls"](value)
+        elif isinstance(value, node["cls"]) or (type(value) is str and _has_own_missing(node)):
+            return value
+        raise PydanticCustomError("literal_error", "not one of the options")
+
+    return cs.no_info_before_validator_function(guard, node)
 
 
 def _finite(value: Any) -> Any:
@@ -194,30 +202,3 @@ def checked_as_a_whole(collection: Any) -> Any:
     if not is_untyped or collection.get("keys_schema", {}).get("type", "any") not in ("str", "any"):
         return collection
     return cs.no_info_after_validator_function(_finite, {**collection, part: item["schema"]})
-
-
-def keys_can_collide(keys: Any) -> bool:
-    """Whether two spellings can give one key, as "1" and "1.0" give one Decimal."""
-    if keys["type"] == "str":
-        return any(keys.get(change) for change in ("strip_whitespace", "to_lower", "to_upper"))
-    return keys["type"] not in ("any", "literal", "enum", *_KEY_TEXTS)
-
-
-class _Apart:
-    """A key that is equal to no other."""
-
-    def __init__(self, key: Any) -> None:
-        self.key = key
-
-
-def with_distinct_keys(mapping: Any) -> Any:
-    """Refuse a mapping in which one entry would replace another."""
-
-    def join(entries: Any) -> Any:
-        joined = {apart.key: value for apart, value in entries.items()}
-        if len(joined) < len(entries):
-            raise PydanticCustomError("same_keys", "two of its keys mean the same; send each key once")
-        return type(entries)(joined)
-
-    keys = cs.no_info_after_validator_function(_Apart, mapping["keys_schema"])
-    return cs.no_info_after_validator_function(join, {**mapping, "keys_schema": keys})

@@ -6,57 +6,48 @@ Such a value is pinned: it arrives as `{_MEMBER: position, _VALUE: value}`. A us
 from collections.abc import Callable
 from typing import Any
 
-from pydantic_core import SchemaValidator, ValidationError, to_json
 from pydantic_core import core_schema as cs
+from pydantic_core import to_json
 
-from toolcast._arguments.explain import Fault, explain, faults_of
-from toolcast._jsonschema.refs import Document
-from toolcast._jsonschema.unions import Chosen, unchoose
-from toolcast._pydantic.strict import BRANCH, Tightened, is_users
+from toolcast._jsonschema.unions import Chosen
+from toolcast._jsonschema.walk import Path
+from toolcast._pydantic.core_schemas import BRANCH, is_users
+from toolcast._pydantic.strict import Surroundings, Tightened
 
 _MEMBER = f"{BRANCH}member"
 _VALUE = f"{BRANCH}value"
 
 
-def validate_chosen(validator: SchemaValidator, value: Any) -> Any:
-    """Validate JSON that holds `Chosen` values, with a validator of a `Pinned` schema."""
-    return validator.validate_json(to_json(value, fallback=_pin))
+def pinned_json(value: Any) -> bytes:
+    """JSON that may hold `Chosen` values, as text for the validator of a `Pinned` schema."""
+    return to_json(value, fallback=_pin)
 
 
-def check_chosen(validator: SchemaValidator, arguments: Any, document: Document) -> dict[str, Any]:
-    """`validate_chosen` for repaired arguments, with a failure explained."""
-    try:
-        values: dict[str, Any] = validate_chosen(validator, arguments)
-    except ValidationError as error:
-        faults: list[Fault] = [
-            {**fault, "loc": tuple(step for step in fault["loc"] if step != _VALUE)}
-            for fault in faults_of(error)
-        ]
-        raise explain(faults, unchoose(arguments), document) from None
-    return values
+def without_pins(location: Path) -> Path:
+    """An error's location, as it would be if no value were pinned."""
+    return tuple(step for step in location if step != _VALUE)
 
 
 class Pinned(Tightened):
     """A tightened core schema whose unions also take pinned values."""
 
-    def _tighten(self, node: Any, kind: str | None, loose: bool) -> Any:
+    def _tighten(self, original: Any, node: Any, above: Surroundings) -> Any:
+        kind = node.get("type")
         if kind == "tagged-union" and callable(node["discriminator"]):
-            node["discriminator"] = _on_plain(node["discriminator"])
+            node["discriminator"] = _unpinning(node["discriminator"])
         elif kind == "tagged-union" and any(map(_takes_pins, node["choices"].values())):
             tag = node["discriminator"]
             paths = [[tag]] if isinstance(tag, str) else tag if isinstance(tag[0], list) else [tag]
             node["discriminator"] = [*paths, *([_VALUE, *path] for path in paths)]
-        node = super()._tighten(node, kind, loose)
-        if node.get("type") in _SHIELDS and is_users(node["function"]["function"]):
-            shielded = _SHIELDS[node["type"]](node["function"]["function"])
-            node["function"] = {**node["function"], "function": shielded}
+        node = super()._tighten(original, node, above)
+        if node.get("type") in _HIDE_PINS and is_users(node["function"]["function"]):
+            without_seeing_pins = _HIDE_PINS[node["type"]](node["function"]["function"])
+            node["function"] = {**node["function"], "function": without_seeing_pins}
         return node
 
-    def _union(self, original: Any, node: Any, choices: dict[str, Any]) -> Any:
-        members = {label: _held(choice) for label, choice in choices.items()}
-        return cs.tagged_union_schema(
-            {**members, _VALUE: super()._union(original, node, choices)}, _member_of
-        )
+    def _union(self, original: Any, union: Any, above: Surroundings) -> Any:
+        members = {label: _held(choice) for choice, label in union["choices"]}
+        return cs.tagged_union_schema({**members, _VALUE: super()._union(original, union, above)}, _member_of)
 
     def _construct(self, cls: Any, value: dict[str, Any]) -> Any:
         return cls(**_unpinned(value))
@@ -103,7 +94,7 @@ def _repinned(value: Any, before: Any) -> Any:
     return value
 
 
-def _on_plain(function: Callable[..., Any]) -> Callable[..., Any]:
+def _unpinning(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda value, *info: function(_unpinned(value), *info)
 
 
@@ -118,4 +109,4 @@ def _around(function: Callable[..., Any]) -> Callable[..., Any]:
     return around
 
 
-_SHIELDS = {"function-before": _before, "function-wrap": _around, "function-plain": _on_plain}
+_HIDE_PINS = {"function-before": _before, "function-wrap": _around, "function-plain": _unpinning}

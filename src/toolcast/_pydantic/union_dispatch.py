@@ -5,83 +5,66 @@ In a recursive type, that takes exponential time.
 """
 
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-_CLASSES = ("model-fields", "dataclass-args", "typed-dict")
-_NO_OBJECTS = (
+from toolcast._jsonschema.unions import Outline, pick
+from toolcast._pydantic.core_schemas import CLASSES, MAPPINGS, SEQUENCES, choices_of, descend, fields_of
+
+_SCALARS = (
     "str", "int", "float", "bool", "none", "bytes", "decimal", "date", "datetime", "time", "timedelta", "uuid",
-    "list", "set", "frozenset", "tuple", "literal", "enum",
+    "literal", "enum",
 )  # fmt: skip
 
 
-class _Member:
-    """What an object must be like to fit one member. Of a member that is no class, nothing is known."""
+class Members:
+    """The members of one union, by position, and which of them a value may be for."""
 
-    def __init__(self, core: Any, definitions: dict[str, Any]) -> None:
-        layers = _layers(core, definitions)
-        self.kind = layers[-1]["type"]
-        listed = (option.value for option in layers[-1].get("members", ()))
-        self.takes_objects = self.kind not in _NO_OBJECTS or any(isinstance(o, dict) for o in listed)
-        fields = fields_of(layers[-1]) if self.kind in _CLASSES else {}
-        by_name = any(layer.get("config", {}).get("validate_by_name") for layer in layers)
-        self.keys: set[str] = set()
-        self.needed: set[str] = set()
-        self.tags: dict[str, list[Any]] = {}
-        self.is_closed = self.kind in _CLASSES and not any(map(_is_open, layers))
-        for name, field in fields.items():
-            if not isinstance(key := field.get("validation_alias", name), str):
-                self.is_closed = False
-            elif by_name and key != name:
-                self.keys |= {key, name}
-            else:
-                self.keys.add(key)
-                if _is_required(field):
-                    self.needed.add(key)
-                if options := _options(field):
-                    self.tags[key] = options
+    def __init__(self, union: Any, definitions: dict[str, Any]) -> None:
+        self._union, self._definitions = union, definitions
+        self._choices = choices_of(union)
+        self._for_objects: dict[int, Outline] = {}
+        self._for_arrays: list[int] = []
+        self._classes = 0
+        for position, choice in enumerate(self._choices):
+            layers = _layers(choice, definitions)
+            kind = layers[-1]["type"]
+            self._classes += kind in CLASSES
+            if kind not in (*_SCALARS, *SEQUENCES, "tuple") or _lists_a(dict, layers[-1]):
+                self._for_objects[position] = _outline(layers) if kind in CLASSES else Outline()
+            if kind not in (*_SCALARS, *CLASSES, *MAPPINGS) or _lists_a(list | tuple, layers[-1]):
+                self._for_arrays.append(position)
 
-    def fits(self, value: dict[str, Any]) -> bool:
-        if not value.keys() >= self.needed or (self.is_closed and not value.keys() <= self.keys):
-            return False
-        return all(value[key] in options for key, options in self.tags.items() if key in value)
+    def candidates(self, value: Any) -> list[int]:
+        """The members worth trying for an object or an array. For any other value, none is ruled out or named."""
+        if type(value) is dict and self._for_objects:
+            return pick(value, self._for_objects)
+        return self._for_arrays if type(value) is list else []
 
-    def nearness(self, value: dict[str, Any]) -> tuple[int, int, int]:
-        tags = sum(key in value and value[key] in options for key, options in self.tags.items())
-        return tags, len(value.keys() & self.keys), -len(self.needed - value.keys())
+    def are_disjoint_classes(self) -> bool:
+        """Whether no value can fit two members, so that the first to fit is the best."""
+        return self._classes == len(self._choices) and not self._overlap(list(self._for_objects))
 
-    def excludes(self, other: "_Member") -> bool:
-        """Whether this member needs a key, or a tag, that the other refuses."""
-        if other.is_closed and not self.needed <= other.keys:
-            return True
-        shared = self.needed & self.tags.keys() & other.tags.keys()
-        return any(all(option not in other.tags[key] for option in self.tags[key]) for key in shared)
+    def are_classes_with_unions(self) -> bool:
+        """Whether there are classes to tell apart, each attempt at which would repeat the unions below it."""
+        below = descend(self._choices, self._definitions)
+        return self._classes > 1 and any(node.get("type") == "union" for node in below)
 
+    def recursive_lookalikes(self) -> frozenset[int]:
+        """The members that lead back to this union, if one value could fit the top level of two of them."""
+        recursive = [
+            position
+            for position in {*self._for_objects, *self._for_arrays}
+            if any(node is self._union for node in descend(self._choices[position], self._definitions))
+        ]
+        objects = [position for position in recursive if position in self._for_objects]
+        arrays = [position for position in recursive if position in self._for_arrays]
+        return frozenset(recursive if len(arrays) > 1 or self._overlap(objects) else ())
 
-def picker(choices: list[Any], definitions: dict[str, Any]) -> Callable[[Any], int | None] | None:
-    """A function from a value to the position of the only member worth trying, if there are classes to tell apart."""
-    described = enumerate(_Member(choice, definitions) for choice in choices)
-    members = {at: member for at, member in described if member.takes_objects}
-    if sum(member.kind in _CLASSES for member in members.values()) < 2:
-        return None
-
-    def pick(value: Any) -> int | None:
-        if type(value) is not dict:
-            return None
-        if fitting := [at for at, member in members.items() if member.fits(value)]:
-            return fitting[0] if len(fitting) == 1 else None
-        # It will be refused. The nearest member gives the best message.
-        return max(members, key=lambda at: members[at].nearness(value))
-
-    return pick
-
-
-def are_disjoint(choices: list[Any], definitions: dict[str, Any]) -> bool:
-    """Whether no value can fit two of these members, so that the first to fit is the best."""
-    pairs = itertools.combinations((_Member(choice, definitions) for choice in choices), 2)
-    return all(left.excludes(right) or right.excludes(left) for left, right in pairs)
+    def _overlap(self, positions: list[int]) -> bool:
+        pairs = itertools.combinations((self._for_objects[position] for position in positions), 2)
+        return not all(left.is_disjoint(right) for left, right in pairs)
 
 
 def _layers(core: Any, definitions: dict[str, Any]) -> list[Any]:
@@ -93,14 +76,26 @@ def _layers(core: Any, definitions: dict[str, Any]) -> list[Any]:
     return [core]
 
 
-def fields_of(core: Any) -> dict[str, Any]:
-    """The fields of a class's core schema, by name."""
-    while core["type"] not in _CLASSES:
-        if "schema" not in core:
-            return {}
-        core = core["schema"]
-    fields = core["fields"]
-    return fields if isinstance(fields, dict) else {field["name"]: field for field in fields}
+def _lists_a(container: Any, core: Any) -> bool:
+    return any(isinstance(member.value, container) for member in core.get("members", ()))
+
+
+def _outline(layers: list[Any]) -> Outline:
+    by_name = any(layer.get("config", {}).get("validate_by_name") for layer in layers)
+    closed = not any(map(_is_open, layers))
+    keys, required, tags = set(), set(), {}
+    for name, field in fields_of(layers[-1]).items():
+        if not isinstance(key := field.get("validation_alias", name), str):
+            closed = False
+        elif by_name and key != name:
+            keys |= {key, name}
+        else:
+            keys.add(key)
+            if _is_required(field):
+                required.add(key)
+            if options := _options(field):
+                tags[key] = options
+    return Outline(frozenset(keys), frozenset(required), tags, closed)
 
 
 def _is_open(core: Any) -> bool:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic_core import from_json, to_json
 
-from toolcast._arguments.parse import is_exact, refusal
+from toolcast._arguments.parse import refusal
 from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema.numbers import is_exact
 from toolcast._jsonschema.unions import unchoose
 from toolcast._jsonschema.walk import Path, Schema, key_text
 from toolcast.dialects._codecs import Codec, Rewritten, closed, decode_at, encode, locate, only_drop_nulls
