@@ -1,22 +1,25 @@
-"""Runs the tool scenarios of MCP's official conformance suite against `mcp.app` on loopback.
+"""Runs MCP's TypeScript client, and the tool scenarios of its conformance suite, against `mcp.app` on loopback.
 
-    python tests/mcp_server/conformance.py
+    python tests/mcp_server/conformance.py [--client-only]
 
-It needs Node 22 and npm on the path, and installs the suite in a temporary folder.
+It needs Node 22 and npm on the path, and installs both in a temporary folder.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from conformance_results import tools as result_tools
 from conformance_server import tools
 from serving import serve
 
 from toolcast_adapters import mcp
 
 PACKAGE = "@modelcontextprotocol/conformance"
+CLIENT = "@modelcontextprotocol/sdk@1.32.3"
 CALLS = ["simple-text", "image", "audio", "embedded-resource", "mixed-content", "error", "with-progress"]
 COMMON = [
     "tools-list",
@@ -43,19 +46,19 @@ RUNS = [
 ]
 
 
-def install(folder: Path) -> Path:
+def install(folder: Path, package: str) -> Path:
     if not folder.exists():
-        command = [
-            "npm",
-            "install",
-            "--silent",
-            "--ignore-scripts",
-            "--prefix",
-            folder,
-            f"{PACKAGE}@{folder.name}",
-        ]
+        command = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, package]
         subprocess.run(command, check=True, timeout=300)
-    return folder / "node_modules" / PACKAGE / "dist" / "index.js"
+    return folder
+
+
+def client_fails(folder: Path) -> bool:
+    """The TypeScript client checks results more strictly than the Python one, and raises after the tool has run."""
+    script = shutil.copy(Path(__file__).with_name("typescript_client.mjs"), install(folder, CLIENT))
+    print(f"The TypeScript client, {CLIENT}", flush=True)
+    with serve(mcp.app(result_tools)) as url:
+        return subprocess.run(["node", script, f"{url}/mcp"], timeout=120).returncode != 0
 
 
 def faults(suite: Path, url: str, revision: str | None, scenario: str) -> list[str]:
@@ -74,10 +77,13 @@ def faults(suite: Path, url: str, revision: str | None, scenario: str) -> list[s
 
 
 def main() -> int:
-    failed = 0
     with tempfile.TemporaryDirectory() as folder:
+        failed = int(client_fails(Path(folder, "client")))
+        if "--client-only" in sys.argv:
+            return failed
         for version, revision, stateless, scenarios in RUNS:
-            suite = install(Path(folder, version))
+            modules = install(Path(folder, version), f"{PACKAGE}@{version}") / "node_modules"
+            suite = modules / PACKAGE / "dist" / "index.js"
             print(f"Suite {version}, revision {revision or 'of its choice'}, stateless={stateless}")
             with serve(mcp.app(tools, stateless=stateless)) as url:
                 for scenario in scenarios:
@@ -86,7 +92,7 @@ def main() -> int:
                     print(
                         f"  {'FAIL' if found else 'pass'}  {scenario}", *found, sep="\n        ", flush=True
                     )
-    print(f"{failed} of {sum(len(run[-1]) for run in RUNS)} failed")
+    print(f"{failed} of {1 + sum(len(run[-1]) for run in RUNS)} failed")
     return int(failed > 0)
 
 

@@ -15,7 +15,7 @@ from mcp.server import MCPServer, Server
 
 from toolcast import Audio, Context, DefinitionError, File, Image, Result, ToolError, Toolset, tool
 from toolcast_adapters import mcp
-from toolcast_adapters.mcp import _connect
+from toolcast_adapters.mcp import _connection
 
 pytestmark = pytest.mark.anyio
 REMOTE = str(Path(__file__).with_name("remote.py"))
@@ -247,7 +247,7 @@ async def test_structured_content_survives_being_served_again(mode):
         async with client_of(both, mode) as client:
             answer, redacted = await client.call_tool("primes"), await client.call_tool("safe_primes")
     assert (answer.is_error, text(answer), answer.structured_content) == (False, "2\n3", {"result": [2, 3]})
-    assert redacted.structured_content is None
+    assert not redacted.is_error and redacted.structured_content == {"shortened_result": "Withheld."}
 
 
 @both_generations
@@ -287,7 +287,7 @@ async def test_a_threads_call_ends_with_the_block(mode):
 
 
 async def test_a_sync_call_on_the_connections_own_loop_does_not_hang(monkeypatch):
-    monkeypatch.setattr(_connect, "_BLOCKED_SECONDS", 0.2)
+    monkeypatch.setattr(_connection, "_BLOCKED_SECONDS", 0.2)
     ran = []
 
     async def note() -> None:

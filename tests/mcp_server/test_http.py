@@ -122,7 +122,9 @@ async def test_a_call_works_out_its_deps_once():
 
     tools = [echo, tool(whoami, enabled=bool)]
     with serve(mcp.app(tools, deps=per_call(lambda ctx: asked.append(ctx.method) or "user"))) as url:
-        async with Client(f"{url}/mcp", validate_tool_results=False) as client:
+        async with Client(f"{url}/mcp") as client:
+            await client.list_tools()
+            asked.clear()
             await client.call_tool("echo", {"word": "a"})
     assert asked == ["tools/call"]
 
@@ -210,3 +212,16 @@ def test_a_body_over_the_limit_is_refused():
     with TestClient(mcp.app([whoami]), LOCAL) as client:
         headers = ACCEPT | {"content-type": "application/json"}
         assert client.post("/mcp", content=b" " * (18 << 20), headers=headers).status_code == 413
+
+
+@pytest.mark.parametrize(("mount", "path"), [("", "/mcp"), ("/shop", "/mcp"), ("/shop", "/")])
+def test_a_401_points_at_metadata_that_is_there(mount, path):
+    resource = f"{LOCAL}{mount}{path}"
+    settings = AuthSettings(
+        issuer_url="https://id.example", resource_server_url=resource, validate_token_resource=True
+    )
+    app = mcp.app([whoami], token_verifier=Tokens(), auth=settings, path=path)
+    with TestClient(mounted(app) if mount else app, LOCAL) as client:
+        challenge = post(client, mount + path).headers["www-authenticate"]
+        metadata = client.get(challenge.partition('resource_metadata="')[2].partition('"')[0])
+    assert metadata.json()["resource"] == resource

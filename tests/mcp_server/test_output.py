@@ -4,13 +4,15 @@ from mcp_server.serving import both_generations, client_of, text  # isort: skip
 
 import json
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+from typing import Annotated
 
 import pytest
+from mcp import types
 from pydantic import BaseModel, Field
 
-from toolcast import Result, Tool, ToolError, Toolset
+from toolcast import Result, Tool, ToolError, Toolset, tool
 
 pytestmark = [pytest.mark.anyio, both_generations]
 
@@ -134,3 +136,88 @@ async def test_what_middleware_takes_out_of_the_text_is_not_in_the_structure(mod
     tools = Toolset([returning(dict[str, str], {"password": "hunter2"})], middleware=[redact])
     _, answer = await call(tools, mode)
     assert answer.structured_content == json.loads(text(answer)) == {"password": "***"}
+
+
+async def test_formats_and_patterns_are_described_but_not_enforced(mode):
+    class Visit(BaseModel):
+        at: datetime
+        format: timedelta
+        pattern: Annotated[str, Field(pattern=r"^\w+\-\d$", description="A code.")]
+
+    visit = Visit(at=datetime(2030, 1, 2), format=timedelta(seconds=1.5), pattern="José-1")
+    schema, answer = await call(returning(Visit, visit), mode)
+    assert schema["properties"] == {
+        "at": {"type": "string", "description": "Format: date-time"},
+        "format": {"type": "string", "description": "Format: duration"},
+        "pattern": {"type": "string", "description": "A code.\nPattern: ^\\w+\\-\\d$"},
+    }
+    assert answer.structured_content == visit.model_dump(mode="json")
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"oneOf": [{"pattern": "^a"}, {"pattern": "^b"}]}, "a"),
+        ({"not": {"pattern": "^a"}}, "b"),
+        ({"if": {"pattern": "^a"}, "then": {"maxLength": 1}}, "bb"),
+        ({"patternProperties": {"^a": {}}, "additionalProperties": False}, {"a": 1}),
+        ({"multipleOf": 0.01}, 0.07),
+    ],
+)
+async def test_leaving_a_keyword_out_refuses_nothing_new(mode, schema, value):
+    _, answer = await call(adopted({"type": "array", "items": schema}, [value]), mode)
+    assert answer.structured_content == {"result": [value]}
+
+
+async def summarise(call, proceed):
+    result = await proceed()
+    return Result(result.text[:10], value=result.value)
+
+
+@pytest.mark.parametrize("settings", [{"max_result_chars": 300}, {"middleware": [summarise]}])
+@pytest.mark.parametrize(
+    ("hint", "value"),
+    [
+        (list[str], [*["a line"] * 200, "hidden"]),
+        (dict[str, int], {**{f"key{n}": n for n in range(200)}, "hidden": 1}),
+        (Node, Node(label="a" * 999 + "hidden")),
+        (int | str, "a" * 999 + "hidden"),
+        (
+            types.CallToolResult,
+            types.CallToolResult(content=[], structured_content={"a": "a" * 999 + "hidden"}),
+        ),
+    ],
+)
+async def test_a_shortened_result_is_no_error_and_holds_nothing_more(mode, settings, hint, value):
+    _, answer = await call(Toolset([returning(hint, value)], **settings), mode)
+    assert not answer.is_error and "hidden" not in answer.model_dump_json()
+    assert list((answer.structured_content or {}).values()) in ([], [text(answer)])
+
+
+async def test_a_result_within_its_budget_keeps_its_structure(mode):
+    schema, answer = await call(tool(returning(Node, TREE), max_result_chars=999), mode)
+    assert "Label" in json.dumps(schema) and answer.structured_content == TREE_DATA
+
+
+async def watch(call, proceed):
+    return await proceed()
+
+
+LINK = types.ResourceLink(name="log", uri="file:///a", annotations=types.Annotations(audience=["user"]))
+
+
+@pytest.mark.parametrize("middleware", [[], [watch]])
+@pytest.mark.parametrize("is_error", [False, True])
+async def test_the_sdks_own_result_passes_as_it_is(mode, is_error, middleware):
+    own = types.CallToolResult(
+        content=[LINK], structured_content={"n": 1}, is_error=is_error, _meta={"a/b": 2}
+    )
+    own.content.append(types.TextContent(text="Done."))
+    schema, answer = await call(Toolset([returning(types.CallToolResult, own)], middleware=middleware), mode)
+    assert (schema, answer.content, answer.is_error) == (None, own.content, is_error)
+    assert (answer.structured_content, answer.meta["a/b"]) == ({"n": 1}, 2)
+
+
+async def test_the_sdks_own_blocks_pass_as_they_are(mode):
+    _, answer = await call(returning(list[types.ContentBlock], [LINK]), mode)
+    assert answer.content == [LINK]

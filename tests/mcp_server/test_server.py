@@ -16,6 +16,7 @@ from mcp.server.mcpserver.tools import Tool as SdkTool
 
 from toolcast import Audio, Context, DefinitionError, File, Image, Tool, Toolset, per_call, tool
 from toolcast_adapters import mcp
+from toolcast_adapters._shared.mcp_definitions import definition_of
 
 pytestmark = pytest.mark.anyio
 
@@ -203,4 +204,37 @@ def test_adopt_drops_no_guard():
         "needs approval" in adopt(ping, meta={"anthropic/requiresUserInteraction": True}).invoke_sync().text
     )
     with pytest.raises(DefinitionError, match="connect"):
-        mcp.adopt(mcpserver.MCPServer("whole"))
+        mcp.adopt(mcpserver.MCPServer("guarded", middleware=[lambda ctx, call_next: call_next(ctx)]))
+    with pytest.raises(DefinitionError, match="connect"):
+        mcp.adopt(["a name"])
+
+
+def test_adopt_takes_a_whole_server_or_a_list():
+    server = mcpserver.MCPServer("my files", instructions="Read first.")
+    for name in ("a.b", "a_b"):
+        server.add_tool(ping, name=name, title="Ping", meta={"team": "x"})
+    tools = mcp.adopt(server)
+    assert (tools.name, tools.instructions, list(tools)) == ("my_files", "Read first.", ["a_b_2", "a_b"])
+    assert (tools["a_b"].title, tools["a_b"].meta, tools.invoke_sync("a_b").text) == (
+        "Ping",
+        {"team": "x"},
+        "pong",
+    )
+    assert list(mcp.adopt([SdkTool.from_function(ping)])) == ["ping"]
+
+
+@both_generations
+async def test_labels_survive_connect_and_a_second_export(mode):
+    labelled = tool(ping, title="Ping", tags=["b", "a"], meta={"team": "x"}, return_direct=True)
+    server = mcp.export(Toolset([labelled], instructions="Be brief."))
+    async with (
+        mcp.connect(server, mode=mode) as first,
+        mcp.connect(mcp.export(first), mode=mode) as second,
+        client_of(second, mode) as client,
+    ):
+        [listed] = (await client.list_tools()).tools
+        assert client.instructions == "Be brief."
+    for option in ("title", "tags", "meta", "return_direct"):
+        assert getattr(second["ping"], option) == getattr(labelled, option)
+    assert listed.model_dump(by_alias=True, exclude_none=True) == definition_of(labelled)
+    assert listed.meta == {"team": "x", "fastmcp": {"tags": ["a", "b"]}, "toolcast/returnDirect": True}

@@ -83,6 +83,7 @@ TARGETS: dict[str, Target] = {
             "mcp_stdio_legacy": {"stdio": True, "legacy": True},
         },
     ),
+    "fastmcp": Target(driver="fastmcp", needs={"fastmcp": 4}, definitions=definitions.mcp),
     "openai_agents": Target(needs={"openai-agents": 0}, **_FUNCTION_TOOLS),
     "agency_swarm": Target(needs={"agency-swarm": 1}, driver_options={"swarm": True}, **_FUNCTION_TOOLS),
     "pydantic_ai": Target(driver="pydantic_ai", needs={"pydantic-ai-slim": 2}),

@@ -4,21 +4,26 @@ from typing import Any
 
 from toolcast import Tool
 from toolcast_adapters._shared.mcp_output import Output, for_old_clients, output_of
-from toolcast_adapters._shared.mcp_wire import annotations_of
+from toolcast_adapters._shared.mcp_wire import APPROVAL_KEY, annotations_of, labels_meta
 
 
 def definition_of(item: Tool) -> dict[str, Any]:
-    """What `mcp.export` lists for this tool, by default."""
-    return write_definition(item, output_of(item))
+    """What `mcp.export` lists for this tool, when it has no `approve=`."""
+    return write_definition(item, output_of(item), may_ask=bool(item.approval))
 
 
-def write_definition(item: Tool, output: Output | None) -> dict[str, Any]:
+def write_definition(item: Tool, output: Output | None, *, may_ask: bool) -> dict[str, Any]:
     """The entry, without the fields that are empty."""
+    meta = labels_meta(item)
+    if may_ask:
+        meta[APPROVAL_KEY] = "always" if item.approval is True else "sometimes"
     fields = {
         "name": item.name,
+        "title": item.title,
         "description": item.description,
         "inputSchema": for_old_clients(item.input_schema),
         "outputSchema": output and output.schema,
         "annotations": annotations_of(item),
+        "_meta": meta,
     }
     return {key: value for key, value in fields.items() if value}

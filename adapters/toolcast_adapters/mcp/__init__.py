@@ -11,5 +11,6 @@ with needs("mcp"):
     from toolcast_adapters.mcp._connect import connect
     from toolcast_adapters.mcp._http import app
     from toolcast_adapters.mcp._server import export
+    from toolcast_adapters.mcp._stdio import run_stdio
 
-__all__ = ["adopt", "app", "connect", "export"]
+__all__ = ["adopt", "app", "connect", "export", "run_stdio"]

@@ -1,78 +1,87 @@
-"""A tool written for the SDK's `MCPServer`, as a neutral tool."""
+"""Tools that were written for the SDK's `MCPServer` or for FastMCP, as neutral tools."""
 
-import functools
 import inspect
-from typing import Any
+import sys
+from collections.abc import Iterable
+from typing import Any, overload
 
-from mcp import types
-from mcp.server import mcpserver
+from mcp.server import MCPServer
 from mcp.server.mcpserver.tools import Tool as SdkTool
 
-from toolcast import DefinitionError, Tool, tool
-from toolcast.adapting import portable_name
-from toolcast_adapters._shared.mcp_wire import hints_of, read_blocks
-from toolcast_adapters.mcp._results import read_result
+from toolcast import DefinitionError, Tool, Toolset, tool
+from toolcast.adapting import portable_name, portable_names, portable_toolset_name
+from toolcast_adapters.mcp._adopt_fastmcp import adopt_fastmcp_tool, fastmcp_tools
+from toolcast_adapters.mcp._client_session import is_fastmcp_server
+from toolcast_adapters.mcp._remote_tools import options_of
 
-_CONTENT = types.ContentBlock | mcpserver.Image | mcpserver.Audio
 
+@overload
+def adopt(native: SdkTool, *, name: str | None = None) -> Tool: ...
+@overload
+def adopt(native: MCPServer[Any] | list[Any] | tuple[Any, ...], *, name: str | None = None) -> Toolset: ...
+@overload
+def adopt(native: Any, *, name: str | None = None) -> Any: ...
+def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
+    """A tool of `MCPServer` or FastMCP as a `Tool`; a whole server, or a list of tools, as a `Toolset`.
 
-def adopt(native: SdkTool, *, name: str | None = None) -> Tool:
-    """A tool of the SDK's `MCPServer`. For the tools of a whole server, use `connect`.
+    The server is not started, so its lifespan does not run: pass what that would yield as the deps, or use `connect`.
 
     Args:
-        native: The tool.
+        native: The tool, the server or the list.
         name: In place of its own name, which is otherwise made portable.
 
     Raises:
-        DefinitionError: If the tool relies on the server to ask the client for input.
+        DefinitionError: If a tool relies on a guard or a question that only its running server can apply.
     """
-    if not isinstance(native, SdkTool):
+    if isinstance(native, (list, tuple)):
+        return Toolset(_adopt_all(native), name=name or "tools")
+    if isinstance(native, MCPServer):
+        _refuse_guards(native)
+        tools = _adopt_all(native._tool_manager.list_tools())  # The public listing has no functions.
+    elif is_fastmcp_server(native):
+        tools = _adopt_all(fastmcp_tools(native), native)
+    else:
+        return _adopt_one(native, name)
+    return Toolset(tools, name=name or portable_toolset_name(native.name), instructions=native.instructions)
+
+
+def _adopt_all(natives: Iterable[Any], server: Any = None) -> list[Tool]:
+    natives = [*map(_checked, natives)]
+    names = portable_names(native.name for native in natives)
+    return [_adopt_one(native, names[native.name], server) for native in natives]
+
+
+def _checked(native: Any) -> Any:
+    if not isinstance(native, (SdkTool, getattr(sys.modules.get("fastmcp.tools"), "Tool", ()))):
         raise DefinitionError(
-            f"mcp.adopt takes an mcp.server.mcpserver.tools.Tool, not a {type(native).__qualname__}. "
-            "For the tools of any server, use mcp.connect."
+            "mcp.adopt takes an MCPServer, a FastMCP, one of their Tool objects or a list of those, "
+            f"not a {type(native).__qualname__}. For the tools of any server, use mcp.connect."
         )
-    fn, signature = native.fn, inspect.signature(native.fn)
-    if native.resolved_params or "InputRequiredResult" in str(signature.return_annotation):
+    return native
+
+
+def _adopt_one(native: Any, name: str | None, server: Any = None) -> Tool:
+    name = name or portable_name(_checked(native).name)
+    if not isinstance(_checked(native), SdkTool):
+        return adopt_fastmcp_tool(native, name, server)
+    if native.resolved_params or "InputRequiredResult" in str(inspect.signature(native.fn).return_annotation):
         raise DefinitionError(
             f"Cannot adopt the tool {native.name!r}: it uses Resolve or InputRequiredResult, which only its own "
             "server can run. Use mcp.connect(server) instead."
         )
-
-    def run_sync(*args: Any, **kwargs: Any) -> Any:
-        return _neutral(fn(*args, **kwargs))
-
-    async def run(*args: Any, **kwargs: Any) -> Any:
-        return _neutral(await fn(*args, **kwargs))
-
-    wrapper: Any = functools.wraps(fn)(run if native.is_async else run_sync)
-    if native.output_schema is None or "CallToolResult" in str(signature.return_annotation):
-        wrapper.__signature__ = signature.replace(return_annotation=signature.empty)
-    description = None if native.description == fn.__doc__ else native.description
-    return tool(
-        wrapper, name=name or portable_name(native.name), description=description, **options_of(native)
-    )
+    own_words = (
+        native.fn.__doc__,
+        inspect.getdoc(native.fn),
+    )  # We read a docstring better than to copy it whole.
+    description = None if native.description in own_words else native.description
+    return tool(native.fn, name=name, description=description, **options_of(native))
 
 
-def _neutral(value: Any) -> Any:
-    """What the function returned, with the SDK's kinds of content turned into ours."""
-    if isinstance(value, types.CallToolResult):
-        return read_result(value)
-    items = value if isinstance(value, (list, tuple)) else [value]
-    if not any(isinstance(item, _CONTENT) for item in items):
-        return value
-    blocks = [*map(_block, items)]
-    return "\n".join(blocks) if all(isinstance(block, str) for block in blocks) else blocks
-
-
-def _block(item: Any) -> Any:
-    if isinstance(item, (mcpserver.Image, mcpserver.Audio)):
-        item = item.to_image_content() if isinstance(item, mcpserver.Image) else item.to_audio_content()
-    if isinstance(item, types.ContentBlock):
-        return read_blocks([item.model_dump(by_alias=True, exclude_none=True)])[0]
-    return item
-
-
-def options_of(native: SdkTool | types.Tool) -> dict[str, Any]:
-    """The tool's hints, and its demand to be approved, as `tool`'s options."""
-    gated = (native.meta or {}).get("anthropic/requiresUserInteraction") is True
-    return {"approval": gated, **hints_of(native.annotations)}
+def _refuse_guards(server: MCPServer[Any]) -> None:
+    """Middleware and extensions see every call to the server, and may be there to refuse some."""
+    added = [layer for layer in server.middleware if not type(layer).__module__.startswith("mcp.")]
+    if added or server._extensions:
+        raise DefinitionError(
+            f"Cannot adopt the server {server.name!r}: its middleware or extensions would no longer see the calls. "
+            "Use mcp.connect(server) instead."
+        )

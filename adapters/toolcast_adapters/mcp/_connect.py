@@ -1,215 +1,155 @@
 """The tools of any MCP server, as a toolset."""
 
-import concurrent.futures
 import functools
-import json
+import inspect
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from typing import Any
 
 import anyio
-import httpx2
 from anyio.from_thread import BlockingPortal
-from mcp import Client, MCPError, StdioServerParameters, types
-from mcp.client.streamable_http import streamable_http_client
-from mcp.server import MCPServer, Server
+from mcp import Client, types
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from toolcast import Context, DefinitionError, Result, Tool, ToolError, Toolset, adapting
-from toolcast_adapters._shared.mcp_output import for_old_clients
-from toolcast_adapters.mcp._adopt import options_of
-from toolcast_adapters.mcp._results import read_result
+from toolcast import Toolset, adapting
+from toolcast_adapters.mcp._client_session import check_target, list_tools, open_client
+from toolcast_adapters.mcp._connection import Connection, sole_exception
+from toolcast_adapters.mcp._remote_tools import remote_tool
 
-_MAX_EVENT_BYTES = 256 << 20  # The largest result, as text and as structure. The SDK's own limit is 1 MiB.
-_MAX_PAGES = 10_000
-_BLOCKED_SECONDS = 5
+_CONNECT_SECONDS = 30
+_LOGIN_SECONDS = 300
 
-Send = Callable[[], Awaitable[types.CallToolResult]]
+logger = logging.getLogger("toolcast")
 
 
 @asynccontextmanager
 async def connect(
-    target: Any, *, name: str | None = None, headers: Mapping[str, str] | None = None, **settings: Any
+    target: Any,
+    *,
+    name: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    connect_timeout: float | None = None,
+    on_change: Callable[[Toolset], object] | None = None,
+    **settings: Any,
 ) -> AsyncIterator[Toolset]:
     """`async with connect(target) as tools`: a server's tools, usable from any thread while the block lasts.
 
     A name that some target would refuse is mapped: `files.read` becomes `files_read`.
 
     Args:
-        target: A URL, `StdioServerParameters`, a server in this process, or a transport.
+        target: A URL, `StdioServerParameters`, a `Server`, `MCPServer` or `FastMCP` in this process, or a transport.
         name: The toolset's name. By default, the server's.
         headers: Sent with each request to a URL.
+        connect_timeout: For how many seconds to wait for a session and the list of tools. By default 30, or 300
+            with `auth`, where a person may have to log in.
+        on_change: Gets a new toolset each time that the server says its tools have changed. Sync or async.
         settings: Further keywords of the SDK's `Client`, such as `auth` or `elicitation_callback`.
+
+    Raises:
+        TimeoutError: If `connect_timeout` has passed.
+        MCPError: If the server cannot be reached, or refuses.
     """
+    check_target(target, headers)
+    if connect_timeout is None:
+        connect_timeout = _LOGIN_SECONDS if settings.get("auth") else _CONNECT_SECONDS
+    changes = _Changes(on_change, settings.get("message_handler"))
+    opener = functools.partial(open_client, target, headers, {**settings, "message_handler": changes.hear})
+    gate_here = settings.get("elicitation_callback") is None  # Or else the person would be asked twice.
     own: Exception | None = None
     try:
-        async with AsyncExitStack() as stack:
-            client = await _open(stack, target, headers, settings)
-            link = _Link(client, await stack.enter_async_context(BlockingPortal()))
-            stack.push_async_callback(link.close)
-            listed = await _list_all(client)
-            names = adapting.portable_names(item.name for item in listed)
-            name = name or adapting.portable_toolset_name(
-                client.server_info.name if client.server_info else "tools"
-            )
-            tools = Toolset([_adopt(link, item, names[item.name]) for item in listed], name=name)
+        async with anyio.create_task_group() as sessions, BlockingPortal() as portal:
+            connection = Connection(opener, sessions, portal, connect_timeout)
+            as_toolset = functools.partial(_toolset, connection, name=name, gate_here=gate_here)
             try:
-                yield tools
-            except Exception as error:
-                own = error
-                raise
-    except ExceptionGroup as group:  # Each of the client's task groups has wrapped it once more.
-        inner: Exception = group
-        while isinstance(inner, ExceptionGroup) and len(inner.exceptions) == 1 and inner is not own:
-            inner = inner.exceptions[0]
-        raise inner from inner.__cause__
+                tools = as_toolset(await connection.open())
+                async with anyio.create_task_group() as watchers:
+                    if on_change:
+                        await watchers.start(changes.listen, connection.client)
+                        watchers.start_soon(changes.report, connection, as_toolset)
+                    try:
+                        yield tools
+                    except Exception as error:
+                        own = error
+                        raise
+                    watchers.cancel_scope.cancel()
+            except (
+                Exception
+            ) as error:  # Raised below, so that the session ends in order and is not cancelled.
+                own = sole_exception(error, keep=own)
+            finally:
+                await connection.close()
+    except ExceptionGroup as group:
+        own = own or sole_exception(group)
+    if own is not None:
+        raise own
 
 
-async def _open(
-    stack: AsyncExitStack, target: Any, headers: Mapping[str, str] | None, settings: dict[str, Any]
-) -> Client:
-    if isinstance(target, str):
-        if not target.lower().startswith(("http://", "https://")):
-            raise ValueError("connect takes an http(s) URL. For a command, pass mcp.StdioServerParameters.")
-        timeout = httpx2.Timeout(30, read=300)
-        http = httpx2.AsyncClient(headers=headers, auth=settings.pop("auth", None), timeout=timeout)
-        target = streamable_http_client(
-            target,
-            http_client=await stack.enter_async_context(http),
-            max_sse_event_size=_MAX_EVENT_BYTES,
-            # Otherwise a network error would cancel the caller's whole block.
-            keep_open_on_network_error=settings.pop("keep_open_on_network_error", True),
-        )
-    elif not isinstance(target, (Server, MCPServer, StdioServerParameters, AbstractAsyncContextManager)):
-        raise TypeError(
-            "connect takes a URL, StdioServerParameters, the SDK's Server or MCPServer, or a transport, "
-            f"not a {type(target).__qualname__}."
-        )
-    elif headers:
-        raise ValueError("headers= needs a URL as the target.")
-    # The client's own check of a result raises after the tool has run, and the result is lost.
-    settings.setdefault("validate_tool_results", False)
-    settings["middleware"] = [*(settings.get("middleware") or ()), _mend_listing]
-    return await stack.enter_async_context(Client(target, **settings))
-
-
-async def _mend_listing(message: Any, call_next: Any) -> Any:
-    """The client refuses the whole list if the root of one schema is not as the specification says."""
-    answer = await call_next(message)
-    for item in answer.get("tools") or () if message.method == "tools/list" else ():
-        schema = item.get("inputSchema")
-        schema = {k: v for k, v in schema.items() if v is not None} if isinstance(schema, dict) else {}
-        item["inputSchema"] = for_old_clients(schema | {"type": "object"})
-        if isinstance(output := item.get("outputSchema"), dict):
-            if output.get("type") == "object" or message.context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-                for_old_clients(output)
-            else:
-                del item["outputSchema"]
-    return answer
-
-
-async def _list_all(client: Client) -> list[types.Tool]:
-    found: dict[str, types.Tool] = {}
-    cursor = None
-    seen: set[str] = set()
-    while True:
-        try:
-            page = await client.list_tools(cursor=cursor)
-        except MCPError as error:
-            if error.code == types.METHOD_NOT_FOUND and cursor is None:  # It has only resources or prompts.
-                return []
-            raise
-        found.update({item.name: item for item in page.tools})
-        cursor = page.next_cursor
-        # An empty cursor is a valid one, but some servers mean the end by it, and then start over.
-        if cursor is None or (cursor in seen and "" in seen):
-            return list(found.values())
-        if cursor in seen or len(seen) >= _MAX_PAGES:
-            raise DefinitionError(
-                f"The server's list of tools never ends: it repeats a page, or has over {_MAX_PAGES:,}."
-            )
-        seen.add(cursor)
-
-
-def _adopt(link: "_Link", remote: types.Tool, name: str) -> Tool:
-    async def handler(arguments: dict[str, Any], ctx: Context) -> Result:
-        async with adapting.unstoppable():  # A server never says whether a cancellation stopped the work.
-            return read_result(await link.call(remote.name, arguments, ctx))
-
-    make = functools.partial(
-        Tool.from_schema, handler, name=name, output_schema=remote.output_schema, **options_of(remote)
-    )
-    description, schema = remote.description or "", remote.input_schema
-    try:
-        return make(description=description, input_schema=schema)
-    except DefinitionError as error:
-        logging.getLogger("toolcast").warning(
-            "Only its server will check the arguments of %s. %s", name, error
-        )
-    # The model can still read the schema, and the server knows what it meant.
-    keys = schema["properties"] if isinstance(schema.get("properties"), dict) else ()
-    return make(
-        description=f"{description}\n\nSchema of the arguments: {json.dumps(schema, ensure_ascii=False)}".strip(),
-        input_schema={
-            "type": "object",
-            "properties": {key: {} for key in keys},
-            "additionalProperties": True,
-        },
+def _toolset(
+    connection: Connection, listed: list[types.Tool], *, name: str | None, gate_here: bool
+) -> Toolset:
+    client = connection.client
+    names = adapting.portable_names(item.name for item in listed)
+    return Toolset(
+        [remote_tool(connection, item, names[item.name], gate_here=gate_here) for item in listed],
+        name=name
+        or adapting.portable_toolset_name(client.server_info.name if client.server_info else "tools"),
+        instructions=client.instructions,
     )
 
 
-class _Link:
-    """Makes calls on the event loop that holds the connection, whichever loop or thread they come from."""
+class _Changes:
+    """A toolset never changes, so a server's new list becomes a new toolset for `on_change`."""
 
-    def __init__(self, client: Client, portal: BlockingPortal) -> None:
-        self._client = client
-        self._portal = portal
-        self._home = anyio.lowlevel.current_token()
-        self._closed = False
+    def __init__(self, on_change: Callable[[Toolset], object] | None, message_handler: Any) -> None:
+        self._on_change = on_change
+        self._message_handler = message_handler
+        self._changed = anyio.Event()
 
-    async def close(self) -> None:
-        self._closed = True
-        await self._portal.stop(cancel_remaining=True)
-
-    async def call(self, name: str, arguments: dict[str, Any], ctx: Context) -> types.CallToolResult:
-        async def report(progress: float, total: float | None, message: str | None) -> None:
-            ctx.progress(progress, total, message)
-
-        if self._closed:
-            raise adapting.connection_closed(ctx.tool_name or name)
-        send = functools.partial(self._client.call_tool, name, arguments, progress_callback=report)
-        try:
-            return await (send() if anyio.lowlevel.current_token() == self._home else self._send_home(send))
-        except (MCPError, concurrent.futures.CancelledError) as error:
-            if isinstance(error, MCPError) and error.code not in (
-                types.CONNECTION_CLOSED,
-                types.REQUEST_TIMEOUT,
-            ):
-                raise ToolError(error.message) from error
-            raise adapting.connection_lost(ctx.tool_name or name) from error
-
-    async def _send_home(self, send: Send) -> types.CallToolResult:
-        wanted, task = True, None
-        # A limiter of its own, so that a call does not queue behind slow ones and look blocked.
-        in_thread = functools.partial(
-            anyio.to_thread.run_sync, abandon_on_cancel=True, limiter=anyio.CapacityLimiter(1)
-        )
-
-        async def send_if_wanted() -> Any:
-            return await send() if wanted else None
-
-        try:
-            with anyio.move_on_after(_BLOCKED_SECONDS):
-                task = await in_thread(self._portal.start_task_soon, send_if_wanted)
-            if task is None:
-                raise RuntimeError(
-                    "The event loop that ran mcp.connect is blocked, probably by the sync code that made this "
-                    "call. Await the call, or move that code to a thread with asyncio.to_thread."
+    async def hear(self, message: object) -> None:
+        if isinstance(message, types.ToolListChangedNotification):
+            if self._on_change is None and not self._changed.is_set():
+                logger.warning(
+                    "An MCP server's tools have changed. To follow it, pass on_change= to connect."
                 )
-            answer: types.CallToolResult = await in_thread(task.result)
-            return answer
-        finally:
-            wanted = False
-            if task is not None:
-                task.cancel()
+            self._changed.set()
+        if self._message_handler:
+            await self._message_handler(message)
+
+    async def listen(self, client: Client, *, task_status: Any) -> None:
+        """Since 2026-07-28, a server tells only those who subscribe."""
+        ability = client.server_capabilities.tools
+        if client.protocol_version not in MODERN_PROTOCOL_VERSIONS or not (ability and ability.list_changed):
+            task_status.started()
+            return
+        is_first = True
+        while True:
+            try:
+                with anyio.move_on_after(_CONNECT_SECONDS) as waiting:
+                    async with client.listen(tools_list_changed=True) as events:
+                        waiting.deadline = float("inf")
+                        if is_first:
+                            is_first = False
+                            task_status.started()
+                        else:
+                            self._changed.set()  # There may have been a change during the gap.
+                        async for _ in events:
+                            self._changed.set()
+            except Exception as error:
+                logger.info("Lost the subscription to an MCP server's changes: %s", error)
+            if is_first:
+                is_first = False
+                task_status.started()
+            await anyio.sleep(5)
+
+    async def report(self, connection: Connection, as_toolset: Callable[[list[types.Tool]], Toolset]) -> None:
+        assert self._on_change
+        while True:
+            await self._changed.wait()
+            self._changed = anyio.Event()
+            try:
+                done = self._on_change(as_toolset(await connection.request("its tools", list_tools)))
+                if inspect.isawaitable(done):
+                    await done
+            except Exception:
+                logger.exception("Cannot follow a change in an MCP server's tools")

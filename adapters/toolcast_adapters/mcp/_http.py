@@ -1,22 +1,23 @@
 """The SDK's streamable HTTP, as an ASGI app that works alone or mounted."""
 
-import asyncio
-import contextlib
-import contextvars
-import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
-import anyio
-from anyio.lowlevel import RunVar
 from mcp.server.auth.provider import ProviderTokenVerifier, TokenVerifier
+from mcp.server.auth.routes import build_resource_metadata_url
 from mcp.server.auth.settings import AuthSettings
+from mcp.server.request_state import RequestStateSecurity
 from mcp.server.transport_security import TransportSecuritySettings
+from pydantic import AnyHttpUrl
 from starlette.applications import Starlette
-from starlette.types import Receive, Scope, Send
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from toolcast import Approve, OnProgress, Tools
-from toolcast_adapters.mcp._server import export
+from toolcast_adapters._shared.mcp_approval import ClaimAnswer
+from toolcast_adapters.mcp._endpoint import Endpoint
+from toolcast_adapters.mcp._server import SHUTDOWN_GRACE, Lifespan, export
 
 _MAX_BODY_BYTES = 17 << 20  # Room for the largest arguments that a tool takes.
 _LOCAL = ("127.0.0.1", "localhost", "[::1]")
@@ -28,6 +29,10 @@ def app(
     deps: Any = None,
     approve: Approve | None = None,
     on_progress: OnProgress | None = None,
+    lifespan: Lifespan | None = None,
+    shutdown_grace: float = SHUTDOWN_GRACE,
+    request_state_security: RequestStateSecurity | None = None,
+    claim_answer: ClaimAnswer | None = None,
     path: str = "/mcp",
     allowed_hosts: Sequence[str] = _LOCAL,
     token_verifier: TokenVerifier | None = None,
@@ -38,7 +43,7 @@ def app(
     """The server as an ASGI app for streamable HTTP. It can be run alone, or mounted in another app.
 
     Args:
-        tools: As for `export`, and so are `deps`, `approve` and `on_progress`.
+        tools: As for `export`, and so are the keywords from `deps` to `claim_answer`.
         path: Where the endpoint is.
         allowed_hosts: The names that requests may be addressed to, on any port. Others get 421.
         token_verifier: The SDK's verifier. With one, a request without a valid bearer token gets 401.
@@ -55,76 +60,61 @@ def app(
         auth = AuthSettings.model_validate({"issuer_url": "http://localhost", "resource_server_url": None})
     if "host" in settings:
         raise TypeError("Pass the names that this server is reached by as allowed_hosts=, not host=.")
+    defaults: dict[str, Any] = {
+        "streamable_http_path": path,
+        "stateless_http": stateless,
+        "max_request_body_size": _MAX_BODY_BYTES,
+        "transport_security": _only_for(allowed_hosts),
+    }
+    server = export(
+        tools,
+        deps=deps,
+        approve=approve,
+        on_progress=on_progress,
+        lifespan=lifespan,
+        shutdown_grace=shutdown_grace,
+        request_state_security=request_state_security,
+        claim_answer=claim_answer,
+    )
+    endpoint = Endpoint(
+        lambda: server.streamable_http_app(auth=auth, token_verifier=token_verifier, **defaults | settings),
+        shutdown_grace,
+    )
+    # A real app around it, so that the user's own routes and middleware take effect.
+    outer = Starlette(lifespan=endpoint.lifespan)
+    resource = auth.resource_server_url if auth else None
+    outer.router.default = _with_reachable_metadata(endpoint, resource, path) if resource else endpoint
+    return outer
+
+
+def _only_for(allowed_hosts: Sequence[str]) -> TransportSecuritySettings:
     names = [allowed_hosts] if isinstance(allowed_hosts, str) else allowed_hosts
     if any("*" in name.removesuffix(":*") for name in names):
         raise ValueError("allowed_hosts takes no wildcard. List each name, or pass transport_security=.")
     hosts = [form for name in names for form in (name, f"{name}:*")]
     origins = [f"{scheme}://{name}" for name in hosts for scheme in ("http", "https")]
-    defaults: dict[str, Any] = {
-        "streamable_http_path": path,
-        "stateless_http": stateless,
-        "max_request_body_size": _MAX_BODY_BYTES,
-        "transport_security": TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins),
-    }
-    server = export(tools, deps=deps, approve=approve, on_progress=on_progress)
-    endpoint = _Endpoint(
-        lambda: server.streamable_http_app(auth=auth, token_verifier=token_verifier, **defaults | settings)
-    )
-    # A real app around it, so that the user's own routes and middleware take effect.
-    outer = Starlette(lifespan=endpoint.running)
-    outer.router.default = endpoint
-    return outer
+    return TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
 
 
-class _Endpoint:
-    """Runs the SDK's app within our lifespan or, as a mounted app gets none, from its first request on.
+def _with_reachable_metadata(inner: ASGIApp, resource: AnyHttpUrl, path: str) -> ASGIApp:
+    """The SDK's 401 points at OAuth metadata at the site's root, but a mounted app serves it below the mount."""
+    at_root = str(build_resource_metadata_url(resource))
+    origin, well_known, rest = at_root.partition("/.well-known/")
+    public_path, own_path = (resource.path or "").rstrip("/"), path.rstrip("/")
 
-    The SDK's app can start only once and serves one event loop, so each start makes a new one.
-    """
+    async def rewriting(scope: Scope, receive: Receive, send: Send) -> None:
+        mount = scope.get("root_path", "").rstrip("/")
+        if mount and public_path.endswith(own_path):  # A proxy in front may have added a prefix of its own.
+            mount = public_path.removesuffix(own_path) or mount
+        below_mount = f"{origin}{quote(mount, safe='/%')}{well_known}{rest}"
 
-    def __init__(self, make: Callable[[], Starlette]) -> None:
-        make()  # A wrong setting fails now, and not at the first request.
-        self._make = make
-        self._inner = RunVar[Starlette | None]("inner", None)
-        self._starting = RunVar[anyio.Event | None]("starting", None)
-        self._keepers: set[asyncio.Task[None]] = set()  # asyncio holds its tasks only weakly.
+        async def send_rewritten(message: Message) -> None:
+            if message.get("status") in (401, 403):
+                headers = MutableHeaders(scope=message)
+                if challenge := headers.get("www-authenticate"):
+                    headers["www-authenticate"] = challenge.replace(at_root, below_mount)
+            await send(message)
 
-    @contextlib.asynccontextmanager
-    async def running(self, app: object = None) -> AsyncIterator[None]:
-        inner = self._make()
-        async with inner.router.lifespan_context(inner):
-            token = self._inner.set(inner)
-            try:
-                yield
-            finally:
-                self._inner.reset(token)
+        await inner(scope, receive, send_rewritten)
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._inner.get() is None:
-            await (self._starting.get() or self._start()).wait()
-        if (inner := self._inner.get()) is None:
-            raise RuntimeError("the MCP app did not start")
-        await inner(scope, receive, send)
-
-    def _start(self) -> anyio.Event:
-        started = anyio.Event()
-        token = self._starting.set(started)
-
-        async def keep_running() -> None:
-            try:
-                async with self.running():
-                    started.set()
-                    await anyio.sleep_forever()  # Until the event loop shuts down and cancels this task.
-            finally:
-                started.set()
-                self._starting.reset(token)
-
-        context = contextvars.Context()  # Empty, so that the first request's user does not linger in it.
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:
-            sys.modules["trio"].lowlevel.spawn_system_task(keep_running, context=context)
-        else:
-            self._keepers.add(task := loop.create_task(keep_running(), context=context))
-            task.add_done_callback(self._keepers.discard)
-        return started
+    return rewriting

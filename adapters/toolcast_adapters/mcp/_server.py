@@ -1,26 +1,41 @@
 """A toolset as the SDK's low-level server."""
 
-import hashlib
-import json
-from typing import Any
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Callable
+from typing import Any, TypeAlias
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.context import HandlerResult
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity, authenticated_principal
 
-from toolcast import Approve, Call, Host, OnProgress, Tool, Tools, Toolset
-from toolcast.adapting import ObjectOutput
-from toolcast_adapters._shared.mcp_output import for_old_clients, output_of
+from toolcast import Approve, OnProgress, Result, Tools
+from toolcast.adapting import Host
+from toolcast_adapters._shared.mcp_approval import Approvals, ClaimAnswer
+from toolcast_adapters._shared.mcp_definitions import write_definition
+from toolcast_adapters._shared.mcp_output import output_of
+from toolcast_adapters._shared.mcp_results import write_result
 from toolcast_adapters._shared.mcp_tracing import skip_idle_tracing
-from toolcast_adapters._shared.mcp_wire import annotations_of
-from toolcast_adapters.mcp._results import write_result
+from toolcast_adapters._shared.mcp_wire import NEEDS_APPROVAL_METHOD
+from toolcast_adapters.mcp._draining import DrainingServer
 
-_NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
+Lifespan: TypeAlias = Callable[[], contextlib.AbstractAsyncContextManager[Any]]
+Request: TypeAlias = ServerRequestContext[Any]
+
+SHUTDOWN_GRACE = 10.0
 
 
 def export(
-    tools: Tools, *, deps: Any = None, approve: Approve | None = None, on_progress: OnProgress | None = None
+    tools: Tools,
+    *,
+    deps: Any = None,
+    approve: Approve | None = None,
+    on_progress: OnProgress | None = None,
+    lifespan: Lifespan | None = None,
+    shutdown_grace: float = SHUTDOWN_GRACE,
+    request_state_security: RequestStateSecurity | None = None,
+    claim_answer: ClaimAnswer | None = None,
 ) -> Server[Any]:
     """An MCP server for these tools, named for the toolset.
 
@@ -29,98 +44,108 @@ def export(
         deps: The tools' deps, or `per_call(fn)`, whose `fn` gets the `ServerRequestContext`.
         approve: Decides about approval, in place of asking the client's user.
         on_progress: Hears progress, as the client also does.
+        lifespan: Makes an async context manager that is open while the server runs. What it yields is the deps,
+            unless `deps` is given; a `per_call` function finds it as `lifespan_context`.
+        shutdown_grace: For how many seconds a server that is stopping waits for running calls.
+        request_state_security: The SDK's key and time limit for open questions. By default, a question can be
+            answered for ten minutes, and only to this server. Processes that share a key take each other's.
+        claim_answer: For processes that share a key. It takes an answer's id, and gives True only the first time
+            that any of them sees it. Sync or async.
     """
-    toolset = Toolset.of(tools)
-    host = Host(deps=deps, approve=approve, on_progress=on_progress)
-    outputs = {name: output_of(item) for name, item in toolset.items()}
-    plain = {name for name, item in toolset.items() if not host.wants_context(item)}
-    listed = {name: _definition(item, outputs[name]) for name, item in toolset.items()}
+    if lifespan is not None and (not callable(lifespan) or hasattr(lifespan, "__aenter__")):
+        raise TypeError("lifespan= takes a function that makes an async context manager. Do not call it.")
+    host = Host(tools, deps=deps, approve=approve, on_progress=on_progress)
+    security = request_state_security or _own_key()
+    handlers = _Handlers(host, Approvals(host, ttl=security.ttl, claim_answer=claim_answer), bool(lifespan))
 
-    async def list_tools(ctx: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[listed[name] for name in listed if host.offers(toolset[name], ctx)]
-        )
+    @contextlib.asynccontextmanager
+    async def running(server: object) -> AsyncIterator[Any]:
+        async with lifespan() if lifespan else contextlib.nullcontext({}) as state:
+            try:
+                yield state
+            finally:  # A cancelled call's thread may still be using what the lifespan holds.
+                if not await host.drain(shutdown_grace):
+                    logging.getLogger("toolcast").warning(
+                        "Stopping %s while calls still run", host.tools.name
+                    )
 
-    async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> HandlerResult:
-        context = None
-        if params.name not in plain:
-            context = host.context(params.name, str(ctx.request_id), ctx, None, ctx.session.report_progress)
-        call = toolset.prepare(params.name, params.arguments, context)
-        ask: Approve | None = None
-        if isinstance(call, Call) and call.tool.approval and _can_elicit(ctx):
-            if ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-                ask = _elicit
-            else:
-                key = _subject(toolset.name, params)
-                ask = _recall(params, key)
-                if ask is None and await host.must_ask(call):
-                    return _question(call, key)
-        return write_result(await host.run(call, ask=ask), outputs.get(params.name))
-
-    # Without this look-up, the SDK would list every tool for each call over HTTP.
-    schemas = {name: definition.input_schema for name, definition in listed.items()}
-    server = Server(toolset.name, on_list_tools=list_tools, get_tool_input_schema=schemas.get)
-    server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
+    server = DrainingServer(
+        host.tools.name,
+        instructions=host.tools.instructions or None,
+        lifespan=running,
+        # Without this look-up, the SDK would list every tool for each call over HTTP.
+        get_tool_input_schema=handlers.input_schema,
+    )
+    server.shutdown_grace = shutdown_grace
+    server.add_request_handler("tools/list", types.PaginatedRequestParams, handlers.list_tools)
+    server.add_request_handler("tools/call", types.CallToolRequestParams, handlers.call_tool)
+    server.add_request_handler(NEEDS_APPROVAL_METHOD, types.CallToolRequestParams, handlers.needs_approval)
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _allow_logging)
     server.middleware[:] = map(skip_idle_tracing, server.middleware)
+    server.middleware.append(RequestStateBoundary(security, default_audience=server.name))
     return server
 
 
-def _definition(item: Tool, output: ObjectOutput | None) -> types.Tool:
-    return types.Tool.model_validate(
-        {
-            "name": item.name,
-            "description": item.description or None,
-            "inputSchema": for_old_clients(item.input_schema),
-            "outputSchema": output and output.schema,
-            "annotations": annotations_of(item) or None,
+class _Handlers:
+    def __init__(self, host: Host, approvals: Approvals, has_lifespan: bool) -> None:
+        self._host = host
+        self._approvals = approvals
+        self._has_lifespan = has_lifespan
+        self._gated = {name for name, item in host.tools.items() if host.may_ask(item)}
+        self._outputs = {name: output_of(item) for name, item in host.tools.items()}
+        self._definitions = {
+            name: write_definition(item, self._outputs[name], may_ask=name in self._gated)
+            for name, item in host.tools.items()
         }
-    )
+
+    def _deps(self, request: Request) -> Any:
+        return request.lifespan_context if self._has_lifespan else None
+
+    def input_schema(self, name: str) -> dict[str, Any] | None:
+        return self._definitions[name]["inputSchema"] if name in self._definitions else None
+
+    async def list_tools(self, request: Request, params: object) -> HandlerResult:
+        # Plain data, because the SDK would dump models again before it validates the result.
+        offered = self._host.offered(native=request, deps=self._deps(request))
+        tools = [self._definitions[item.name] for item in offered]
+        return {"tools": tools, "resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+
+    async def call_tool(self, request: Request, params: types.CallToolRequestParams) -> HandlerResult:
+        name, deps = params.name, self._deps(request)
+        if name in self._gated:
+            result = await self._approvals.call(request, name, params.arguments, native=request, deps=deps)
+            if not isinstance(result, Result):
+                return result
+        else:
+            result = await self._host.call(
+                name,
+                params.arguments,
+                call_id=str(request.request_id),
+                native=request,
+                deps=deps,
+                on_progress=request.session.report_progress,
+            )
+        return write_result(result, self._host.tools.get(name), self._outputs.get(name))
+
+    async def needs_approval(self, request: Request, params: types.CallToolRequestParams) -> HandlerResult:
+        """Lets `mcp.connect` put the server's predicate before its own approver."""
+        deps = self._deps(request)
+        call = await self._host.question(params.name, params.arguments, native=request, deps=deps)
+        return {"needsApproval": call is not None}
 
 
-async def _allow_logging(ctx: ServerRequestContext[Any], params: Any) -> types.EmptyResult:
+def _own_key() -> RequestStateSecurity:
+    security = RequestStateSecurity.ephemeral()
+    security.bind_principal = _user_of
+    return security
+
+
+def _user_of(request: Request) -> str | None:
+    """Where the surrounding app checks the credentials, the SDK knows no user, but the header tells them apart."""
+    headers = getattr(request.request, "headers", {})
+    return authenticated_principal(request) or headers.get("authorization")
+
+
+async def _allow_logging(request: Request, params: object) -> types.EmptyResult:
     """Declares that a tool may log through MCP's `Context`. An old client gets every level: no state is kept."""
     return types.EmptyResult()
-
-
-def _can_elicit(ctx: ServerRequestContext[Any]) -> bool:
-    ability = getattr(ctx.session.client_capabilities, "elicitation", None)
-    has_forms = ability is not None and (ability.form is not None or ability.url is None)
-    return has_forms and (ctx.protocol_version in MODERN_PROTOCOL_VERSIONS or ctx.session.can_send_request)
-
-
-async def _elicit(call: Call) -> bool:
-    """Before 2026-07-28, the server asks in the middle of the call."""
-    ctx: ServerRequestContext[Any] = call.context.native
-    return _accepts(await ctx.session.elicit_form(f"Allow {call}?", _NO_FIELDS, ctx.request_id))
-
-
-def _question(call: Call, key: str) -> types.InputRequiredResult:
-    """From 2026-07-28, the question is the result, and the client calls again with the answer."""
-    form = types.ElicitRequestFormParams(message=f"Allow {call}?", requested_schema=_NO_FIELDS)
-    return types.InputRequiredResult(
-        input_requests={key: types.ElicitRequest(params=form)}, request_state=key
-    )
-
-
-def _subject(server: str, params: types.CallToolRequestParams) -> str:
-    """A key that ties an answer to one tool and one set of arguments, with no state on the server."""
-    subject = json.dumps([server, params.name, params.arguments or {}], sort_keys=True)
-    return f"approve-{hashlib.sha256(subject.encode()).hexdigest()}"
-
-
-def _recall(params: types.CallToolRequestParams, key: str) -> Approve | None:
-    """The answer that came with this request, if it is about this very call."""
-    answer = (params.input_responses or {}).get(key)
-
-    async def recall(call: Call) -> bool:
-        return _accepts(answer)
-
-    return recall if answer is not None and params.request_state == key else None
-
-
-def _accepts(answer: object) -> bool:
-    if not isinstance(answer, types.ElicitResult) or answer.action != "accept":
-        return False
-    # The form has no fields, but a client that adds its own "confirm: false" has not said yes.
-    return all(value is not False for value in (answer.content or {}).values())

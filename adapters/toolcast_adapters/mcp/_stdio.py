@@ -1,0 +1,83 @@
+"""Serving on standard input and output, where the input's end or a signal lets running calls finish."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import AsyncIterator
+from typing import Any, TextIO
+
+import anyio
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+
+def run_stdio(server: Server[Any], *, stdin: TextIO | None = None, stdout: TextIO | None = None) -> None:
+    """Serve on stdio until the input ends, or SIGTERM or SIGINT arrives. Call this from the main thread.
+
+    Running calls then get the server's `shutdown_grace`, and their results are sent. After a signal, the process
+    ends by that signal. A second signal ends it at once.
+
+    Args:
+        server: What `export` gave.
+        stdin: The requests. By default the standard input, which tools then find empty.
+        stdout: The replies. By default the standard output; what tools print then goes to standard error.
+    """
+    asyncio.run(_serve(server, stdin or _claim_standard_input(), stdout))
+
+
+def _claim_standard_input() -> TextIO:
+    """Otherwise a subprocess that a tool starts could read the client's requests."""
+    requests = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
+    with open(os.devnull) as empty:
+        os.dup2(empty.fileno(), 0)
+    return requests
+
+
+class _Lines:
+    """The lines of a file, which can be ended while a thread is still waiting for the next one."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._is_ended = False
+        self._reading = anyio.CancelScope()
+
+    def end(self) -> None:
+        self._is_ended = True
+        self._reading.cancel()
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        while not self._is_ended:
+            line = ""
+            with anyio.CancelScope() as self._reading:
+                line = await anyio.to_thread.run_sync(self._file.readline, abandon_on_cancel=True)
+            if not line:
+                return
+            yield line
+
+
+async def _serve(server: Server[Any], stdin: TextIO, stdout: TextIO | None) -> None:
+    loop = asyncio.get_running_loop()
+    lines: Any = _Lines(stdin)
+    received: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        for handled in previous:
+            signal.signal(handled, signal.SIG_DFL)
+        loop.call_soon_threadsafe(lines.end)
+
+    previous = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGINT)}
+    for number in previous:
+        signal.signal(number, stop)
+    try:
+        async with stdio_server(lines, anyio.wrap_file(stdout) if stdout else None) as streams:
+            await server.run(*streams, server.create_initialization_options())
+            with contextlib.suppress(OSError):
+                sys.stdout.flush()  # While what tools printed still goes to standard error.
+        if received:  # A normal exit would wait for the thread that is reading the input.
+            signal.raise_signal(received[0])
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
