@@ -23,6 +23,8 @@ KEYWORDS = {
     "openai-strict": CLOSED | SIZES | {"exclusiveMinimum", "exclusiveMaximum", "multipleOf"},
     "anthropic-strict": CLOSED | {"default", "minItems"},
     "gemini": CLOSED | SIZES | {"default", "minLength", "maxLength", "uniqueItems", "prefixItems"},
+    # All that Ollama passes on to the prompt, and what closes an object in llama-server's grammar.
+    "local": SHAPE - {"pattern", "format"} | {"additionalProperties"},
     "gemini-openapi": SHAPE | SIZES | {"default", "minLength", "maxLength", "nullable"},
 }
 META = jsonschema_rs.validator_for(jsonschema.Draft202012Validator.META_SCHEMA)  # Far quicker at this.
@@ -81,6 +83,8 @@ def check(schema, dialect):
     for node in nodes(schema):
         if dialect in ("portable", "non-strict", "anthropic-strict"):
             assert all(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name) for name in node.get("properties", ()))
+        if not dialect.startswith("gemini"):  # Without both anchors, llama-server refuses the whole request.
+            assert re.fullmatch(r"\^.*\$", node.get("pattern", "^$"), re.DOTALL), node
         if dialect in KEYWORDS:
             _check_node(node, schema, dialect)
     if dialect == "openai-strict":
@@ -110,7 +114,11 @@ def _check_node(node, root, dialect):
     if "$ref" in node:
         assert node["$ref"].removeprefix("#/$defs/") in root["$defs"], node
         assert node.keys() <= ({"$ref", "description", "default"} if dialect == "gemini" else {"$ref"}), node
-    if dialect != "gemini":
+    if dialect == "local":
+        assert node, "llama-server takes the empty schema for an object"
+        assert node is not root or not (root["properties"] and "description" in root), "Ollama drops it"
+        assert all(abs(option) < 2**53 for option in node.get("enum", ()) if type(option) is int), node
+    elif dialect != "gemini":
         assert node.keys() & {"type", "anyOf", "$ref"}, node
     if dialect.startswith("gemini"):
         assert node.get("format", "date-time") == "date-time", node

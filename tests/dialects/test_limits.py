@@ -38,14 +38,14 @@ def words(count, length=1):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_each_limit(dialect, make, most, what):
-    def spoken(size):
+    def rewritten(size):
         def take(x): ...
 
         take.__annotations__ = {"x": make(size)}
         return tool(take).in_dialect(dialect)
 
-    assert spoken(most).strict
-    over = spoken(most + 1)
+    assert rewritten(most).strict
+    over = rewritten(most + 1)
     assert not over.strict
     assert over.notes[0].startswith(f"(root): sent non-strict: {what} come to")
 

@@ -182,19 +182,19 @@ def echo(schema):
 @pytest.mark.parametrize("case", CASES)
 def test_what_the_schema_takes_arrives_and_the_rest_is_refused(dialect, case):
     schema, good, bad = CASES[case]
-    spoken = echo(schema).in_dialect(dialect)
-    provider_rules.check(spoken.input_schema, dialect.name)
+    rewritten = echo(schema).in_dialect(dialect)
+    provider_rules.check(rewritten.input_schema, dialect.name)
     for arguments in good:
-        sent = spoken.encode(**arguments)
-        provider_rules.Validator(spoken.input_schema).validate(sent)
-        result = spoken.invoke_sync(sent)
+        sent = rewritten.encode(**arguments)
+        provider_rules.Validator(rewritten.input_schema).validate(sent)
+        result = rewritten.invoke_sync(sent)
         assert json.dumps(result.value, sort_keys=True) == json.dumps(arguments, sort_keys=True), result.text
     for arguments in bad:
-        sent = spoken.encode(**arguments)
-        result = spoken.invoke_sync(sent)
+        sent = rewritten.encode(**arguments)
+        result = rewritten.invoke_sync(sent)
         assert result.is_error and result.exception is None
-        if provider_rules.Validator(spoken.input_schema).is_valid(sent):
-            assert any("enforced" in note or "must parse" in note for note in spoken.notes)
+        if provider_rules.Validator(rewritten.input_schema).is_valid(sent):
+            assert any("enforced" in note or "must parse" in note for note in rewritten.notes)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -205,9 +205,9 @@ def test_drawn_arguments_make_the_round_trip(case):
 @pytest.mark.parametrize("case", CASES)
 def test_portable_keeps_the_neutral_form(case):
     schema, good, _ = CASES[case]
-    spoken = echo(schema).in_dialect(PORTABLE)
-    assert not spoken.input_schema.keys() & {"anyOf", "oneOf", "allOf", "$ref"}
-    assert [spoken.invoke_sync(arguments).value for arguments in good] == good
+    rewritten = echo(schema).in_dialect(PORTABLE)
+    assert not rewritten.input_schema.keys() & {"anyOf", "oneOf", "allOf", "$ref"}
+    assert [rewritten.invoke_sync(arguments).value for arguments in good] == good
 
 
 def test_what_can_never_be_sent_is_not_offered():

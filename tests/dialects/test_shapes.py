@@ -151,14 +151,14 @@ def test_a_refused_name_is_mapped_there_and_back(dialect):
     def fit(größe: int, grosse: int, 城市: str) -> list:
         return [größe, grosse, 城市]
 
-    spoken = tool(fit).in_dialect(dialect)
-    provider_rules.check(spoken.input_schema, dialect.name)
-    sent = spoken.encode(größe=1, grosse=2, 城市="大阪")
+    rewritten = tool(fit).in_dialect(dialect)
+    provider_rules.check(rewritten.input_schema, dialect.name)
+    sent = rewritten.encode(größe=1, grosse=2, 城市="大阪")
     assert sent == {"grosse_2": 1, "grosse": 2, "field": "大阪"}
-    assert "城市" in spoken.input_schema["properties"]["field"]["description"]
-    assert spoken.invoke_sync(sent).value == [1, 2, "大阪"]
-    assert "- grosse_2: expected an integer" in spoken.invoke_sync({**sent, "grosse_2": "?"}).text
-    assert spoken.invoke_sync({**sent, "größe": 3}).is_error
+    assert "城市" in rewritten.input_schema["properties"]["field"]["description"]
+    assert rewritten.invoke_sync(sent).value == [1, 2, "大阪"]
+    assert "- grosse_2: expected an integer" in rewritten.invoke_sync({**sent, "grosse_2": "?"}).text
+    assert rewritten.invoke_sync({**sent, "größe": 3}).is_error
 
 
 @every_dialect
@@ -166,10 +166,10 @@ def test_further_keywords(dialect):
     def label(name: str, **labels: int) -> dict:
         return {"name": name, **labels}
 
-    spoken = tool(label).in_dialect(dialect)
-    provider_rules.check(spoken.input_schema, dialect.name)
-    assert spoken.invoke_sync(spoken.encode(name="a", b=1)).value == {"name": "a", "b": 1}
-    assert spoken.invoke_sync({"name": "a", "extra": [{"key": "name", "value": 1}]}).is_error
+    rewritten = tool(label).in_dialect(dialect)
+    provider_rules.check(rewritten.input_schema, dialect.name)
+    assert rewritten.invoke_sync(rewritten.encode(name="a", b=1)).value == {"name": "a", "b": 1}
+    assert rewritten.invoke_sync({"name": "a", "extra": [{"key": "name", "value": 1}]}).is_error
 
 
 @every_dialect

@@ -8,9 +8,9 @@ import pytest
 from dialects import provider_rules
 from dialects.signatures import typed
 from toolcast import tool
-from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, OPENAI_STRICT
+from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, LOCAL, OPENAI_STRICT
 
-DIALECTS = (OPENAI_STRICT, ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI)
+DIALECTS = (OPENAI_STRICT, ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, LOCAL)
 every_dialect = pytest.mark.parametrize("dialect", DIALECTS, ids=lambda dialect: dialect.name)
 
 

@@ -141,8 +141,8 @@ def _nodes_and_references(root: Schema) -> tuple[list[Schema], dict[int, _Target
     def visit(node: Schema, base: str, ancestors: tuple[Schema, ...]) -> None:
         nodes[id(node)] = node
         if isinstance(name := node.get("$id", node.get("id")), str):
-            named.setdefault(urljoin(base, name).removesuffix("#"), node)
-            base = urldefrag(urljoin(base, name)).url
+            named.setdefault(_absolute(name, base).removesuffix("#"), node)
+            base = urldefrag(_absolute(name, base)).url
         if isinstance(anchor := node.get("$anchor"), str):
             named.setdefault(f"{base}#{anchor}", node)
         if "$recursiveRef" in node:
@@ -155,7 +155,7 @@ def _nodes_and_references(root: Schema) -> tuple[list[Schema], dict[int, _Target
     visit(root, _BASE, ())
     references = {}
     for node, base, ancestors in referring:
-        address = urljoin(base, node["$ref"]).removesuffix("#")
+        address = _absolute(node["$ref"], base).removesuffix("#")
         resource, fragment = urldefrag(address)
         # A model's schema that was pasted into a property brings its own `$defs`, and still refers to `#/$defs/...`.
         starts = [named[resource], *ancestors] if resource in named else []
@@ -166,6 +166,12 @@ def _nodes_and_references(root: Schema) -> tuple[list[Schema], dict[int, _Target
             if id(target) not in nodes:  # Such as one under OpenAPI's `components`.
                 visit(target, base, (root,))
     return list(nodes.values()), references
+
+
+def _absolute(reference: str, base: str) -> str:
+    return (
+        base + reference if reference.startswith("#") else urljoin(base, reference)
+    )  # urljoin knows no `urn:`.
 
 
 def _forget_identity(node: Schema, *, is_root: bool) -> None:

@@ -65,14 +65,14 @@ def plain_reference(node: Schema, document: Document) -> Schema:
 
 
 def folds_references(node: Schema) -> bool:
-    """Whether `normalise` may copy a definition into this node, which could go on for ever."""
+    """Whether `normalize` may copy a definition into this node, which could go on for ever."""
     if "$ref" in node:
         return not _SHAPING.isdisjoint(node)
     has_variants = not node.keys().isdisjoint(("anyOf", "oneOf", "then", "else", "dependentSchemas"))
     return "allOf" in node or (has_variants and not node.keys().isdisjoint(("type", *TYPED)))
 
 
-def normalise(node: Schema, document: Document, *, root: bool) -> Schema:
+def normalize(node: Schema, document: Document, *, root: bool) -> Schema:
     """A node with one type, or with listed values, or with nothing but an `anyOf`."""
     node = upgrade_node(node)
     if node.get("items") is False:
@@ -91,14 +91,14 @@ def normalise(node: Schema, document: Document, *, root: bool) -> Schema:
         if member is not False
     ]
     shared = {key: value for key, value in node.items() if key in TYPED or key == "type"}
-    said = _without(node, *shared, "anyOf", "oneOf")
+    untyped = _without(node, *shared, "anyOf", "oneOf")
     if types == ["object"] and (root or "properties" in node or not alternatives):
         return _object(node, document, root)
     if alternatives and types and not (len(types) > 1 and "properties" in node):
-        return said | {"anyOf": [walk.merge(shared, document.resolve(member)) for member in alternatives]}
+        return untyped | {"anyOf": [walk.merge(shared, document.resolve(member)) for member in alternatives]}
     if len(types) > 1:
         variants = {key: node[key] for key in ("anyOf", "oneOf") if key in node}
-        return said | {
+        return untyped | {
             "anyOf": [_of_type(kind, shared) | (variants if kind == "object" else {}) for kind in types]
         }
     if types:

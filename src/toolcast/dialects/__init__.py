@@ -15,8 +15,8 @@ _LENGTHS = frozenset({"minLength", "maxLength"})
 # Lookaround, backreferences, word boundaries, and what only Python's or Rust's engine reads, such as `(?i)`.
 _UNPORTABLE = r"\(\?[^:]|\\[1-9kbBAZzpP]|\[:"
 
-PORTABLE = Dialect(name="portable", property_name=r"[a-zA-Z0-9_.-]{1,64}", boxes=False)
-"""Plain JSON Schema, changed only where Anthropic and Claude would refuse it even without strict mode."""
+PORTABLE = Dialect(name="portable", property_name=r"[a-zA-Z0-9_.-]{1,64}", anchors_patterns=True, boxes=False)
+"""Plain JSON Schema, changed only where Anthropic, Claude or llama-server would refuse it even without strict mode."""
 
 # For a tool that is over a strict mode's limits. It still gets the very member of a union that was meant.
 _NON_STRICT = replace(PORTABLE, name="non-strict", boxes=True)
@@ -27,6 +27,7 @@ OPENAI_STRICT = Dialect(
     keywords=_BOUNDS | {"exclusiveMinimum", "exclusiveMaximum", "multipleOf", "pattern", "format"},
     formats=_FORMATS,
     refused_in_pattern=_UNPORTABLE,
+    anchors_patterns=True,
     refused_in_enum='"\n',
     all_required=True,
     open_objects=False,
@@ -50,6 +51,7 @@ ANTHROPIC_STRICT = Dialect(
     keywords=frozenset({"default", "minItems", "pattern", "format"}),
     formats=_FORMATS | {"uri"},
     refused_in_pattern=rf"{_UNPORTABLE}|\{{(\d+,)?\d{{3,}},?\}}",
+    anchors_patterns=True,
     most_min_items=1,
     property_name=PORTABLE.property_name,
     open_objects=False,
@@ -85,5 +87,17 @@ GEMINI_OPENAPI = replace(
 )
 """Gemini's `parameters` field, a subset of OpenAPI 3.0."""
 
-LOCAL = replace(GEMINI_OPENAPI, name="local", openapi=False)
+# Ollama shows the model only a property's type, description, enum, anyOf, properties, required and items.
+# llama-server compiles the schema to a grammar, which many patterns and large sizes break. A grammar that forced
+# a value into its bounds would also turn an error, which the model can mend, into a wrong call that runs.
+LOCAL = Dialect(
+    name="local",
+    keywords=frozenset(),
+    open_objects=False,
+    prefix_items=False,
+    describes_untyped=True,
+    references=False,
+    recursion="never",
+    root_description=False,
+)
 """llama.cpp's `llama-server` and Ollama."""

@@ -15,7 +15,7 @@ from toolcast._jsonschema.walk import Path, Schema
 
 
 class Codec:
-    respelt: ClassVar[Mapping[str, str | None]] = {}
+    renamed_keywords: ClassVar[Mapping[str, str | None]] = {}
     """Keywords that have another name on the wire, or None where the new shape already says the same."""
 
     only_drops_nulls = False

@@ -1,9 +1,7 @@
 """Arrays, mappings and tuples."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from pydantic_core import from_json, to_json
 
@@ -13,11 +11,9 @@ from toolcast._jsonschema.numbers import is_exact
 from toolcast._jsonschema.unions import unchoose
 from toolcast._jsonschema.walk import Path, Schema, key_text
 from toolcast.dialects._codecs import Codec, Rewritten, closed, decode_at, encode, locate, only_drop_nulls
-from toolcast.dialects._constraints import spelt_out
+from toolcast.dialects._constraints import inlined
 from toolcast.dialects._fields import Fields
-
-if TYPE_CHECKING:
-    from toolcast.dialects._rewrite import Rewriter
+from toolcast.dialects._rewriter import Rewriter
 
 
 def rewrite_array(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
@@ -63,7 +59,7 @@ def rewrite_mapping(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
     return {"type": "object", "additionalProperties": values or True}, codec and Fields([], rest=codec)
 
 
-def rewrite_pairs(rewriter: Rewriter, node: Schema, path: str) -> tuple[Schema, Pairs]:
+def rewrite_pairs(rewriter: Rewriter, node: Schema, path: str) -> tuple[Schema, Codec]:
     rewriter.note(path, "a mapping travels as key/value pairs, each key once")
     names = rewriter.neutral.resolve(walk.as_schema(node.get("propertyNames")))
     keys = node.get(markers.KEY) or {**names, "type": "string"}
@@ -76,7 +72,7 @@ def rewrite_pairs(rewriter: Rewriter, node: Schema, path: str) -> tuple[Schema, 
 class Pairs(Codec):
     """A mapping as an array of `{"key": ..., "value": ...}`."""
 
-    respelt: ClassVar[Mapping[str, str | None]] = {
+    renamed_keywords: ClassVar[Mapping[str, str | None]] = {
         "propertyNames": None,
         "minProperties": "minItems",
         "maxProperties": "maxItems",
@@ -144,9 +140,7 @@ def rewrite_tuple(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
         schema = {"type": "array", "prefixItems": [part for part, _ in parts], "items": rest}
         return schema, Items(codecs, codec) if codec or any(codecs) else None
     if not fixed:
-        shape = spelt_out(
-            {key: node[key] for key in ("prefixItems", "items") if key in node}, rewriter.neutral
-        )
+        shape = inlined({key: node[key] for key in ("prefixItems", "items") if key in node}, rewriter.neutral)
         return rewriter.as_text(path, f"an array that fits {to_json(shape).decode()}")
     rewriter.note(path, "a fixed tuple travels as an object")
     names = list(node.get(markers.NAMES) or (f"item_{at}" for at in range(len(prefix))))
@@ -160,7 +154,7 @@ def rewrite_tuple(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
 class Positions(Codec):
     """A fixed tuple as an object."""
 
-    respelt: ClassVar[Mapping[str, str | None]] = {"minItems": None, "maxItems": None}
+    renamed_keywords: ClassVar[Mapping[str, str | None]] = {"minItems": None, "maxItems": None}
 
     def __init__(self, names: list[str], fields: Codec | None, *, named: bool) -> None:
         self._names, self._fields, self._named = names, fields, named

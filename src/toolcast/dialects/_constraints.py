@@ -1,8 +1,7 @@
 """The keywords of one schema node: those that stay, and those that move into its description."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any
 
 from pydantic_core import to_json
 
@@ -12,15 +11,14 @@ from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._codecs import Codec, Rewritten, encode
 from toolcast.dialects._lookalikes import is_ambiguous
-
-if TYPE_CHECKING:
-    from toolcast.dialects._rewrite import Rewriter
+from toolcast.dialects._rewriter import Rewriter
+from toolcast.dialects._rules import Dialect
 
 _STRUCTURE = {"items", "prefixItems", "properties", "required", "additionalProperties"}
 _REMARKS = {"default", "examples", "deprecated"}
 _CONSTRAINTS = (TYPED - _STRUCTURE) | _REMARKS | {"not", "if", "then", "else"}
-_KEPT_MARKS = (markers.STRICT, markers.DECIMAL, markers.SECRET)
-_CARRIED = _CONSTRAINTS | {"description", VARIANTS, markers.WORDED, *_KEPT_MARKS}
+_KEPT_MARKERS = (markers.STRICT, markers.DECIMAL, markers.SECRET)
+_CARRIED = _CONSTRAINTS | {"description", VARIANTS, markers.WORDED, *_KEPT_MARKERS}
 _PYTHON_FORMATS = ("path", "file-path", "directory-path", "binary", "password")  # Any string fits these.
 
 
@@ -32,14 +30,12 @@ def rewrite_options(rewriter: Rewriter, listed: list[Any], path: str) -> Rewritt
     """Listed values as one typed enum for each JSON type among them."""
     if any(type(option) in (dict, list) for option in listed):
         return rewriter.as_text(path, f"one of {to_json(listed).decode()}")
-    dialect = rewriter.dialect
     members: list[Schema] = []
     for kind in dict.fromkeys(map(walk.kind_of, listed)):
         values = [value for value in listed if walk.kind_of(value) == kind]
-        refused = kind == "string" and any(c in value for c in dialect.refused_in_enum for value in values)
         if kind == "null":
             members.append({"type": kind})
-        elif refused or (dialect.openapi and (kind != "string" or "" in values)):
+        elif not all(map(rewriter.dialect.allows_option, values)):
             rewriter.note(path, "enum moved into the description, and is still enforced")
             members.append({"type": kind, "description": f"One of {to_json(values).decode()}."})
         else:
@@ -48,53 +44,67 @@ def rewrite_options(rewriter: Rewriter, listed: list[Any], path: str) -> Rewritt
 
 
 def constrain(rewriter: Rewriter, schema: Schema, node: Schema, path: str, codec: Codec | None) -> Schema:
-    """A rewritten shape, with the neutral node's description, marks and constraints put on it."""
+    """A rewritten shape, with the neutral node's description, markers and constraints put on it."""
     if _CARRIED.isdisjoint(node):
         return schema
-    schema = {**schema, **{mark: node[mark] for mark in _KEPT_MARKS if mark in node}}
+    schema = {**schema, **{marker: node[marker] for marker in _KEPT_MARKERS if marker in node}}
     if node.get("description"):
         schema["description"] = f"{node['description']} {schema.get('description', '')}".strip()
     if markers.WORDED in node:
         rewriter.note(path, "its limits are only in the description, and are still enforced")
     moved = dict(node.get(VARIANTS, ()))
-    same_type = "type" in schema and schema["type"] == node.get("type")
-    for name, value in node.items():
-        if name not in _CONSTRAINTS or (name == "default" and value is None):
-            continue
-        keyword = codec.respelt.get(name, name) if codec and "type" in node else name
-        if keyword is None:
-            continue
-        stays = same_type or keyword != name or keyword not in TYPED
-        if keyword == "default":
-            stays = not (codec and is_ambiguous(value, node, rewriter.neutral))
-            value = encode(codec, value) if stays else value
-        elif keyword == "examples" and isinstance(value, list):
-            value = [encode(codec, example) for example in value]
-        if stays and rewriter.dialect.keeps(keyword, value) and not _holds_reference({keyword: value}):
-            schema[keyword] = value
-        elif keyword != "uniqueItems":
-            moved[keyword] = value
-        elif value:
-            rewriter.note(
-                path, "a set travels as an array" + ", and is still enforced" * rewriter.neutral.foreign
-            )
-            schema = describe(schema, "No duplicates.")
-    if moved:
-        enforced = [
-            k for k, v in moved.items() if k not in _REMARKS and (k != "format" or v not in _PYTHON_FORMATS)
-        ]
-        if enforced:
-            rewriter.note(path, f"{', '.join(enforced)} moved into the description, and is still enforced")
-        shown = (
-            f"{key}: {to_json(value).decode()}" for key, value in spelt_out(moved, rewriter.neutral).items()
+    for keyword, value, fits_shape in _constraints(node, schema.get("type"), codec, rewriter.neutral):
+        stays = (
+            fits_shape and rewriter.dialect.keeps(keyword, value) and not _holds_reference({keyword: value})
         )
-        schema = describe(schema, f"({', '.join(shown)})")
-    if "$ref" in schema and not rewriter.dialect.ref_siblings and not schema.keys() <= {"$ref", *_KEPT_MARKS}:
+        (schema if stays else moved)[keyword] = value
+    return _without_ref_siblings(_described(rewriter, schema, moved, path), rewriter.dialect)
+
+
+def _constraints(
+    node: Schema, wire_type: str | None, codec: Codec | None, neutral: Document
+) -> Iterator[tuple[str, Any, bool]]:
+    """Each constraint as the rewritten shape spells it, and whether it means the same there."""
+    renamed = codec.renamed_keywords if codec and "type" in node else {}
+    same_type = wire_type is not None and wire_type == node.get("type")
+    for keyword, value in node.items():
+        if keyword in renamed:
+            if new_keyword := renamed[keyword]:
+                yield new_keyword, value, True
+        elif keyword == "default":
+            if codec and is_ambiguous(value, node, neutral):
+                yield keyword, value, False
+            elif value is not None:
+                yield keyword, encode(codec, value), True
+        elif keyword == "examples" and isinstance(value, list):
+            yield keyword, [encode(codec, example) for example in value], True
+        elif keyword in _CONSTRAINTS:
+            yield keyword, value, same_type or keyword not in TYPED
+
+
+def _described(rewriter: Rewriter, schema: Schema, moved: Schema, path: str) -> Schema:
+    """The schema, with the constraints that cannot stay as keywords at the end of its description."""
+    if moved.pop("uniqueItems", False):
+        rewriter.note(
+            path, "a set travels as an array" + ", and is still enforced" * rewriter.neutral.foreign
+        )
+        schema = describe(schema, "No duplicates.")
+    if not moved:
+        return schema
+    unenforced = _REMARKS | {"format"} if moved.get("format") in _PYTHON_FORMATS else _REMARKS
+    if enforced := [keyword for keyword in moved if keyword not in unenforced]:
+        rewriter.note(path, f"{', '.join(enforced)} moved into the description, and is still enforced")
+    rules = (f"{key}: {to_json(value).decode()}" for key, value in inlined(moved, rewriter.neutral).items())
+    return describe(schema, f"({', '.join(rules)})")
+
+
+def _without_ref_siblings(schema: Schema, dialect: Dialect) -> Schema:
+    if "$ref" in schema and not dialect.ref_siblings and not schema.keys() <= {"$ref", *_KEPT_MARKERS}:
         schema["anyOf"] = [{"$ref": schema.pop("$ref")}]
     return schema
 
 
-def spelt_out(schema: Schema, document: Document) -> Schema:
+def inlined(schema: Schema, document: Document) -> Schema:
     """A schema to quote in a description, where a reference would lead nowhere. Each is followed once."""
     followed = set()
 
@@ -109,18 +119,3 @@ def spelt_out(schema: Schema, document: Document) -> Schema:
 
 def _holds_reference(schema: Schema) -> bool:
     return any("$ref" in node for node in walk.descend(schema))
-
-
-def as_openapi(schema: Schema) -> Schema:
-    """A published schema in OpenAPI 3.0's spelling."""
-    if schema.get("type") == "null":  # There is no such type.
-        return describe(schema, "Always null.") | {"type": "string", "nullable": True}
-    schema = {key: value for key, value in schema.items() if key != "additionalProperties"}
-    members = schema.pop("anyOf", ())
-    schema = walk.map_children(schema, as_openapi)
-    alternatives = [as_openapi(m) for m in [m for m in members if m.get("type") != "null"] or members]
-    if len(alternatives) < len(members):
-        schema["nullable"] = True
-    if len(alternatives) > 1:
-        return {"anyOf": alternatives, **schema}
-    return walk.merge(alternatives[0], schema) if alternatives else schema

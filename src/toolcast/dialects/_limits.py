@@ -1,18 +1,13 @@
 """Counts what providers put limits on."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, Self, TypeVar
 
 from toolcast._jsonschema import walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._rules import Dialect
-
-if TYPE_CHECKING:
-    from toolcast._tool import Tool
 
 
 def measure(schema: Schema) -> Counter[str]:
@@ -58,24 +53,45 @@ def _levels(node: Schema, document: Document, known: dict[str, int]) -> int:
     return ("properties" in node) + max((_levels(child, document, known) for child in children), default=0)
 
 
-def excess(counts: Counter[str], dialect: Dialect) -> str | None:
+class OverLimit(str):
+    """The note on a tool that goes out non-strict. `reason` is the limit that it broke."""
+
+    reason: str
+
+
+def excess(counts: Counter[str], dialect: Dialect) -> OverLimit | None:
     """A note on the first limit that is broken."""
     for what, most in dialect.limits.items():
         if counts[what] > most:
             scope = "in one request" if dialect.limits_span_request else "in one tool"
-            return f"(root): sent non-strict: {what} come to {counts[what]:,} {scope}; the limit is {most:,}"
+            reason = f"{what} come to {counts[what]:,} {scope}; the limit is {most:,}"
+            note = OverLimit(f"(root): sent non-strict: {reason}")
+            note.reason = reason
+            return note
     return None
 
 
-def fit_together(tools: Iterable[Tool[..., Any]], dialect: Dialect) -> Iterator[Tool[..., Any]]:
+class _Tool(Protocol):
+    dialect: Dialect | None
+
+    @property
+    def input_schema(self) -> Schema: ...
+
+    def _in_dialect(self, dialect: Dialect, note: str | None = None) -> Self: ...
+
+
+T = TypeVar("T", bound=_Tool)
+
+
+def fit_together(tools: Iterable[T], dialect: Dialect) -> Iterator[T]:
     """Tools in a dialect, as long as they fit in one request; each of the rest in its fallback."""
     used: Counter[str] = Counter()
     for tool in tools:
-        spoken = tool.in_dialect(dialect)
-        if dialect.limits_span_request and dialect.fallback and spoken.dialect == dialect:
-            total = used + measure(spoken.input_schema)
+        rewritten = tool._in_dialect(dialect)
+        if dialect.limits_span_request and dialect.fallback and rewritten.dialect == dialect:
+            total = used + measure(rewritten.input_schema)
             if note := excess(total, dialect):
-                spoken = tool._in_dialect(dialect.fallback, note)
+                rewritten = tool._in_dialect(dialect.fallback, note)
             else:
                 used = total
-        yield spoken
+        yield rewritten

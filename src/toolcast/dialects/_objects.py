@@ -1,9 +1,5 @@
 """Objects: their names, their undeclared keys, and null for what is omitted."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from toolcast._jsonschema import walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema, unique
@@ -12,11 +8,9 @@ from toolcast.dialects._collections import rewrite_pairs
 from toolcast.dialects._constraints import describe
 from toolcast.dialects._fields import NO_DEFAULT, Fields, Property
 from toolcast.dialects._lookalikes import is_ambiguous
+from toolcast.dialects._rewriter import Rewriter
 from toolcast.dialects._rules import safe_name
 from toolcast.dialects._unions import or_null
-
-if TYPE_CHECKING:
-    from toolcast.dialects._rewrite import Rewriter
 
 
 def rewrite_object(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
@@ -79,7 +73,7 @@ def _always_sent(
     else:
         rewriter.note(path, 'null stands for "omitted", and {"value": ...} holds any value, null included')
         value = dict(schema)
-        said = {"description": value.pop("description")} if "description" in value else {}
-        schema = or_null(describe(closed({"value": value}, ["value"]) | said, "Null leaves it out."))
+        annotations = {"description": value.pop("description")} if "description" in value else {}
+        schema = or_null(describe(closed({"value": value}, ["value"]) | annotations, "Null leaves it out."))
         field = field._replace(codec=Boxed("value", field.codec))
     return schema, Property(field.name, field.wire, field.codec, null_omits=True, filler=None)

@@ -1,6 +1,7 @@
 """A reader for a rewritten schema: decode, then hand over to the tool's own reader."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -11,29 +12,37 @@ from toolcast._arguments.repair import repair
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._codecs import Codec, decode_at, encode, locate
-from toolcast.dialects._constraints import as_openapi
-from toolcast.dialects._limits import excess, measure
+from toolcast.dialects._limits import OverLimit, excess, measure
 from toolcast.dialects._lookalikes import is_plain
-from toolcast.dialects._rewrite import Rewriter
+from toolcast.dialects._output import spell
+from toolcast.dialects._rewrite import SchemaRewriter
 from toolcast.dialects._rules import Dialect
 
 
 class DialectReader(Reader):
+    """Reads what a dialect's schema describes.
+
+    Attributes:
+        over_limit: The limit that made this tool fall back from a strict dialect, in words, or None.
+    """
+
     def __init__(self, inner: Reader, dialect: Dialect, notes: Sequence[str]) -> None:
-        self._inner = inner
-        self._codec, self._chooses, self.notes = None, False, notes
-        self.read_as_sent = inner.read_as_sent
+        self._inner, self.notes, self.read_as_sent = inner, notes, inner.read_as_sent
+        self._codec, self._chooses_members = None, False
+        self.over_limit = next((note.reason for note in notes if isinstance(note, OverLimit)), None)
         if dialect.keywords is None and _fits_as_it_is(inner.document.root, dialect):
             self.document, self._json = inner.document, inner.schema_json()
+            if b'"pattern"' in self._json:
+                self._json = to_json(spell(from_json(self._json), dialect))
             return
-        rewriter = Rewriter(inner.document, dialect)
+        rewriter = SchemaRewriter(inner.document, dialect)
         lines = (f"{path.lstrip('.') or '(root)'}: {text}" for path, text in rewriter.notes)
         self.document, self.notes = rewriter.wire, [*notes, *dict.fromkeys(lines)]
-        self._codec, self._chooses = rewriter.codec, rewriter.chooses
-        public = markers.publish(rewriter.wire.root)
-        self._json = to_json(as_openapi(public) if dialect.openapi else public)
-        if self._codec is not None:
-            self.read_as_sent = None if self._chooses or inner.read_as_sent is None else self._exact
+        self._codec, self._chooses_members = rewriter.codec, rewriter.chooses_members
+        self._json = to_json(spell(markers.publish(rewriter.wire.root), dialect))
+        if self._codec is not None and inner.read_as_sent is not None:
+            decoding = partial(_decode_and_read, self._codec, inner.read_as_sent)
+            self.read_as_sent = None if self._chooses_members else decoding
 
     def marked_schema(self) -> Schema:
         return self.document.root
@@ -41,31 +50,17 @@ class DialectReader(Reader):
     def schema_json(self) -> bytes:
         return self._json
 
-    def _exact(self, text: str | bytes) -> Values:
-        codec: Codec = self._codec  # type: ignore[assignment]
-        decoded = text
-        if not codec.only_drops_nulls or (
-            "null" in text if isinstance(text, str) else text.find(b"null") >= 0
-        ):
-            try:
-                decoded = to_json(codec.decode(from_json(text)))
-            except (Refused, TypeError, RecursionError):
-                raise ValueError from None
-        return self._inner.read_as_sent(decoded)  # type: ignore[misc]
-
     def read_repaired(self, arguments: Any) -> Values:
         if self._codec is None:
             return self._inner.read_repaired(arguments)
         sent = repair(arguments, self.document)
         decoded = decode_at(self._codec, sent)
+        read = self._inner.read_chosen if self._chooses_members else self._inner.read_repaired
         try:
-            return self._inner.read_chosen(decoded) if self._chooses else self._inner.read_repaired(decoded)
-        except Refused as refused:
-            raise self._as_sent(refused, sent) from None
-
-    def _as_sent(self, refused: Refused, sent: Any) -> Refused:
-        problems = [(locate(self._codec, sent, path), text) for path, text in refused.problems]
-        return Refused(problems, refused.total)
+            return read(decoded)
+        except Refused as refused:  # The model must find each path in what it sent.
+            problems = [(locate(self._codec, sent, path), text) for path, text in refused.problems]
+            raise Refused(problems, refused.total) from None
 
     def neutral(self, arguments: Any) -> Any:
         sent = repair(arguments, self.document)
@@ -73,6 +68,16 @@ class DialectReader(Reader):
 
     def dump(self, values: Values) -> Any:
         return encode(self._codec, self._inner.dump(values))
+
+
+def _decode_and_read(codec: Codec, read: Callable[[str | bytes], Values], text: str | bytes) -> Values:
+    has_null = "null" in text if isinstance(text, str) else text.find(b"null") >= 0
+    if has_null or not codec.only_drops_nulls:
+        try:
+            text = to_json(codec.decode(from_json(text)))
+        except (Refused, TypeError, RecursionError):
+            raise ValueError from None
+    return read(text)
 
 
 def _fits_as_it_is(schema: Schema, dialect: Dialect) -> bool:

@@ -6,52 +6,44 @@ from typing import Any
 from pydantic_core import to_json
 
 from toolcast._jsonschema import walk
-from toolcast._jsonschema.normalize import folds_references, is_unusual, normalise, plain_reference
+from toolcast._jsonschema.normalize import folds_references, is_unusual, normalize, plain_reference
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema, unique
-from toolcast.dialects._codecs import Codec, Later, Rewritten, Text
+from toolcast.dialects._codecs import Later, Rewritten
 from toolcast.dialects._collections import rewrite_array, rewrite_mapping, rewrite_tuple
-from toolcast.dialects._constraints import constrain, rewrite_options
+from toolcast.dialects._constraints import constrain, describe, rewrite_options
 from toolcast.dialects._objects import rewrite_object
+from toolcast.dialects._rewriter import Rewriter
 from toolcast.dialects._rules import Dialect
 from toolcast.dialects._unions import rewrite_union
 
 
-class Rewriter:
-    """One schema's rewriting.
+class SchemaRewriter(Rewriter):
+    """Walks one schema, follows its references, and hands each node to the rewrite for its shape.
 
     Attributes:
-        wire: The new schema, still with our marks.
-        codec: Its codec, or None if the model sends the neutral form.
-        notes: What was rewritten, as paths and sentences.
-        chooses: Whether the validator must be told which member of a union was meant.
+        codec: The new schema's codec, or None if the model sends the neutral form.
     """
 
     def __init__(self, neutral: Document, dialect: Dialect) -> None:
-        self.neutral, self.dialect = neutral, dialect
-        self.notes: list[tuple[str, str]] = []
-        self.chooses = False
-        self._definitions: Schema = {}
+        super().__init__(neutral, dialect)
         self._done: dict[str, tuple[Rewritten, str | None]] = {}  # With the path of its notes, if it has any.
         self._open: dict[str, tuple[str, str, Later]] = {}  # Its name, its path and its codec.
         self._recursive: set[str] = set()
-        self._escapable = False  # Whether a value can end between the enclosing definition and here.
-        self.wire = Document({"$defs": self._definitions})
-        root = self._spelt_out(neutral.root, "")
+        self._can_end = False  # Whether a value can end between the enclosing definition and here.
+        root = self._normalized(neutral.root, "")
         schema, self.codec = rewrite_object(self, root, "")
         schema = constrain(self, schema, root, "", self.codec)
+        if not dialect.root_description:
+            schema = _with_description_on_a_property(schema)
         if self._definitions:
             schema["$defs"] = self._definitions
         self.wire = Document(schema, foreign=neutral.foreign)
 
-    def note(self, path: str, text: str) -> None:
-        self.notes.append((path, text))
-
     def rewrite(self, node: Any, path: str, *, optional: bool = False) -> Rewritten:
-        """The wire schema and codec for a node. It is `optional` if its parent can do without it."""
         node = walk.as_schema(node)
-        escapable = self._escapable
-        self._escapable |= optional
+        could_end = self._can_end
+        self._can_end |= optional
         if self.neutral.foreign:
             node = plain_reference(node, self.neutral)
         if self.neutral.foreign and folds_references(node):
@@ -62,31 +54,18 @@ class Rewriter:
             rewritten = constrain(self, schema, node, path, codec), codec
         else:
             rewritten = self._in_place(node, path)
-        self._escapable = escapable
+        self._can_end = could_end
         return rewritten
 
-    def as_text(self, path: str, what: str, inner: Codec | None = None) -> Rewritten:
-        """The last resort, for what the dialect cannot express at all."""
-        self.note(path, f"travels as JSON text ({what}), which must parse and fit")
-        return {"type": "string", "description": f"JSON text: {what}."}, Text(inner)
-
-    def is_finished(self, schema: Schema, within: tuple[str, ...] = ()) -> bool:
-        """Whether a wire schema's own type is known yet. Inside a recursive type, it may not be."""
-        if "$ref" in schema:
-            name = schema["$ref"].rpartition("/")[2]
-            known = name in self._definitions and name not in within
-            return known and self.is_finished(self._definitions[name], (*within, name))
-        return all(self.is_finished(member, within) for member in schema.get("anyOf", ()))
-
-    def _spelt_out(self, node: Schema, path: str) -> Schema:
+    def _normalized(self, node: Schema, path: str) -> Schema:
         if not (self.neutral.foreign or is_unusual(node)):
             return node
         if "oneOf" in node or len(node.get("allOf", ())) > 1:
             self.note(path, f"{'oneOf' if 'oneOf' in node else 'allOf'} is loosened, and is still enforced")
-        return normalise(self.neutral.resolve(node), self.neutral, root=not path)
+        return normalize(self.neutral.resolve(node), self.neutral, root=not path)
 
     def _in_place(self, node: Schema, path: str) -> Rewritten:
-        node = self._spelt_out(node, path)
+        node = self._normalized(node, path)
         schema, codec = self._by_shape(node, path)
         if self.dialect.openapi and schema.get("type") == "null":
             self.note(path, "travels as a nullable string; that it is null is still enforced")
@@ -118,12 +97,12 @@ class Rewriter:
         taken = {*self._definitions, *(name for name, _, _ in self._open.values())}
         name = unique(re.sub(r"\W", "_", title or "Part", flags=re.A), taken)
         self._open[key] = name, path, (later := Later())
-        notes, self._escapable = len(self.notes), False
+        notes, self._can_end = len(self.notes), False
         schema, later.codec = (
             self.rewrite(self.neutral.target(key), path) if node is None else self._in_place(node, path)
         )
         del self._open[key]
-        if key in self._recursive or (title and not self.dialect.openapi):
+        if key in self._recursive or (title and self.dialect.references and not self.dialect.openapi):
             self._definitions[name], schema = schema, {"$ref": f"#/$defs/{name}"}
         self._done[key] = (schema, later.codec), path if len(self.notes) > notes else None
         return schema, later.codec
@@ -131,7 +110,15 @@ class Rewriter:
     def _recur(self, key: str, path: str) -> Rewritten:
         name, first_path, later = self._open[key]
         recursion = self.dialect.recursion
-        if recursion == "never" or (recursion == "optional" and not self._escapable):
+        if recursion == "never" or (recursion == "optional" and not self._can_end):
             return self.as_text(path, f"another {name}, in the same form as {first_path.lstrip('.')}", later)
         self._recursive.add(key)
         return {"$ref": f"#/$defs/{name}"}, later
+
+
+def _with_description_on_a_property(root: Schema) -> Schema:
+    """The root's description may hold rules between the arguments, such as "either this one or that one"."""
+    if root.get("description") and root["properties"]:
+        name, field = next(iter(root["properties"].items()))
+        root["properties"][name] = describe(field, f"Of the arguments together: {root.pop('description')}")
+    return root

@@ -1,9 +1,7 @@
 """Unions. A member that looks like another travels in a box: an object whose one key names it."""
 
-from __future__ import annotations
-
 import itertools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.markers import Choice
@@ -22,10 +20,8 @@ from toolcast.dialects._codecs import (
     only_drop_nulls,
 )
 from toolcast.dialects._lookalikes import fits, is_plain
+from toolcast.dialects._rewriter import Rewriter
 from toolcast.dialects._rules import safe_name
-
-if TYPE_CHECKING:
-    from toolcast.dialects._rewrite import Rewriter
 
 
 class Member(NamedTuple):
@@ -39,9 +35,12 @@ class Member(NamedTuple):
 
 
 def or_null(schema: Schema) -> Schema:
-    said: Schema = {key: schema[key] for key in ("description", "default") if key in schema}
-    rest = {key: value for key, value in schema.items() if key not in said}
-    return {"anyOf": [*(rest["anyOf"] if rest.keys() == {"anyOf"} else [rest]), {"type": "null"}], **said}
+    annotations: Schema = {key: schema[key] for key in ("description", "default") if key in schema}
+    rest = {key: value for key, value in schema.items() if key not in annotations}
+    return {
+        "anyOf": [*(rest["anyOf"] if rest.keys() == {"anyOf"} else [rest]), {"type": "null"}],
+        **annotations,
+    }
 
 
 def rewrite_union(rewriter: Rewriter, alternatives: list[Schema], path: str) -> Rewritten:
@@ -52,23 +51,23 @@ def rewrite_union(rewriter: Rewriter, alternatives: list[Schema], path: str) -> 
     if len(members) == 1 and members[0].choice is None:
         schema, codec = members[0].wire, members[0].codec and Nullable(members[0].codec)
     else:
-        members = _told_apart(rewriter, members, path)
+        members = _boxed_where_alike(rewriter, members, path)
         schema = {"anyOf": [member.wire for member in members]}
         # pydantic reads a named tuple from an object too, and so could take another member's value for it.
         named = any(markers.NAMES in shape for m in members for shape in flatten(m.neutral, rewriter.neutral))
-        rewriter.chooses |= named
+        rewriter.chooses_members |= named
         codec = Union(members, rewriter) if named or any(member.codec for member in members) else None
     return or_null(schema) if len(members) < len(alternatives) else schema, codec
 
 
-def _told_apart(rewriter: Rewriter, members: list[Member], path: str) -> list[Member]:
+def _boxed_where_alike(rewriter: Rewriter, members: list[Member], path: str) -> list[Member]:
     wire = Document(rewriter.wire.root)  # A new one, since definitions are still being added.
     alike: set[int] = set()
     for (a, left), (b, right) in itertools.combinations(enumerate(members), 2):
         typed = not (is_plain(left.neutral) and is_plain(right.neutral))
         if (typed or left.codec or right.codec) and _may_confuse(rewriter, left, right, wire):
             alike |= {a, b}
-        rewriter.chooses |= typed and overlap(left.neutral, right.neutral, rewriter.neutral)
+        rewriter.chooses_members |= typed and overlap(left.neutral, right.neutral, rewriter.neutral)
     if not alike:
         return members
     # A recursive member is not rewritten yet, so its neutral properties count too.
@@ -135,7 +134,7 @@ class Union(Codec):
         if member is None:
             return sent
         value = decode_at(member.codec, sent)
-        if not (member.choice and self._rewriter.chooses):
+        if not (member.choice and self._rewriter.chooses_members):
             return value
         # Where the validator tries each member, one such as `Any` must not be handed our wrappers.
         return Chosen(member.choice.position, value) if sure else unions.unchoose(value)

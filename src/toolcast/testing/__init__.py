@@ -26,12 +26,12 @@ from toolcast._jsonschema.validation import validator_for
 from toolcast._pydantic.encode import same_value
 from toolcast._tool import Tool
 from toolcast._toolset import Tools, Toolset
-from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, OPENAI_STRICT, Dialect
+from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, LOCAL, OPENAI_STRICT, Dialect
 from toolcast.testing._strategies import draw_instance
 
 __all__ = ["arguments", "assert_round_trips"]
 
-_DIALECTS = (OPENAI_STRICT, ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI)
+_DIALECTS = (OPENAI_STRICT, ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, LOCAL)
 _TRIES = 10
 
 
@@ -66,7 +66,7 @@ def assert_round_trips(tools: Tools, *, dialects: Iterable[Dialect] = _DIALECTS,
 
     Args:
         tools: A tool, a function, a toolset or a list.
-        dialects: By default, all four providers' dialects.
+        dialects: By default, every dialect but `PORTABLE`.
         examples: How many sets of arguments to try for each tool. They are the same on every run.
     """
     dialects = tuple(dialects)

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json, to_jsonable_python
 
 from toolcast._jsonschema import markers, unions, walk
-from toolcast._jsonschema.normalize import is_unusual, normalise
+from toolcast._jsonschema.normalize import is_unusual, normalize
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.unions import Chosen
 from toolcast._jsonschema.walk import Schema
@@ -71,7 +71,7 @@ def draw_instance(draw: st.DrawFn, schema: Schema, document: Document, depth: in
         variant = document.resolve(_member(draw, schema, document, depth))
         return draw_instance(draw, walk.merge(shared, variant), document, depth)
     schema = (
-        normalise(schema, document, root=depth == 0) if document.foreign or is_unusual(schema) else schema
+        normalize(schema, document, root=depth == 0) if document.foreign or is_unusual(schema) else schema
     )
     if listed := walk.options(schema):
         return draw(st.sampled_from(listed))
