@@ -13,7 +13,7 @@ from dialects import provider_rules
 from dialects.signatures import Level, Tree
 from dialects.trips import Probe, every_dialect
 from toolcast import tool
-from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, OPENAI_STRICT, PORTABLE
+from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, LOCAL, OPENAI_STRICT, PORTABLE
 
 DAY = dt.date(2027, 1, 31)
 
@@ -71,7 +71,7 @@ def test_recursion(dialect):
     probe = Probe(Tree, dialect)
     tree = Tree(day=DAY, children=[Tree(day=DAY, named={"a": Tree(day=DAY)})])
     probe.assert_delivers(tree)
-    as_text = dialect in (ANTHROPIC_STRICT, GEMINI_OPENAPI)
+    as_text = dialect in (ANTHROPIC_STRICT, GEMINI_OPENAPI, LOCAL)
     assert isinstance(probe.tool.encode(x=tree)["x"]["children"][0], str) == as_text
     assert probe.noted("x.children[]: travels as JSON text") == as_text
 
