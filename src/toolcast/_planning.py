@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Protocol
 
 from toolcast._arguments.reader import Reader, Values
 from toolcast._call.call import Call
@@ -19,8 +19,14 @@ from toolcast._result import Result
 if TYPE_CHECKING:
     from toolcast._tool import Tool
 
-Forwarder: TypeAlias = Callable[[Layers], Callable[[Values, Context[Any], bool], Call | Result]]
-"""Given the layers around `call_tool`, gives what turns its arguments into the real tool's call."""
+
+class Forwarder(Protocol):
+    """The tools behind `call_tool`."""
+
+    tools: Mapping[str, Tool[..., Any]]
+
+    def forward_inside(self, layers: Layers) -> Callable[[Values, Context[Any], bool], Call | Result]:
+        """What turns the arguments of `call_tool` into the real tool's call, inside these layers."""
 
 
 def make_plan(
@@ -56,7 +62,7 @@ def make_plan(
         slots=slots or (definition.thread_slots if needs_thread and not tool.executor else None),
         executor=tool.executor,
         layers=layers,
-        forward=forwarder and forwarder(layers),
+        forward=forwarder and forwarder.forward_inside(layers),
         needs_context=bool(
             hidden or tool.enabled or tool.approval or layers.preprocess or definition.bound or forwarder
         ),

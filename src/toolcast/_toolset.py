@@ -170,6 +170,18 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         """How to use these tools together."""
         return self._instructions
 
+    @property
+    def searched(self) -> Toolset:
+        """The tools that the model reaches only through `call_tool`. Empty unless `searchable` made this."""
+        found = {
+            name: item._inside(caller._layers)
+            for caller in self.values()
+            if caller._forwarder
+            for name, item in caller._forwarder.tools.items()
+            if name not in self
+        }
+        return self._holding(found.values())
+
     def _holding(self, tools: Iterable[Tool[..., Any]]) -> Toolset:
         """This toolset with other tools, which have its layers already."""
         other = Toolset(tools, name=self.name, instructions=self.instructions)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pytest
 from pydantic import (
@@ -16,6 +16,11 @@ from pydantic import (
 )
 
 from toolcast import ToolError, Toolset, tool
+
+
+class Cat(BaseModel):
+    kind: Literal["cat"]
+    lives: int
 
 
 class Login(BaseModel):

@@ -39,7 +39,7 @@ def searchable_tools(
     return [
         *(tools[name] for name in kept),
         search._inside(observed),
-        call._forwarding(catalogue.forwarder)._inside(observed),
+        call._forwarding(catalogue)._inside(observed),
     ]
 
 
@@ -47,7 +47,7 @@ class Catalogue:
     """The tools behind `search_tools` and `call_tool`."""
 
     def __init__(self, tools: Mapping[str, Tool[..., Any]], limit: int) -> None:
-        self._tools, self._limit = tools, limit
+        self.tools, self._limit = tools, limit
         self._index = Index(tools.values())
 
     async def search_tools(self, ctx: Context, query: str) -> Any:
@@ -58,7 +58,7 @@ class Catalogue:
         """
         if not self._index.is_built:
             await in_thread(self._index.build)
-        ranked = (self._tools[name] for name in self._index.search(query))
+        ranked = (self.tools[name] for name in self._index.search(query))
         offered = (
             item for item in ranked if pipeline.is_offered(item.name, item.enabled, ctx.deps, ctx.native)
         )
@@ -76,19 +76,19 @@ class Catalogue:
         """
         raise DefinitionError("call_tool has no function of its own. Use .invoke(), or call the real tool.")
 
-    def forwarder(self, layers: Layers) -> Callable[[Values, Context[Any], bool], Call | Result]:
+    def forward_inside(self, layers: Layers) -> Callable[[Values, Context[Any], bool], Call | Result]:
         """What makes the real tool's call, inside the layers that toolsets have put around `call_tool`."""
         wrapped: dict[str, Tool[..., Any]] = {}
 
         def forward(values: Values, context: Context[Any], rounded: bool) -> Call | Result:
-            if (name := values["name"]) not in self._tools:
-                known = ((item.name, item.enabled) for item in self._tools.values())
+            if (name := values["name"]) not in self.tools:
+                known = ((item.name, item.enabled) for item in self.tools.values())
                 return pipeline.unknown(name, known, context, layers)
             if name not in wrapped:
-                wrapped[name] = self._tools[name]._inside(layers)
+                wrapped[name] = self.tools[name]._inside(layers)
             return wrapped[name].prepare(values["arguments"], context, rounded)
 
         return forward
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Catalogue, (self._tools, self._limit)
+        return Catalogue, (self.tools, self._limit)

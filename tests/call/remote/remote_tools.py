@@ -3,7 +3,7 @@
 import os
 import uuid
 
-from toolcast import Context, tool
+from toolcast import Context, Depends, tool
 
 
 @tool(approval=lambda call: call.arguments["n"] > 10)
@@ -22,3 +22,16 @@ class Till:
     @tool(approval=True)
     def total(self, more: int):
         return self.cash + more
+
+
+def opened_in(ctx: Context):
+    yield os.getpid(), ctx.deps
+
+
+async def caller_process():
+    return os.getpid()
+
+
+@tool
+def provided(n: int, /, there=Depends(opened_in), here=Depends(caller_process)):
+    return {"tool": os.getpid(), "provider": there[0], "deps": there[1], "async provider": here}
