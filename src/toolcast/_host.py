@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Coroutine, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from toolcast._arguments.parse import Arguments
+from toolcast._arguments.parse import Arguments, Refused
 from toolcast._call import concurrency, pipeline
 from toolcast._call.approval import OpenQuestions
 from toolcast._call.call import Approve, Call
@@ -90,6 +90,15 @@ class Host:
     def may_ask(self, tool: Tool[..., Any]) -> bool:
         """Whether a call of this tool can need the framework's own way to ask for approval."""
         return bool(tool.approval) and self.approve is None
+
+    def returns_direct(self, name: str, arguments: Arguments) -> bool:
+        """Whether this is a call of a `return_direct` tool, which may be behind `call_tool`."""
+        if (item := self.tools.get(name)) is not None and item._forwarder:
+            try:
+                item = item._forwarder.tools.get(item._plan.read(arguments, False)["name"])
+            except Refused:
+                return False
+        return item is not None and item.return_direct
 
     async def call(
         self,

@@ -80,6 +80,7 @@ class Tool(FunctionLike, Generic[P, R]):
     _pending: Pending | None = None
     _layers: Layers = NO_LAYERS
     _forwarder: Forwarder | None = None  # For `call_tool`, whose calls are other tools' calls.
+    _target_notes: tuple[str, ...] = ()
     _slots: Slots | None = None
     _binds: str | None = None  # "instance" or "class", for a method that waits for its first argument.
     _recipe: tuple[Any, ...]  # A function, its arguments and options, which make this tool again.
@@ -178,7 +179,7 @@ class Tool(FunctionLike, Generic[P, R]):
     @property
     def notes(self) -> list[str]:
         """What was left out of the signature, and what the tool's dialect rewrote, as `path: what` lines."""
-        return [*self._definition.notes, *self._reader.notes]
+        return [*self._definition.notes, *self._reader.notes, *self._target_notes]
 
     @property
     def strict(self) -> bool:
@@ -398,6 +399,9 @@ class Tool(FunctionLike, Generic[P, R]):
         """Raises DefinitionError now, and not at the first call, if a provider cannot be called."""
         if self._definition.hidden or self._definition.bound:
             self._plan  # noqa: B018
+
+    def _with_note(self, /, note: str) -> Self:
+        return self._derive((Tool._with_note, self, {"note": note}), _target_notes=(*self._target_notes, note))
 
     def _forwarding(self, /, forwarder: Forwarder) -> Self:
         return self._derive((Tool._forwarding, self, {"forwarder": forwarder}), _forwarder=forwarder)

@@ -18,6 +18,7 @@ from toolcast._options import TOOL_NAME
 from toolcast._render.budget import cut
 from toolcast._render.render import render
 from toolcast._result import Result
+from toolcast._tool import Tool
 from toolcast._toolset import TOOLSET_NAME
 
 __all__ = [
@@ -29,7 +30,7 @@ __all__ = [
     "cannot_pause",
     "connection_closed",
     "connection_lost",
-    "cut",
+    "cut", "with_note",
     "cut_off",
     "ecma_pattern",
     "misfit",
@@ -98,6 +99,11 @@ async def unstoppable() -> AsyncIterator[None]:
 def result_of(value: Any) -> Result:
     """What the model would read if a tool with no return hint returned this value."""
     return render(value)
+
+
+def with_note(tool: Tool, note: str) -> Tool:
+    """A copy of a tool whose `notes` also say what a target does to it."""
+    return tool._with_note(note)
 
 
 def portable_name(name: str) -> str:
