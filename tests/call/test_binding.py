@@ -27,8 +27,14 @@ def test_a_bound_argument_leaves_the_schema_and_the_model_cannot_replace_it(valu
     bound = tool(send).bind(account=value)
     for each in (bound, pickle.loads(pickle.dumps(bound)), tool(bound, name="other")):
         assert "account" not in str(each.input_schema)
-        assert each.invoke_sync({"amount": 1, "a": "b"}, deps={"tenant": "acme"}).value == ["acme", 1, {"a": "b"}]
-        assert "did not run" in each.invoke_sync({"amount": 1, "account": "other"}, deps={"tenant": "acme"}).text
+        assert each.invoke_sync({"amount": 1, "a": "b"}, deps={"tenant": "acme"}).value == [
+            "acme",
+            1,
+            {"a": "b"},
+        ]
+        assert (
+            "did not run" in each.invoke_sync({"amount": 1, "account": "other"}, deps={"tenant": "acme"}).text
+        )
 
 
 def test_a_bound_tool_keeps_its_gate_and_dialect_and_hides_the_value_from_the_approver():
@@ -48,7 +54,11 @@ def test_a_bound_tool_keeps_its_gate_and_dialect_and_hides_the_value_from_the_ap
 def test_a_schema_first_tool_can_be_bound(value):
     schema = {"properties": {"org": {"type": "string"}, "q": {"type": "string"}}, "required": ["org", "q"]}
     bound = Tool.from_schema(lambda arguments: arguments, name="search", input_schema=schema).bind(org=value)
-    assert bound.input_schema == {"type": "object", "properties": {"q": {"type": "string"}}, "required": ["q"]}
+    assert bound.input_schema == {
+        "type": "object",
+        "properties": {"q": {"type": "string"}},
+        "required": ["q"],
+    }
     assert bound.invoke_sync({"q": "x"}, deps={"tenant": "acme"}).value == {"q": "x", "org": "acme"}
     assert bound.invoke_sync({"q": "x", "org": "other"}, deps={"tenant": "acme"}).is_error
     with pytest.raises(DefinitionError, match="no parameter 'organ'"):

@@ -113,7 +113,9 @@ async def test_the_tools_exception_reaches_each_provider_and_none_can_swallow_it
     def body(a, b):
         raise error
 
-    result = await using(transaction(kind, log, "a"), transaction(kind, log, "b", swallows=True), body, is_async).invoke()
+    result = await using(
+        transaction(kind, log, "a"), transaction(kind, log, "b", swallows=True), body, is_async
+    ).invoke()
     assert (result.is_error, result.exception) == (True, error)
     assert log[2:] == [f"rollback b {type(error).__name__}", f"rollback a {type(error).__name__}"]
 
@@ -122,10 +124,14 @@ async def test_the_tools_exception_reaches_each_provider_and_none_can_swallow_it
 @sync_and_async
 async def test_a_failure_to_open_or_to_close_is_an_error_and_rolls_the_others_back(kind, is_async, log):
     outer = transaction(kind, log, "a")
-    result = await using(outer, transaction(kind, log, fails="open"), lambda a, b: log.append("run"), is_async).invoke()
+    result = await using(
+        outer, transaction(kind, log, fails="open"), lambda a, b: log.append("run"), is_async
+    ).invoke()
     assert "did not run" in result.text
     assert log == ["open a", "rollback a ConnectionError"]
-    result = await using(outer, transaction(kind, log, fails="close"), lambda a, b: "Paid.", is_async).invoke()
+    result = await using(
+        outer, transaction(kind, log, fails="close"), lambda a, b: "Paid.", is_async
+    ).invoke()
     assert (result.is_error, "Paid" in result.text, "did not run" in result.text) == (True, False, False)
     assert log[-1] == "rollback a ConnectionError"
 
@@ -165,7 +171,9 @@ async def test_providers_stay_open_until_an_abandoned_thread_has_ended(kind, how
         release.wait(20)
         log.append("ended")
 
-    host = Host([using(provider, provider, body, False, timeout=0.3 if how == "timeout" else None, executor=executor)])
+    host = Host(
+        [using(provider, provider, body, False, timeout=0.3 if how == "timeout" else None, executor=executor)]
+    )
     if how == "timeout":
         assert "unknown" in (await host.call("f", {})).text
     else:
@@ -269,7 +277,10 @@ def session():
 def f(db=toolcast.Depends(session)): time.sleep(1)
 toolcast.tool(f, timeout=0.5).invoke_sync()
 """
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60).stdout == "committed\n"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60).stdout
+        == "committed\n"
+    )
 
 
 VARIABLE = contextvars.ContextVar("variable")
@@ -331,7 +342,9 @@ def test_a_shared_context_manager_is_handed_over_and_a_new_one_is_entered(log):
     def hinted() -> Client:
         return shared
 
-    def f(a=Depends(hinted), b: Client = Depends(lambda: shared), c=Depends(lambda ctx: ctx.deps["other"])): ...
+    def f(
+        a=Depends(hinted), b: Client = Depends(lambda: shared), c=Depends(lambda ctx: ctx.deps["other"])
+    ): ...
 
     assert not tool(f).invoke_sync(deps={"other": Client()}).is_error
     assert log == []

@@ -54,7 +54,9 @@ async def test_the_values_that_were_shown_are_the_ones_that_run(priced, paid):
 async def test_another_process_runs_no_other_values_than_were_shown(priced, pay, paid):
     for item, runs in ((priced, []), (pay, [10])):
         asked = await Host([item]).question("pay", {"amount": 10}, call_id="1")
-        await Host([item]).call("pay", {"amount": 10}, call_id="1", answer=Answer.APPROVED, fingerprint=asked.fingerprint)
+        await Host([item]).call(
+            "pay", {"amount": 10}, call_id="1", answer=Answer.APPROVED, fingerprint=asked.fingerprint
+        )
         assert paid == runs
 
 
@@ -71,4 +73,7 @@ async def test_a_handler_knows_whether_someone_said_yes():
     def f(ctx, ask: bool):
         return ctx.approved
 
-    assert [(await f.invoke({"ask": ask}, approve=lambda call: True)).value for ask in (True, False)] == [True, False]
+    assert [(await f.invoke({"ask": ask}, approve=lambda call: True)).value for ask in (True, False)] == [
+        True,
+        False,
+    ]

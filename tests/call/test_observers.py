@@ -56,7 +56,10 @@ async def test_each_attempt_is_seen_once_with_its_status_and_no_secret(searched,
         arguments = {"how": how, "key": "hunter2"}
         sent = ("call_tool", {"name": name, "arguments": arguments}) if searched else (name, arguments)
         used = tools.searchable() if searched else tools
-        results = await used.invoke(*sent, deps=per_call(lambda native: "ann")), used.invoke_sync(*sent, deps="ann")
+        results = (
+            await used.invoke(*sent, deps=per_call(lambda native: "ann")),
+            used.invoke_sync(*sent, deps="ann"),
+        )
         assert [(o.status, o.name, o.context.deps, o.result.text) for o in seen] == [
             (status, name, "ann", result.text) for result in results
         ]
@@ -121,7 +124,9 @@ def test_the_nearest_budget_holds_and_comes_after_middleware():
         result = await proceed()
         return Result(result.text * 2, value=result.value)
 
-    tools = Toolset([lines, tool(lines, name="own", max_result_chars=900)], max_result_chars=300, middleware=[twice])
+    tools = Toolset(
+        [lines, tool(lines, name="own", max_result_chars=900)], max_result_chars=300, middleware=[twice]
+    )
     short, longer = tools.invoke_sync("lines"), tools.invoke_sync("own")
     assert len(short.text) <= 300 < len(longer.text) <= 900
     assert (short.is_error, short.value) == (False, lines())
@@ -133,7 +138,12 @@ def test_labels_and_instructions_survive_copies():
     meta["owner"].clear()
     tools = Toolset([Toolset([labelled], instructions="Be careful.")]).prefixed("p")
     item = tools["p_act"]
-    assert (item.title, item.tags, item.meta, item.return_direct) == ("Act", {"a"}, {"owner": ["payments"]}, True)
+    assert (item.title, item.tags, item.meta, item.return_direct) == (
+        "Act",
+        {"a"},
+        {"owner": ["payments"]},
+        True,
+    )
     assert tools.instructions == tools.searchable().instructions == "Be careful."
     for options in ({"tags": "abc"}, {"meta": {"a": object()}}, {"max_result_chars": 0}):
         with pytest.raises(DefinitionError, match=next(iter(options))):

@@ -144,4 +144,7 @@ def test_large_arguments_are_read_off_the_event_loop():
     async def f(text: Annotated[str, AfterValidator(lambda text: str(threading.get_ident()))]):
         return text == str(threading.get_ident())
 
-    assert [asyncio.run(tool(f).invoke({"text": "x" * size})).value for size in (10, 1 << 20)] == [True, False]
+    assert [asyncio.run(tool(f).invoke({"text": "x" * size})).value for size in (10, 1 << 20)] == [
+        True,
+        False,
+    ]

@@ -49,8 +49,13 @@ def balances(db: Session = Depends(session)):
 
 
 def test_each_call_commits_or_rolls_back_whole(target, bank):
-    steps = [("transfer", {"amount": amount, "to": to}) for amount, to in [(5, "b"), (7, "c"), (9, ""), (50, "b"), ("x", "b")]]
-    run = play(target, [transfer, balances], [*steps, ("balances", {})], deps=bank, approve=lambda call: False)
+    steps = [
+        ("transfer", {"amount": amount, "to": to})
+        for amount, to in [(5, "b"), (7, "c"), (9, ""), (50, "b"), ("x", "b")]
+    ]
+    run = play(
+        target, [transfer, balances], [*steps, ("balances", {})], deps=bank, approve=lambda call: False
+    )
     assert list(run.tools["transfer"].schema["properties"]) == ["amount", "to"]
     assert [shown.text for shown in run.results[:2]] == ["Moved.", "No account c."]
     assert all(failed(target, shown) for shown in run.results[1:5])
@@ -70,7 +75,12 @@ def test_a_found_tool_has_its_own_gates_dependencies_and_observers(target, bank)
         asked.append(question)
         return len(asked) == 1
 
-    steps = [("search_tools", {"query": "move money"}), call("transfer", "5"), call("transfer", 30), call("transfer", 40)]
+    steps = [
+        ("search_tools", {"query": "move money"}),
+        call("transfer", "5"),
+        call("transfer", 30),
+        call("transfer", 40),
+    ]
     steps += [call("transfer", "x"), call("transfer_as_admin", 1), call("nothing", 1), ("balances", {})]
     way = "user" if supports(target, "Asks for approval") else "approve"
     if target == "claude":  # Its callback hears of every call.

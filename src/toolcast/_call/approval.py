@@ -19,6 +19,7 @@ from toolcast._call.plan import Answer, Caller
 from toolcast._introspect.callables import is_async
 
 _MAX_OPEN_QUESTIONS = 1024
+_MAX_ASKERS = 8  # Of one call id with the same arguments.
 _MAX_KEPT_BYTES = 64 << 10  # Of larger arguments only the fingerprint is kept.
 
 
@@ -36,6 +37,8 @@ async def refusal_of(call: Call, caller: Caller) -> Failure | None:
     shown_before = caller.questions.close(call) if caller.questions else {}
     if not approved:
         return messages.not_approved(name, asked=True)
+    if caller.answer is Answer.NOT_ASKED and caller.fingerprint is None:
+        shown_before = {}  # `ask` has just been shown these very values.
     if not _use_values_that_were_shown(call, shown_before, caller.fingerprint):
         return messages.changed_since_approval(name)
     call.context._approved = True
@@ -84,7 +87,10 @@ class OpenQuestions:
         key, fingerprint = _key(call), call.fingerprint
         values = call._values if len(as_text(call._sent)) <= _MAX_KEPT_BYTES else None
         with self._lock:
-            self._shown.setdefault(key, {})[fingerprint] = values
+            shown = self._shown.setdefault(key, {})
+            shown[fingerprint] = values
+            if len(shown) > _MAX_ASKERS:
+                del shown[next(iter(shown))]
             if len(self._shown) > _MAX_OPEN_QUESTIONS:
                 del self._shown[next(iter(self._shown))]
 

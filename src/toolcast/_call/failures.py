@@ -10,8 +10,7 @@ from toolcast._call.concurrency import is_being_cancelled, is_cancellation
 from toolcast._call.messages import Stage
 from toolcast._call.outcome import Failure
 from toolcast._call.plan import Passthrough, Plan
-from toolcast._render.collect import TooLarge
-from toolcast._render.render import NoJsonForm
+from toolcast._render.errors import NoJsonForm, TooLarge
 
 if TYPE_CHECKING:
     from toolcast._call.call import Call

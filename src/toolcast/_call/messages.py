@@ -14,7 +14,7 @@ from toolcast._call.outcome import Failure, Status
 from toolcast._frameworks import message_for_model
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import show_path
-from toolcast._render.collect import MAX_RESULT_BYTES
+from toolcast._render.errors import MAX_RESULT_BYTES
 
 if TYPE_CHECKING:
     import logging

@@ -12,11 +12,10 @@ from typing_inspection.introspection import AnnotationSource, inspect_annotation
 
 from toolcast._errors import DefinitionError
 from toolcast._frameworks import is_framework_name
-from toolcast._frameworks import marker_kind as is_marker
 from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.field_markers import as_field
 from toolcast._introspect.hints import NotYetDefined, Scope
-from toolcast._introspect.injection import EMPTY, Hidden, find_context, placeholders
+from toolcast._introspect.injection import EMPTY, Hidden, find_context, is_marker, placeholders
 from toolcast._introspect.shapes import peel, substitute
 from toolcast._introspect.signatures import DeclaredParameter
 from toolcast._introspect.type_checking import is_plain_class

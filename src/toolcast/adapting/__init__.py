@@ -30,7 +30,7 @@ __all__ = [
     "cannot_pause",
     "connection_closed",
     "connection_lost",
-    "cut", "with_note",
+    "cut",
     "cut_off",
     "ecma_pattern",
     "misfit",
@@ -40,6 +40,7 @@ __all__ = [
     "portable_toolset_name",
     "result_of",
     "unstoppable",
+    "with_note",
 ]
 
 
