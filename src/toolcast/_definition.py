@@ -29,6 +29,7 @@ from toolcast._introspect.parameters import LeftOut, Parameters, read_parameters
 from toolcast._introspect.providers import Provider
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
+from toolcast._jsonschema.drafts import upgrade
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import merge
 from toolcast._pydantic.fields import compile_fields
@@ -171,7 +172,7 @@ def define_schema(
         if schema["type"] != "object":
             raise ValueError('its root must have "type": "object"')
         reader = SchemaReader(schema)
-        output_json = to_json(output and dict(output))
+        output_json = to_json(output and upgrade(dict(output)))
     except (TypeError, ValueError, PydanticSerializationError) as error:
         faults.append(f"its schema cannot be used: {str(error).partition(chr(10))[0]}. Correct the schema.")
         reader = None

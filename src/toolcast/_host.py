@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 from collections.abc import Awaitable, Coroutine, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from toolcast.dialects import Dialect
 
 T = TypeVar("T")
+_NOT_ASKED = Answer.NOT_ASKED  # A global is quicker to look up than a member.
 
 
 class Host:
@@ -129,7 +131,7 @@ class Host:
         """
         context = self._context(name, call_id, native, deps, on_progress)
         caller = self._caller
-        if ask is not None or answer is not Answer.NOT_ASKED:
+        if ask is not None or answer is not _NOT_ASKED:
             caller = self._caller_with(answer, ask, fingerprint)
         self._running.add(context)
         try:
@@ -245,4 +247,4 @@ class Host:
             )
         if self.approve is not None and answer is not Answer.REFUSED:
             return self._caller  # `approve` decides, though it cannot overrule a person's no.
-        return self._caller._replace(ask=ask, answer=answer, fingerprint=fingerprint)
+        return dataclasses.replace(self._caller, ask=ask, answer=answer, fingerprint=fingerprint)

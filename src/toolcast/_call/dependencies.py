@@ -31,7 +31,11 @@ class OpenProviders:
     __slots__ = ("_cancellation", "_deps", "_open", "_shield", "_thread", "values")
 
     def __init__(
-        self, values: dict[int, Any], deps: Any, thread: CallThread | None, shield: Shield | None
+        self,
+        values: dict[int, Any],
+        deps: Any,
+        thread: CallThread | None = None,
+        shield: Shield | None = None,
     ) -> None:
         self.values, self._deps, self._thread, self._shield = values, deps, thread, shield
         self._open: list[tuple[Any, bool]] = []  # Each context manager, and whether it is async.
@@ -126,7 +130,7 @@ class OpenProviders:
         """Close each provider with the call's exception, which none can swallow. Returns a new one, if any."""
         closing_error = None
         if self._shield:
-            self._shield.put_up()
+            self._shield.scope.shield = True
         for manager, is_async in reversed(self._open):
             current = closing_error or error
             while isinstance(current, ProviderFailed):

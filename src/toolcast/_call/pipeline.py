@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-import contextlib
+import dataclasses
 import inspect
 import time
 from collections.abc import Callable, Coroutine, Iterable, Mapping
@@ -35,14 +35,13 @@ def attempt(
     plan: Plan, arguments: Arguments, context: Context[Any] | None, caller: Caller
 ) -> Coroutine[Any, Any, Result]:
     """Both halves. Neither this nor `run` is a coroutine itself, so a plain tool pays for no step that it skips."""
-    if type(arguments) is not str:
-        with contextlib.suppress(Exception):  # `prepare` meets the same fault, and words it.
-            arguments = as_text(arguments)
-        if type(arguments) is not bytes:
-            return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
-    if len(arguments) > _LARGE:
-        return _attempt_large(plan, arguments, context, caller)
-    return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
+    try:
+        text = arguments if type(arguments) is str else as_text(arguments)
+    except Exception:  # `prepare` meets the same fault, and words it.
+        return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
+    if len(text) > _LARGE:
+        return _attempt_large(plan, text, context, caller)
+    return run(prepare(plan, text, context, caller.rounds_numbers), caller)
 
 
 async def _attempt_large(
@@ -56,7 +55,7 @@ def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, roun
     hidden = None
     try:
         if context is not None or plan.needs_context:
-            context = own_context(context, plan.name, copy=bool(plan.approval))
+            context = own_context(context, plan.name, copy=plan.approval is not False)
             if plan.enabled is not None and not is_enabled(plan.enabled, context.deps):
                 return rejected(messages.disabled(plan.name), plan.name, context, plan.layers)
             if plan.layers.preprocess:
@@ -69,7 +68,9 @@ def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, roun
                 return plan.forward(values, context, rounded)
             if plan.bound and (taken := sorted(plan.bound.intersection(values))):
                 raise Refused([((name,), "unknown name; leave it out") for name in taken])
-            hidden = {each.name: each.value(context) for each in plan.hidden}
+            hidden = {}
+            for each in plan.hidden:
+                hidden[each.name] = each.value(context)
     except (Exception, SystemExit) as error:
         return rejected(messages.failed(plan.name, error, "before"), plan.name, context, plan.layers)
     call = Call()  # An `__init__` would be a twentieth of the whole.
@@ -147,18 +148,14 @@ def rejected(failure: Failure, name: str, context: Context[Any] | None, layers: 
 
 def run(call: Call | Result, caller: Caller) -> Coroutine[Any, Any, Result]:
     """The result of what `prepare` gave."""
-    if (
-        type(call) is Call
-        and call._plan.is_plain
-        and caller.answer is Answer.NOT_ASKED
-        and caller.max_result_chars is None
-        and (call._context is None or not call._context._listeners or not call._plan.takes_context)
-    ):
-        return (
-            execute(call, caller)
-            if call._plan.slots is None or caller.inline
-            else execute_within_limits(call, caller)
-        )
+    if type(call) is Call and caller.is_plain:
+        plan, context = call._plan, call._context
+        if plan.is_plain and not (plan.takes_context and context and context._listeners):
+            return (
+                execute(call, caller)
+                if plan.slots is None or caller.inline
+                else execute_within_limits(call, caller)
+            )
     return _run_and_report(call, caller)
 
 
@@ -169,8 +166,10 @@ def run_sync(call: Call | Result, caller: Caller) -> Result:
         if not plan.can_run_inline:
             return run_blocking(run(call, caller))
         if plan.dependencies and plan.dependencies.may_await:
-            return run_blocking(run(call, caller._replace(inline=True)))
-    return run_without_loop(run(call, INLINE if caller is NOBODY else caller._replace(inline=True)))
+            return run_blocking(run(call, dataclasses.replace(caller, inline=True)))
+    return run_without_loop(
+        run(call, INLINE if caller is NOBODY else dataclasses.replace(caller, inline=True))
+    )
 
 
 async def _run_and_report(call: Call | Result, caller: Caller) -> Result:

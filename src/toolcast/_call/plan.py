@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -93,8 +93,9 @@ class Answer(enum.Enum):
         raise TypeError("An Answer is neither true nor false. Compare it: `answer is Answer.APPROVED`.")
 
 
-class Caller(NamedTuple):
-    """What the caller adds to a call."""
+@dataclass(slots=True)
+class Caller:
+    """What the caller adds to a call. It is shared between calls, and never changed."""
 
     ask: Approve | None = None
     answer: Answer = Answer.NOT_ASKED
@@ -105,6 +106,10 @@ class Caller(NamedTuple):
     max_result_chars: int | None = None
     running: set[object] | None = None  # Holds work that has outlived its call, until that ends.
     inline: bool = False  # Whether sync code may block this thread.
+    is_plain: bool = field(init=False)  # Whether a plain tool's result is all that it needs.
+
+    def __post_init__(self) -> None:
+        self.is_plain = self.answer is Answer.NOT_ASKED and self.max_result_chars is None
 
 
 NOBODY = Caller()

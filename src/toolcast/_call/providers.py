@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 from toolcast._errors import definition_error
 from toolcast._introspect.injection import Dependency, Hidden
 from toolcast._introspect.providers import Provider, classes_of
 
+Targets: TypeAlias = tuple[tuple[str, int, bool], ...]
+"""Each parameter of a tool, the step that fills it, and whether it was the model's until `bind` took it."""
 
-class Step(NamedTuple):
+
+@dataclass(slots=True)
+class Step:
     """One provider to open. It pickles, since an executor may open it in another process."""
 
     number: int
@@ -22,14 +27,19 @@ class Step(NamedTuple):
     yields: bool
     keeps: tuple[type, ...]  # A context manager of these classes is the value itself, and is not entered.
 
+    def with_arguments(self, given: dict[str, Any]) -> Step:
+        return Step(
+            self.number, self.fn, self.needs, given, self.positional, self.is_async, self.yields, self.keeps
+        )
 
-class Dependencies(NamedTuple):
+
+@dataclass(slots=True)
+class Dependencies:
     """A tool's providers, in the order in which they open."""
 
     steps: tuple[Step, ...]
     context: dict[int, tuple[Hidden, ...]]  # The context parameters of the steps that have any.
-    for_hidden: tuple[tuple[str, int], ...]  # The tool's parameters, and the step that fills each.
-    for_arguments: tuple[tuple[str, int], ...]  # The same for arguments that `bind` gave a `Depends`.
+    targets: Targets
     on_loop: frozenset[int]  # The steps that need the event loop, and those that they need.
     has_sync_steps: bool
     may_await: bool  # Whether a step or the tool may turn out to need the event loop.
@@ -46,8 +56,11 @@ def plan_dependencies(
 ) -> Dependencies:
     """Raises DefinitionError for a provider that cannot be called."""
     graph = _Graph(known, list(overrides))
-    for_hidden = tuple((parameter, graph.add(each)) for parameter, each in hidden.items())
-    for_arguments = tuple((parameter, graph.add(each)) for parameter, each in arguments.items())
+    targets = tuple(
+        (key, graph.add(each), wanted is arguments)
+        for wanted in (hidden, arguments)
+        for key, each in wanted.items()
+    )
     if graph.faults:
         raise definition_error(name, list(dict.fromkeys(graph.faults)))
     on_loop: set[int] = set()
@@ -57,8 +70,7 @@ def plan_dependencies(
     return Dependencies(
         tuple(graph.steps),
         graph.context,
-        for_hidden,
-        for_arguments,
+        targets,
         frozenset(on_loop),
         has_sync_steps=not all(step.is_async for step in graph.steps),
         may_await=tool_may_await or graph.may_await,

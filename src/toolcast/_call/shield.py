@@ -18,19 +18,18 @@ class Shield:
     They close in the task that opened them, because they may hold a task group or a cancel scope.
 
     Attributes:
-        scope: Enter it before the first provider opens, since cancel scopes must nest.
+        scope: Keeps out anyio's and trio's cancellations once its `shield` is set. Enter it before the first
+            provider opens, since cancel scopes must nest.
         cancellation: One that was held back, for the caller to raise.
     """
 
     __slots__ = ("cancellation", "scope")
 
-    def __init__(self, scope: Any) -> None:
-        self.scope = scope
-        self.cancellation: BaseException | None = None
+    def __init__(self) -> None:
+        import anyio
 
-    def put_up(self) -> None:
-        """From here on, keep out the cancellations of anyio and trio."""
-        self.scope.shield = True
+        self.scope = anyio.CancelScope()
+        self.cancellation: BaseException | None = None
 
     @types.coroutine
     def finish(self, closing: Awaitable[Any]) -> Generator[Any, Any, None]:

@@ -18,7 +18,7 @@ EMPTY: Any = inspect.Parameter.empty
 _SCALARS = (str, int, float, bool, NoneType)
 _CONTAINERS = (list, Literal, dict, tuple, set)
 _INJECTING = ("fastapi_depends", "fastmcp_depends", "fastmcp_context", "request_value", "server_value")
-_deps = operator.attrgetter("deps")
+_deps = operator.attrgetter("_deps")
 
 
 class MissingDeps(LookupError):
@@ -52,7 +52,7 @@ class Hidden(NamedTuple):
 
     def value(self, context: Context[Any]) -> Any:
         try:
-            if self.needs_deps and context.deps is None:
+            if self.needs_deps and context._deps is None:
                 raise MissingDeps(f"the parameter {self.name!r} needs deps, and none were given: pass deps=")
             return self.fill(context)
         except MissingDeps:

@@ -1,0 +1,173 @@
+"""A function with its arguments, ready to run here, in a worker thread or in another process."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any
+
+from toolcast._call import shutdown
+from toolcast._call.call import Call
+from toolcast._call.concurrency import run_blocking, run_without_loop, wait
+from toolcast._call.dependencies import OpenProviders
+from toolcast._call.providers import Step, Targets
+from toolcast._call.threads import copy_variables, submit
+from toolcast._pickling import portable
+from toolcast._render.returns import Returns
+from toolcast._result import Result
+
+PLAIN_VALUES = frozenset(
+    {str, dict, list, int, float, bool, type(None), Result}
+)  # Nothing here is left to await.
+
+
+class Run:
+    """How far one run of the function has got, for whoever may stop waiting for it.
+
+    Attributes:
+        started: Whether it has its slot.
+        abandoned: Whether the caller has stopped waiting.
+        in_thread: Whether sync code has begun, which cannot be stopped.
+        worker: The thread or executor job that does the rest of the work, and may outlive the task.
+        on_worker: Told of that job.
+    """
+
+    started = abandoned = in_thread = False
+    worker: Future[Any] | None = None
+    on_worker: Callable[[Future[Any]], None] | None = None
+
+
+class Abandoned(Exception):
+    """Raised inside the providers of a call that timed out or was cancelled before its function could end."""
+
+
+class Job:
+    """One run of a tool's function.
+
+    Attributes:
+        steps: The providers to open around it, wherever it runs.
+        provided: The values of the providers that are open, by the number of their step.
+        targets: The parameters that get those.
+    """
+
+    steps: tuple[Step, ...] = ()
+    provided: dict[int, Any]
+    targets: Targets | None = None
+    deps: Any = None
+
+    def __init__(self, call: Call, run: Run) -> None:
+        plan = call._plan
+        self.fn = plan.fn
+        self.arrange = plan.arrange
+        self.values = call._values | plan.pinned
+        self.hidden = call._hidden
+        self.returns = plan.returns
+        self.run = run
+
+    def call_function(self) -> Any:
+        if self.run.abandoned:
+            raise Abandoned("the call was given up before it began")
+        values, hidden = self.values, self.hidden.copy() if self.hidden else {}
+        for name, number, is_argument in self.targets or ():
+            (values if is_argument else hidden)[name] = self.provided[number]
+        if self.arrange is None:
+            return self.fn(**values, **hidden)
+        positional, keywords = self.arrange(values, hidden)
+        return self.fn(*positional, **keywords)
+
+    def call_and_render(self) -> Any:
+        """The result, or whatever is left to await. Rendering is here because it may run a generator."""
+        value = self.call_function()
+        if _is_async(value):
+            return value
+        gave_up = False
+
+        def abandoned() -> bool:
+            nonlocal gave_up
+            return (gave_up := self.run.abandoned)
+
+        result = self.returns.render(value, abandoned)
+        if gave_up:  # A generator has done only part of its work, which must not be committed.
+            raise Abandoned("the call was given up while its result was being read")
+        return result
+
+    def __call__(self) -> Any:
+        if not self.steps:
+            return self.call_and_render()
+        with shutdown.holding_up_exit():
+            return run_without_loop(
+                OpenProviders(self.provided, self.deps).around(self.steps, self._to_the_end)
+            )
+
+    async def _to_the_end(self, providers: OpenProviders) -> Result:
+        value = self.call_and_render()
+        return value if isinstance(value, Result) else run_blocking(finish(value, self.returns, self.run))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {
+            "fn": portable(self.fn),
+            "steps": tuple(dataclasses.replace(step, fn=portable(step.fn)) for step in self.steps),
+            "deps": self.deps if any(step.given for step in self.steps) else None,
+            "run": Run(),
+            # Dask runs equal tasks only once. Two equal refunds are still two refunds.
+            "unique": os.urandom(16),
+        }
+
+
+class WithVariables:
+    """Work that runs with the caller's context variables, unless it goes to another process."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self._work, self._variables = work, copy_variables()
+
+    def __call__(self) -> Any:
+        return self._variables.run(self._work)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return WithVariables, (self._work,)
+
+
+def _is_async(value: Any) -> bool:
+    return type(value) not in PLAIN_VALUES and issubclass(type(value), (Awaitable, AsyncIterator))
+
+
+async def finish(value: Any, returns: Returns, run: Run | None) -> Result:
+    """Await what is left to await, and render it. With a `run`, a generator is read in a thread: it may block."""
+    while _is_async(value):
+        if not isinstance(value, Awaitable):
+            return await returns.render_async(value)
+        value = await value
+    if run is None or not issubclass(type(value), Iterator):
+        return returns.render(value)
+    result: Result = await in_worker(lambda: returns.render(value, lambda: run.abandoned), None, run)
+    return result
+
+
+async def in_worker(work: Callable[[], Any], executor: Any, run: Run) -> Any:
+    """Do sync work in the executor, or else in a worker thread. If we are cancelled, it goes on without us."""
+    future = run.worker = (submit if executor is None else executor.submit)(WithVariables(work))
+    run.in_thread = True
+    if run.on_worker:
+        run.on_worker(future)
+    try:
+        await wait(future)
+    except BaseException:
+        run.abandoned = True
+        # Another library's future may report a cancellation while the work goes on.
+        if executor is None or any(
+            c.__module__.endswith(("futures.thread", "futures.process")) for c in type(executor).__mro__
+        ):
+            future.cancel()
+        raise
+    return outcome_of(future)
+
+
+def outcome_of(future: Future[Any]) -> Any:
+    if future.cancelled():
+        raise BrokenExecutor("the executor cancelled the call")
+    try:
+        return future.result()
+    except StopIteration as error:
+        raise RuntimeError("the tool raised StopIteration") from error
