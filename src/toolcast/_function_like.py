@@ -6,6 +6,7 @@ import operator
 from types import FunctionType
 from typing import Any, NoReturn, Self
 
+from toolcast._introspect.injection import is_marker
 from toolcast._introspect.signatures import read_signature
 from toolcast._pickling import make_twin
 
@@ -24,6 +25,7 @@ def function_attributes(fn: Any) -> dict[str, Any]:
 class FunctionLike:
     """The base of `Tool`. It has no `__getattr__`, which would slow down every call."""
 
+    name: str
     fn: Any
     approval: Any
 
@@ -56,6 +58,28 @@ class FunctionLike:
     @functools.cached_property
     def _picklable_fn(self) -> FunctionType:
         return make_twin(self.fn)
+
+    @functools.cached_property
+    def _must_be_passed(self) -> dict[str, Any]:
+        """The parameters that a direct call cannot leave to the function's defaults, with their bound values."""
+        try:
+            declared = read_signature(self.fn).parameters
+        except (TypeError, ValueError):
+            return {}
+        found = {
+            name: parameter.default for name, parameter in declared.items() if is_marker(parameter.default)
+        }
+        bound = getattr(vars(self).get("_definition"), "bound", {})
+        return found | {name: value for name, value in bound.items() if name in declared}
+
+    def _completed(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        given = read_signature(self.fn).bind_partial(*args, **kwargs).arguments
+        missing = {name: value for name, value in self._must_be_passed.items() if name not in given}
+        if unfilled := [name for name, value in missing.items() if is_marker(value)]:
+            raise TypeError(
+                f"A direct call of {self.name} opens no dependency. Pass {unfilled[0]}=, or use .invoke()."
+            )
+        return missing | kwargs
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"A Tool is immutable. For a copy with other options, use tool(t, {name}=...).")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from concurrent.futures import Executor
 from functools import cached_property, partial
@@ -24,7 +23,6 @@ from toolcast._definition import Definition, Pending, define_function, define_sc
 from toolcast._errors import DefinitionError, definition_error
 from toolcast._function_like import FunctionLike, function_attributes
 from toolcast._introspect.callables import find_source, is_async, type_arguments
-from toolcast._introspect.injection import is_marker
 from toolcast._jsonschema.unions import unchoose
 from toolcast._options import Behaviour, Options, as_attributes, option_faults
 from toolcast._pickling import portable, published
@@ -312,28 +310,6 @@ class Tool(FunctionLike, Generic[P, R]):
             return self.fn(*args, **self._completed(args, kwargs))
         return self.fn(*args, **kwargs)
 
-    @cached_property
-    def _must_be_passed(self) -> dict[str, Any]:
-        """The parameters that a direct call cannot leave to the function's defaults, with their bound values."""
-        try:
-            declared = inspect.signature(self).parameters
-        except (TypeError, ValueError):
-            return {}
-        found = {
-            name: parameter.default for name, parameter in declared.items() if is_marker(parameter.default)
-        }
-        bound = getattr(vars(self).get("_definition"), "bound", {})
-        return found | {name: value for name, value in bound.items() if name in declared}
-
-    def _completed(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        given = inspect.signature(self).bind_partial(*args, **kwargs).arguments
-        missing = {name: value for name, value in self._must_be_passed.items() if name not in given}
-        if unfilled := [name for name, value in missing.items() if is_marker(value)]:
-            raise TypeError(
-                f"A direct call of {self.name} opens no dependency. Pass {unfilled[0]}=, or use .invoke()."
-            )
-        return missing | kwargs
-
     @overload
     def __get__(self, instance: None, owner: type | None = None, /) -> Self: ...
     @overload
@@ -401,7 +377,9 @@ class Tool(FunctionLike, Generic[P, R]):
             self._plan  # noqa: B018
 
     def _with_note(self, /, note: str) -> Self:
-        return self._derive((Tool._with_note, self, {"note": note}), _target_notes=(*self._target_notes, note))
+        return self._derive(
+            (Tool._with_note, self, {"note": note}), _target_notes=(*self._target_notes, note)
+        )
 
     def _forwarding(self, /, forwarder: Forwarder) -> Self:
         return self._derive((Tool._forwarding, self, {"forwarder": forwarder}), _forwarder=forwarder)
