@@ -13,7 +13,7 @@ from toolcast._call.approval import OpenQuestions
 from toolcast._call.call import Approve, Call
 from toolcast._call.outcome import Failure, Status
 from toolcast._call.plan import Answer, Caller, Passthrough
-from toolcast._context import Context, OnProgress
+from toolcast._context import Context, OnProgress, PerCall
 from toolcast._result import Result
 from toolcast._tool import Tool
 from toolcast._toolset import Tools, Toolset
@@ -60,6 +60,7 @@ class Host:
     ) -> None:
         self.originals = Toolset.of(tools)
         self.tools = self.originals.in_dialect(dialect) if dialect else self.originals
+        self._items = dict(self.tools)
         self.deps, self.approve, self.on_progress = deps, approve, on_progress
         self._questions = OpenQuestions()
         self._running: set[object] = set()
@@ -102,7 +103,7 @@ class Host:
                 return False
         return item is not None and item.return_direct
 
-    async def call(
+    def call(
         self,
         name: str,
         arguments: Arguments,
@@ -114,8 +115,8 @@ class Host:
         answer: Answer = Answer.NOT_ASKED,
         ask: Approve | None = None,
         fingerprint: str | None = None,
-    ) -> Result:
-        """Validate a call, see to its approval, and run it. Whatever goes wrong is an error result.
+    ) -> Coroutine[Any, Any, Result]:
+        """Await it to validate a call, see to its approval, and run it. Whatever goes wrong is an error result.
 
         Args:
             name: The name that the model sent, known or not.
@@ -129,15 +130,19 @@ class Host:
                 True or False, or raises `Pause` or one of the `passthrough` exceptions.
             fingerprint: `Call.fingerprint` from before the pause. Other values than were shown do not run.
         """
-        context = self._context(name, call_id, native, deps, on_progress)
         caller = self._caller
         if ask is not None or answer is not _NOT_ASKED:
             caller = self._caller_with(answer, ask, fingerprint)
-        self._running.add(context)
         try:
-            return await self.tools._attempt(name, arguments, context, caller)
-        finally:
-            self._running.discard(context)
+            plan = self._items[name]._plan
+        except (KeyError, TypeError):
+            unknown = self._prepare(name, arguments, self._context(name, call_id, native, deps, None))
+            return pipeline.run(unknown, caller)
+        if plan.is_plain and not plan.sees_context and caller.is_plain and type(self.deps) is not PerCall:
+            return pipeline.attempt(plan, arguments, None, caller)  # Nothing would look at a context.
+        return pipeline.attempt(
+            plan, arguments, self._context(name, call_id, native, deps, on_progress), caller
+        )
 
     def call_sync(
         self,

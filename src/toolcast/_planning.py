@@ -43,6 +43,9 @@ def make_plan(
     is_limited = bool(tool.timeout or slots or tool.executor)
     needs_thread = not runs_on_loop or (dependencies and dependencies.has_sync_steps)
     hidden = tuple(each for each in definition.hidden if not each.dependency)
+    needs_context = bool(
+        hidden or tool.enabled or tool.approval or layers.preprocess or definition.bound or forwarder
+    )
     return Plan(
         tool=tool,
         name=tool.name,
@@ -63,10 +66,8 @@ def make_plan(
         executor=tool.executor,
         layers=layers,
         forward=forwarder and forwarder.forward_inside(layers),
-        needs_context=bool(
-            hidden or tool.enabled or tool.approval or layers.preprocess or definition.bound or forwarder
-        ),
-        takes_context=bool(hidden or (dependencies and dependencies.context)),
+        needs_context=needs_context,
+        sees_context=needs_context or bool(dependencies and dependencies.context),
         is_plain=not (
             tool.approval or is_limited or layers.middleware or layers.observers or layers.max_result_chars
         ),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
@@ -13,7 +13,7 @@ from toolcast._arguments.parse import Arguments
 from toolcast._call import pipeline
 from toolcast._call.call import Approve, Call, Middleware
 from toolcast._call.outcome import Observer
-from toolcast._call.plan import NO_LAYERS, Caller, Layers, Preprocess
+from toolcast._call.plan import NO_LAYERS, NOBODY, Caller, Layers, Preprocess
 from toolcast._context import Context, OnProgress
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError
@@ -236,16 +236,13 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         on_progress: OnProgress | None = None,
     ) -> Result:
         """`Tool.invoke`, by name. An unknown name gives an error result."""
-        return await self._attempt(
-            name, arguments, Context(deps, None, name, None, on_progress), Caller(approve)
+        context, caller = (
+            Context(deps, None, name, None, on_progress),
+            NOBODY if approve is None else Caller(approve),
         )
-
-    def _attempt(
-        self, name: str, arguments: Arguments, context: Context[Any], caller: Caller
-    ) -> Coroutine[Any, Any, Result]:
         if isinstance(name, str) and name in self._tools:
-            return pipeline.attempt(self._tools[name]._plan, arguments, context, caller)
-        return pipeline.run(self.prepare(name, arguments, context), caller)
+            return await pipeline.attempt(self._tools[name]._plan, arguments, context, caller)
+        return await pipeline.run(self.prepare(name, arguments, context), caller)
 
     def invoke_sync(
         self,
@@ -258,7 +255,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
     ) -> Result:
         """`invoke`, from sync code."""
         call = self.prepare(name, arguments, Context(deps, None, name, None, on_progress))
-        return pipeline.run_sync(call, Caller(approve))
+        return pipeline.run_sync(call, NOBODY if approve is None else Caller(approve))
 
     def __getitem__(self, name: str) -> Tool[..., Any]:
         return self._tools[name]

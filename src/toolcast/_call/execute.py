@@ -19,7 +19,9 @@ from toolcast._result import Result
 
 async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
     """Open the dependencies, run the function, render its result, and close them again."""
-    plan = call._plan
+    plan, running = call._plan, caller.running
+    if running is not None:
+        running.add(call)
     try:
         if plan.dependencies is not None:
             return await _with_dependencies(call, plan.dependencies, caller, run or Run())
@@ -37,6 +39,9 @@ async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
         return await finish(value, plan.returns, run or Run())
     except BaseException as raised:
         error = raised
+    finally:
+        if running is not None:
+            running.discard(call)
     return result_for(error, plan, caller.passthrough, "running")
 
 

@@ -150,7 +150,7 @@ def run(call: Call | Result, caller: Caller) -> Coroutine[Any, Any, Result]:
     """The result of what `prepare` gave."""
     if type(call) is Call and caller.is_plain:
         plan, context = call._plan, call._context
-        if plan.is_plain and not (plan.takes_context and context and context._listeners):
+        if plan.is_plain and not (plan.sees_context and context and context._listeners):
             return (
                 execute(call, caller)
                 if plan.slots is None or caller.inline
@@ -187,6 +187,8 @@ async def _run_and_report(call: Call | Result, caller: Caller) -> Result:
             outcome = Outcome(status, name, context, valid, result, time.perf_counter() - began)
             await observers.notify(layers.observers, outcome, inline=caller.inline)
 
+    running = set() if caller.running is None else caller.running
+    running.add(report)
     try:
         result = await _run_if_approved(call, caller) if isinstance(call, Call) else call
     except BaseException as error:
@@ -196,11 +198,14 @@ async def _run_and_report(call: Call | Result, caller: Caller) -> Result:
         elif messages.text_for_model(error) is not None:
             await report("error", messages.failed(name, error, "running"))
         raise
-    status = status_of(result)
-    for limit in sorted(filter(None, (layers.max_result_chars, caller.max_result_chars)))[:1]:
-        result = cut(result, limit)
-    await report(status, result)
-    return result
+    else:
+        status = status_of(result)
+        if limits := [limit for limit in (layers.max_result_chars, caller.max_result_chars) if limit]:
+            result = cut(result, min(limits))
+        await report(status, result)
+        return result
+    finally:
+        running.discard(report)
 
 
 async def _run_if_approved(call: Call, caller: Caller) -> Result:

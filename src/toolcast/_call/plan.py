@@ -77,7 +77,7 @@ class Plan:
     layers: Layers
     forward: Callable[[Values, Context[Any], bool], Call | Result] | None  # For `call_tool`: the real call.
     needs_context: bool  # Whether `prepare` has more to do than to read the arguments.
-    takes_context: bool  # Whether the function or a provider could report progress.
+    sees_context: bool  # Whether that, the function or a provider looks at the call's context.
     is_plain: bool  # Whether nothing stands between a valid call and the function, or after it.
     can_run_inline: bool  # Whether `invoke_sync` may run the function in the calling thread.
 
@@ -104,7 +104,7 @@ class Caller:
     passthrough: Passthrough = ()
     rounds_numbers: bool = False
     max_result_chars: int | None = None
-    running: set[object] | None = None  # Holds work that has outlived its call, until that ends.
+    running: set[object] | None = None  # Holds each call until it ends, and work that outlives its call.
     inline: bool = False  # Whether sync code may block this thread.
     is_plain: bool = field(init=False)  # Whether a plain tool's result is all that it needs.
 
