@@ -20,7 +20,7 @@ EXTRAS = {
     "langchain": "langchain",
     "agency-swarm": "agency_swarm",
     "pydantic-deep": "pydantic_deep",
-    "cli": "mcp",
+    "cli": "anthropic",
     "testing": "openai_chat",
     "all": "claude",
 }
@@ -59,6 +59,7 @@ def check(source: str, extra: str, folder: Path) -> None:
     run(python, "program.py", EXTRAS[extra])
     if extra == "cli":
         run(python.with_name("toolcast"), "check", "program.py")
+        run(python.with_name("toolcast"), "export", "program.py", "--to", "mcp")
     if extra == "testing":
         run(python, "-c", "import program, toolcast.testing as t; t.assert_round_trips(program.tools)")
     if not extra:

@@ -31,7 +31,7 @@ def fail(how: str) -> str:
 
 @tool(timeout=0.1)
 def stuck() -> str:
-    time.sleep(600)
+    time.sleep(0.5)
 
 @tool(approval=True)
 def pay(to: str) -> str:

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -20,7 +21,7 @@ def check(project, monkeypatch):
         project.write("mine.py", source)
         sources = Sources()
         found = (one for item in _declared(locate(target), sources) for one in findings(sources, item))
-        return list(dict.fromkeys(finding.message for finding in found))
+        return list(dict.fromkeys(map(str, found)))
 
     return run
 
@@ -49,10 +50,11 @@ def test_each_kind_of_finding_with_its_line_and_without_running_anything(project
     done = project.run("check", "pkg.t")
     assert done.returncode == 1
     assert done.out.splitlines() == [
-        "pkg/t.py:4: greet: missing description; give it a docstring",
-        "pkg/t.py:4: greet: stale parameter 'time' is in the docstring, but not in the signature. Did you mean times?",
-        "pkg/t.py:5: greet: missing type hint for parameter 'name'",
-        "pkg/t.py:6: greet: undocumented parameter 'times'",
+        "pkg/t.py:4: greet: missing description; give it a docstring [missing-description]",
+        "pkg/t.py:4: greet: stale parameter 'time' is in the docstring, but not in the signature. "
+        "Did you mean times? [stale-parameter]",
+        "pkg/t.py:5: greet: missing type hint for parameter 'name' [missing-hint]",
+        "pkg/t.py:6: greet: undocumented parameter 'times' [undocumented-parameter]",
     ]
     assert not (project.folder / "ran").exists()
 
@@ -90,6 +92,7 @@ def test_source_as_people_save_it(check, source):
         ("more = [b]\ntools = tc.Toolset([a, *more, tc.tool(c, description='C.')])", ["a", "b"]),
         ("tools = tc.Toolset([a] + [_hidden]).prefixed('x')", ["_hidden", "a"]),
         ("box = Box()\ntools = tc.Toolset.from_object(box)", ["size"]),
+        ("tools = tc.Toolset.from_object(Box(), exclude='s*')\nmore = tc.Toolset([a])", ["a"]),
         ("tools = tc.Toolset([Box().size])", ["size"]),
         ("import other\nfrom other import e\ntools = tc.Toolset([e, other.g])", ["e", "g"]),
         ("from .other import e\ntools = tc.Toolset(items=[e])", ["e"]),
@@ -116,6 +119,64 @@ def test_a_name_and_a_folder(project, check):
     assert tools_in(check(source, ".")) == ["a", "b"]
 
 
+NAMED = """
+from toolcast import Toolset, tool
+@tool(read_only=True)
+def a(): ...
+@tool
+def b(): ...
+def make():
+    return Toolset([b])
+made = make()
+chained = Toolset([a]).prefixed("x").prefixed("y")
+safe = Toolset([a, b]).filtered(lambda item: item.read_only)
+picked = Toolset([item for item in (a, b) if item is b])
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("made", ["b"]), ("chained", ["a"]), ("safe", []), ("picked", [])]
+)
+def test_a_name_never_brings_in_other_tools(check, name, expected):
+    assert tools_in(check(NAMED, f"mine.py:{name}")) == expected
+
+
+def test_a_toolset_that_only_running_can_tell(project):
+    project.write("t.py", NAMED)
+    done = project.run("check", "t.py:safe")
+    assert (done.returncode, done.out, "--import" in done.err) == (2, "", True)
+    done = project.run("check", "t.py:safe", "--import", "--json")
+    assert [(finding["tool"], finding["line"]) for finding in json.loads(done.out)] == [("a", 3)]
+
+
+def test_rules_by_name_and_json(project):
+    project.write("t.py", "def f(a): ...")
+    done = project.run(
+        "check",
+        "t.py",
+        "--json",
+        "--select",
+        "missing-hint,missing-description",
+        "--ignore",
+        "missing-description",
+    )
+    assert done.returncode == 1
+    assert json.loads(done.out) == [
+        {
+            "file": "t.py",
+            "line": 1,
+            "rule": "missing-hint",
+            "tool": "f",
+            "message": "missing type hint for parameter 'a'",
+            "parameter": "a",
+        }
+    ]
+    done = project.run("check", "t.py", "--json", "--select", "stale-parameter")
+    assert (done.returncode, done.out) == (0, "[]\n")
+    done = project.run("check", "t.py", "--ignore", "missing-hints")
+    assert (done.returncode, "Did you mean missing-hint?" in done.err) == (2, True)
+
+
 HEADER = """
 from typing import *
 from typing import Annotated, Optional
@@ -124,6 +185,11 @@ from mcp.server.mcpserver import Context as McpContext
 from pydantic import Field
 from toolcast import Context, Injected
 from other import Shared
+import fastapi
+from fastapi import Depends
+from fastmcp.dependencies import CurrentAccessToken
+Db = Annotated[int, Depends(open)]
+CURRENT = Depends(open)
 class Mine(Context[int]): ...
 Alias = Context[int]
 Size = Annotated[int, Field(description="The size.")]
@@ -141,14 +207,16 @@ Nested = Union[int, "list[Nested]", "Nested"]
                 "c: Optional[Mine]", "c: Alias", "c: Shared", "c: Annotated[Context, 1]", "user: Injected[str]",
                 "c: pydantic_ai.RunContext[int]", "c: agents.RunContextWrapper", "c: McpContext", "*args, **kwargs",
                 "n: Size", "n: Size | None", "n: Annotated[int, 'The size.']", "n: Annotated[int, 'Size']",
-                "n: int = Field(1, description='N.')",
+                "n: int = Field(1, description='N.')", "db: int = toolcast.Depends(f)", "db=Depends(f)", "db: Db",
+                "db: Db | None = None", "db: Annotated[str, fastapi.Security(f)]", "db: int = CURRENT",
+                "token: str = fastapi.Header()", "token=CurrentAccessToken()",
             )
         ],
         *[
             (parameter, True)
             for parameter in (
                 "ctx: str", "ctx: Optional[int]", "ctx: Literal['a']", "n: Annotated[int, Field(ge=1)]", "*n: int",
-                "n: Nested", "context: dict", "n: list[Size]",
+                "n: Nested", "context: dict", "n: list[Size]", "n: int = fastapi.Query(1)",
             )
         ],
     ],

@@ -25,6 +25,14 @@ def python(code, cwd=None):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=cwd)
 
 
+def test_only_serving_needs_mcp(project):
+    project.write("t.py", ADD.format(name="f"))
+    code = "import sys; sys.modules['mcp'] = None; sys.argv[1:] = ['serve', 't.py']\n"
+    code += "from toolcast.cli import main; main()"
+    done = python(code, project.folder)
+    assert (done.returncode, 'pip install ".[mcp]"' in done.stderr) == (2, True)
+
+
 def test_without_the_extra_it_says_how_to_install_it():
     done = python("import sys; sys.modules['click'] = None; from toolcast.cli import main; main()")
     assert done.returncode == 2
@@ -33,7 +41,7 @@ def test_without_the_extra_it_says_how_to_install_it():
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--help"], ["export", "t.py", "--to", "claude"], ["call", "t.py", "f", '{"a":1}']]
+    "arguments", [["--help"], ["export", "t.py", "--to", "mcp"], ["call", "t.py", "f", '{"a":1}']]
 )
 def test_a_command_imports_only_what_it_needs(project, arguments):
     project.write("t.py", ADD.format(name="f"))

@@ -88,6 +88,34 @@ def test_a_gate_that_goes_is_breaking():
     assert lines_between(plain, gated) == ["!f: now enabled only for some deps"]
 
 
+def test_a_gate_behind_a_search_is_seen():
+    def refund(): ...
+    def pay(): ...
+
+    old = Toolset([tool(refund, approval=True), tool(pay, approval=True)])
+    new = Toolset([refund, tool(pay, approval=True)])
+    assert lines_between(*(take(tools.searchable(keep="pay")) for tools in (old, new))) == [
+        "!refund: approval dropped; every call needed it"
+    ]
+    assert "!refund: now reached only through call_tool" in lines_between(take(old), take(old.searchable()))
+
+
+def test_labels_are_compared_only_if_both_snapshots_have_them():
+    def fn(): ...
+
+    plain, labelled = (
+        snapshot_of(fn),
+        snapshot_of(fn, title="F", tags=["a"], meta={"k": 1}, return_direct=True),
+    )
+    assert lines_between(as_released(labelled), labelled) == []
+    assert lines_between(plain, labelled) == [
+        "f: meta changed",
+        'f: title changed from null to "F"',
+        'f: tags changed from [] to ["a"]',
+        "f: return_direct changed from false to true",
+    ]
+
+
 def test_a_hidden_parameter_that_passes_to_the_model_is_breaking():
     def old(user: Injected[str]): ...
     def new(user: str = "guest"): ...

@@ -50,7 +50,6 @@ def test_a_list_for_a_target_under_either_spelling(project):
     assert (strict[0]["description"], strict[0]["strict"]) == ("Größe.", True)
 
 
-@pytest.mark.skipif("mcp" not in installed_targets(), reason="needs mcp 2")
 def test_mcp_lists_a_tool_that_only_some_deps_enable():
     gated = Toolset([tool(find, enabled=lambda deps: deps.admin, read_only=True)])
     [definition] = destination("mcp", None).definitions(gated)

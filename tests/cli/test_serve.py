@@ -25,6 +25,10 @@ deps = {"user": "ada"}
 def who(ctx: dict) -> str:
     print("noise")
     return f"{ctx['user']} {os.getpid()}"
+
+@tool(approval=True)
+def pay() -> str:
+    return "paid"
 """
 
 
@@ -114,6 +118,28 @@ def test_workers_all_want_the_token(project):
             os.kill(int(worker), 0)
 
 
+def test_inspect_and_call_take_a_url(project):
+    with serving(project, workers=2, TOOLCAST_TOKEN="s3cret") as (port, _):
+        url = f"http://127.0.0.1:{port}/mcp"
+        done = project.run("inspect", url, "-H", "Authorization: Bearer s3cret")
+        assert (done.returncode, "2 tools" in done.out) == (0, True), done.err
+        done = project.run("call", url, "who")
+        assert (done.returncode, "401" in done.err) == (2, True), done.err
+        done = project.run("call", url, "pay", TOOLCAST_TOKEN="s3cret")
+        assert (done.returncode, "--yes" in done.err) == (1, True), done.err
+        done = project.run("call", url, "pay", "--yes", TOOLCAST_TOKEN="s3cret")
+        assert (done.returncode, done.out) == (0, "paid\n"), done.err
+
+
+def test_the_servers_token_is_sent_to_this_machine_only(project, monkeypatch):
+    from toolcast.cli._remote import request_headers
+
+    monkeypatch.setenv("TOOLCAST_TOKEN", "s3cret")
+    assert request_headers("http://localhost:1/mcp", []) == {"authorization": "Bearer s3cret"}
+    for url in ("https://tools.example/mcp", "http://127.0.0.1@tools.example/"):
+        assert request_headers(url, ["X-Team: a"]) == {"x-team": "a"}
+
+
 @pytest.fixture
 def never_binds(project, monkeypatch):
     """`serve_http`, stopped at the step after its guard, so that a broken guard could not bind either."""
@@ -167,7 +193,9 @@ def test_a_public_address_takes_any_name_but_only_with_the_token(project, monkey
     monkeypatch.setenv("TOOLCAST_TOKEN", "s3cret")
     monkeypatch.setattr(_http, "report_failures", lambda: None)
     body, headers = request(1, "tools/list"), dict(HEADERS)
-    with TestClient(_http._app(Toolset(), None, "0.0.0.0"), base_url="http://tools.example") as in_process:
+    with TestClient(
+        _http._app(Toolset(), _http.Deps(None), "0.0.0.0"), base_url="http://tools.example"
+    ) as in_process:
         assert in_process.post("/mcp", content=body, headers=headers).status_code == 401
         headers["Authorization"] = "Bearer s3cret"
         assert in_process.post("/mcp", content=body, headers=headers).status_code == 200

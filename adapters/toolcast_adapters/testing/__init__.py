@@ -13,7 +13,8 @@ import importlib.metadata
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from toolcast import Approve, Host, OnProgress, Tools, Toolset
+from toolcast import Approve, OnProgress, Tools, Toolset
+from toolcast.adapting import Host
 from toolcast_adapters._shared import catalogue
 from toolcast_adapters.testing._script import Offered, Run, Script, Shown, Step, Values
 

@@ -1,7 +1,9 @@
 """The top-level command, which finds the others."""
 
+import contextlib
 import importlib
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -19,6 +21,18 @@ _SUMMARIES = {
 }
 
 
+@contextlib.contextmanager
+def _ungrouped() -> Iterator[None]:
+    """The MCP SDK's task groups wrap whatever is raised inside them."""
+    try:
+        yield
+    except BaseExceptionGroup as group:
+        first: BaseException = group
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        raise first from None
+
+
 class _Lazy(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_SUMMARIES)
@@ -31,7 +45,8 @@ class _Lazy(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _ungrouped():
+                return super().invoke(ctx)
         except DefinitionError as error:
             raise Mistake(str(error)) from None
         except BrokenPipeError:

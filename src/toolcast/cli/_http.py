@@ -1,25 +1,30 @@
 """`toolcast serve --http`: the address, the token and the worker processes."""
 
+import contextlib
+import functools
 import hashlib
 import hmac
-import ipaddress
 import json
 import os
+import secrets
 import socket
+import tempfile
 from typing import Any
 
 import uvicorn
 from mcp.server.auth.provider import AccessToken
+from mcp.server.request_state import RequestStateSecurity
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 
 from toolcast import Toolset
+from toolcast.cli._deps import Deps
 from toolcast.cli._errors import Mistake, report_failures
-from toolcast.cli._loading import load_deps, load_tools
+from toolcast.cli._loading import load_source_tools
+from toolcast.cli._remote import TOKEN_VARIABLE, is_loopback, token
 from toolcast.cli._streams import claim_output, counted, say
 from toolcast_adapters import mcp
 
-TOKEN_VARIABLE = "TOOLCAST_TOKEN"
 _WORKER_VARIABLE = "_TOOLCAST_SERVE"
 
 
@@ -38,55 +43,36 @@ def _digest(token: str) -> bytes:
     return hashlib.sha256(token.encode(errors="backslashreplace")).digest()
 
 
-def _token() -> str:
-    return os.environ.get(TOKEN_VARIABLE, "").strip()
-
-
-def _is_loopback(host: str) -> bool:
-    """A name is never looked up: it could stand for another address by the time that it is bound."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def _in_url(host: str) -> str:
     return f"[{host}]" if ":" in host else host
 
 
 def serve_http(target: str, deps: str | None, host: str, port: int, workers: int) -> None:
     host = "127.0.0.1" if host.lower() == "localhost" else host.strip("[]")
-    if TOKEN_VARIABLE in os.environ and not (_token() and _token().isascii()):
+    if TOKEN_VARIABLE in os.environ and not (token() and token().isascii()):
         raise Mistake(
             f"{TOKEN_VARIABLE} is set, but is empty or not ASCII. Give it a bearer token, or unset it."
         )
-    if not (_is_loopback(host) or _token()):
+    if not (is_loopback(host) or token()):
         raise Mistake(
             f"{host!r} is not a loopback address, so anyone who can reach it could run your tools. "
             f"Set {TOKEN_VARIABLE} to a long random bearer token, which clients must then send."
         )
     claim_output()
     home = os.getcwd()
-    tools = load_tools(target)
-    app: Any = f"{__name__}:worker_app"
-    if workers == 1:
-        app = _app(tools, load_deps(deps), host)
-    else:
-        load_deps(deps)  # A mistake shows once, here, and not in each worker as it is restarted.
-        os.chdir(home)  # The workers look for the TARGET again, wherever importing it has led.
-        os.environ[_WORKER_VARIABLE] = json.dumps([target, deps, host])
+    tools = load_source_tools(target)
+    given = Deps(deps)  # A name that is wrong shows once, here, and not in each worker.
     port = _free_port(host, port)
-    guard = ", for clients with the bearer token" if _token() else ""
+    guard = ", for clients with the bearer token" if token() else ""
     say(f"Starting {tools.name} ({counted(len(tools), 'tool')}) at http://{_in_url(host)}:{port}/mcp{guard}.")
-    uvicorn.run(
-        app,
-        host=host,
-        port=port,
-        workers=workers,
-        factory=workers > 1,
-        access_log=False,
-        timeout_graceful_shutdown=10,
-    )
+    run = functools.partial(uvicorn.run, host=host, port=port, access_log=False, timeout_graceful_shutdown=10)
+    if workers == 1:
+        run(_app(tools, given, host))
+        return
+    os.chdir(home)  # The workers look for the TARGET again, wherever importing it has led.
+    with tempfile.TemporaryDirectory(prefix="toolcast-answers-") as answers:
+        os.environ[_WORKER_VARIABLE] = json.dumps([target, deps, host, secrets.token_hex(32), answers])
+        run(f"{__name__}:worker_app", workers=workers, factory=True)
 
 
 def _free_port(host: str, port: int) -> int:
@@ -102,16 +88,32 @@ def _free_port(host: str, port: int) -> int:
 
 def worker_app() -> Starlette:
     """What uvicorn calls in each worker process."""
-    target, deps, host = json.loads(os.environ[_WORKER_VARIABLE])
+    # The key is taken out of the environment, which the tools' child processes would inherit.
+    target, deps, host, key, answers = json.loads(os.environ.pop(_WORKER_VARIABLE))
     claim_output()
-    return _app(load_tools(target), load_deps(deps), host)
+    # One worker may ask for approval and another get the answer. It counts once among them all.
+    return _app(
+        load_source_tools(target),
+        Deps(deps),
+        host,
+        request_state_security=RequestStateSecurity(keys=[key]),
+        claim_answer=functools.partial(_claim_answer, answers),
+    )
 
 
-def _app(tools: Toolset, deps: Any, host: str) -> Starlette:
+def _claim_answer(folder: str, answer_id: str) -> bool:
+    with contextlib.suppress(FileExistsError):
+        os.mkdir(os.path.join(folder, answer_id))
+        return True
+    return False
+
+
+def _app(tools: Toolset, deps: Deps, host: str, **settings: Any) -> Starlette:
     report_failures()
-    settings: dict[str, Any] = {"token_verifier": _OneToken(_token())} if _token() else {}
-    if _is_loopback(host):
+    if token():
+        settings["token_verifier"] = _OneToken(token())
+    if is_loopback(host):
         settings["allowed_hosts"] = ["localhost", "127.0.0.1", _in_url(host)]
     else:  # Its public names are unknown here. A page that rebinds a name to it still lacks the token.
         settings["transport_security"] = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    return mcp.app(tools, deps=deps, **settings)
+    return mcp.app(tools, **deps.for_server(), **settings)

@@ -6,7 +6,7 @@ import importlib.util
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +16,7 @@ from toolcast import DefinitionError, Toolset
 from toolcast._arguments.explain import nearest
 from toolcast._discovery.modules import load_module, module_tools
 from toolcast.cli._errors import Mistake, explain
+from toolcast.cli._remote import is_url, listed_tools
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 
@@ -30,11 +31,13 @@ class Place(NamedTuple):
 
 def locate(target: str) -> Place:
     """Find a TARGET, and make its neighbours importable. Nothing is run."""
+    if is_url(target):
+        raise Mistake("This needs the tools' source, not a URL. Give file.py, package.module or a folder.")
     where, colon, name = target.rpartition(":")
     if not (colon and _DOTTED.fullmatch(name.replace("-", "_"))):
         where, name = target, ""
     path, local = Path(where), Path(*where.split("."))
-    _reach(Path.cwd())
+    _add_to_path(Path.cwd())
     try:
         # As in Python, `shop` is shop.py rather than a plain folder beside it.
         if where and path.is_dir() and not (where.isidentifier() and Path(f"{where}.py").is_file()):
@@ -59,13 +62,13 @@ def _file(path: Path, name: str) -> Place:
         raise Mistake(f"{path} is not a Python module: its name must end in .py.")
     file = path.resolve()
     root = next((parent for parent in file.parents if not (parent / "__init__.py").is_file()), file.parent)
-    _reach(root)
-    _reach(file.parent)
+    _add_to_path(root)
+    _add_to_path(file.parent)
     dotted = ".".join(file.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
     return Place(path, dotted if find_module(dotted) == file else None, name or None)
 
 
-def _reach(folder: Path) -> None:
+def _add_to_path(folder: Path) -> None:
     # Last, so that a tool file named `email.py` or `github.py` hides no library.
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
@@ -93,7 +96,16 @@ def source_files(folder: Path) -> list[Path]:
     return [*folder.glob("__init__.py"), *(file for file in files if file.is_file())]
 
 
-def load_tools(target: str) -> Toolset:
+def load_tools(target: str, headers: Sequence[str] = ()) -> Toolset:
+    """The tools of any TARGET. Those of a URL are only to look at."""
+    if is_url(target):
+        return listed_tools(target, headers)
+    if headers:
+        raise Mistake("--header needs a URL as the TARGET.")
+    return load_source_tools(target)
+
+
+def load_source_tools(target: str) -> Toolset:
     """Import a TARGET's tools. Every fault of their definitions comes out here."""
     place = locate(target)
     with _users_code(target):
@@ -103,28 +115,13 @@ def load_tools(target: str) -> Toolset:
     return tools
 
 
-def load_deps(reference: str | None) -> Any:
-    """The object that `module:name` names. A class or function that needs no arguments is called."""
-    if reference is None:
-        return None
-    place = locate(reference.removesuffix("()"))
+def load_object(reference: str) -> Any:
+    """The object that `module:name` names."""
+    place = locate(reference)
     if place.name is None or place.path.is_dir():
         raise Mistake(f"--deps takes module:name or file.py:name, not {reference!r}.")
     with _users_code(reference):
-        deps = _attribute(_import(place), place)
-        if inspect.iscoroutinefunction(deps):
-            raise Mistake(f"{reference} is async. --deps takes an object, or a sync function that makes one.")
-        return deps() if inspect.isclass(deps) or _is_factory(deps) else deps
-
-
-def _is_factory(value: Any) -> bool:
-    if not inspect.isroutine(inspect.unwrap(value) if callable(value) else value):
-        return False
-    try:
-        inspect.signature(value).bind()
-    except (TypeError, ValueError):
-        return False
-    return True
+        return _attribute(_import(place), place)
 
 
 @contextlib.contextmanager
@@ -153,7 +150,7 @@ def _import(place: Place) -> ModuleType:
 
 
 def _folder_tools(folder: Path) -> Toolset:
-    _reach(folder.resolve())
+    _add_to_path(folder.resolve())
     if (start := folder / "__init__.py").is_file():
         package = _import(_file(start, ""))
         if module_tools(package, Toolset, required=False):

@@ -1,9 +1,7 @@
 """The snapshot: what a toolset offers, in a file that is made to be committed."""
 
 import copy
-import functools
 import json
-import operator
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,10 +13,12 @@ from toolcast import Tool, Toolset
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema, show_path
 from toolcast.cli._errors import Mistake
+from toolcast.cli._searched import searched_tools
 
 FORMAT = "toolcast-snapshot"
 VERSION = 1
 LIMITS = "x-toolcast-limits"
+NOT_RECORDED = "not recorded"  # In place of the limits, for a snapshot from toolcast 0.1.
 HINTS = ("read_only", "destructive", "idempotent", "open_world")
 
 When = Literal["never", "conditional", "always"]
@@ -45,6 +45,7 @@ class Entry(BaseModel, strict=True):
     output_schema: dict[str, Any] | None
     # A snapshot from toolcast 0.1 lacks the keys below.
     limits: list[Limits] | None = None
+    searched: bool = False  # It is not listed, and is reached through `call_tool`.
     title: str | None = None
     tags: list[str] = []
     meta: dict[str, Any] = {}
@@ -52,14 +53,17 @@ class Entry(BaseModel, strict=True):
     max_result_chars: int | None = None
 
     def schema_with_limits(self) -> Schema:
-        """The input schema, with `LIMITS` on each subschema that has some: None where they are not known."""
+        """The input schema, with `LIMITS` on each subschema that has some, or may have."""
         schema = copy.deepcopy(self.input_schema)
         if self.limits is None:
             for node in walk.descend(schema):
                 if "format" in node or "pattern" in node:
-                    node[LIMITS] = None
+                    node[LIMITS] = NOT_RECORDED
         for limits in self.limits or ():
-            functools.reduce(operator.getitem, limits.at, schema)[LIMITS] = limits.rules
+            place: Any = schema
+            for key in limits.at:
+                place = place[key]
+            place[LIMITS] = limits.rules
         return schema
 
     @model_validator(mode="after")
@@ -81,12 +85,15 @@ class Snapshot(BaseModel, strict=True):
 
 
 def take(tools: Toolset) -> Snapshot:
-    return Snapshot(name=tools.name, tools=[_entry(tools[name]) for name in sorted(tools)])
+    searched = searched_tools(tools)
+    every = {**tools, **searched}
+    entries = [_entry(name, every[name], name in searched) for name in sorted(every)]
+    return Snapshot(name=tools.name, instructions=tools.instructions, tools=entries)
 
 
-def _entry(item: Tool) -> Entry:
+def _entry(name: str, item: Tool, searched: bool) -> Entry:
     return Entry(
-        name=item.name,
+        name=name,
         description=item.description,
         approval="conditional" if callable(item.approval) else "always" if item.approval else "never",
         enabled="conditional" if item.enabled else "always",
@@ -96,6 +103,12 @@ def _entry(item: Tool) -> Entry:
         input_schema=item.input_schema,
         output_schema=item.output_schema,
         limits=[*_limits(markers.publish(_keeping_limits(item._reader.marked_schema())), [])],
+        searched=searched,
+        title=item.title,
+        tags=sorted(item.tags),
+        meta=to_jsonable_python(dict(item.meta)),
+        return_direct=item.return_direct,
+        max_result_chars=item.max_result_chars,
     )
 
 

@@ -5,30 +5,35 @@ import itertools
 import json
 import mimetypes
 import os
+import signal
 import sys
-import threading
+from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple, TextIO, TypeVar
 
 import click
 
-from toolcast import Call, Media
+from toolcast import Media, Result, Toolset
 from toolcast._arguments.parse import MAX_ARGUMENT_BYTES
+from toolcast._introspect.callables import is_async
+from toolcast.adapting import Host
+from toolcast.cli._deps import Deps, deps_option, need_a_loop
 from toolcast.cli._errors import Mistake, report_failures, shown_path
-from toolcast.cli._loading import load_deps, load_tools
-from toolcast.cli._streams import claim_output, console, emit, one_line, say
+from toolcast.cli._loading import load_tools
+from toolcast.cli._remote import connected, header_option, is_url
+from toolcast.cli._streams import claim_output, emit, one_line, say
+from toolcast.cli._terminal import ProgressBar, ask
 
-if TYPE_CHECKING:
-    from rich.progress import Progress
+T = TypeVar("T")
+
+_GRACE_SECONDS = 10
 
 
 @click.command("call")
 @click.argument("target")
 @click.argument("name", metavar="TOOL")
 @click.argument("text", metavar="[JSON]", required=False)
-@click.option(
-    "--deps", metavar="MODULE:NAME", help="The deps: an object, or a class or function that makes it."
-)
+@deps_option
 @click.option("--yes", "-y", is_flag=True, help="Approve the call without asking.")
 @click.option(
     "--media-dir",
@@ -36,27 +41,101 @@ if TYPE_CHECKING:
     default=".",
     help="Where to save images, audio and files. By default, the current folder.",
 )
-def command(target: str, name: str, text: str | None, deps: str | None, yes: bool, media_dir: Path) -> None:
+@header_option
+def command(
+    target: str,
+    name: str,
+    text: str | None,
+    deps: str | None,
+    yes: bool,
+    media_dir: Path,
+    headers: tuple[str, ...],
+) -> None:
     """Run one call and print its result.
 
     JSON is the arguments, as one object. Without it, or with -, they are read from standard input, unless
-    that is a terminal.
+    that is a terminal. TARGET may be the URL of an MCP server.
     """
+    if deps and is_url(target):
+        raise Mistake("--deps does not go with a URL: the server has its own.")
     piped = text == "-" or (text is None and not os.isatty(0))
     arguments = _read_input() if piped else text
-    media_dir = media_dir.absolute()  # The tool may change the current folder.
-    results = claim_output()
+    request = _Request(
+        name, arguments, yes, media_dir.absolute(), claim_output()
+    )  # The tool may change folder.
     report_failures(cause_only=True)
-    tools, given = load_tools(target), load_deps(deps)
-    with contextlib.closing(_Bar(name)) as bar:
-        result = tools.invoke_sync(
-            name, arguments, deps=given, approve=(lambda call: True) if yes else _ask, on_progress=bar.show
-        )
-    emit(results, result.text)
-    for block in result.content:
-        if isinstance(block, Media):
-            say(f"Saved {one_line(str(block))} to {shown_path(_save(block, name, media_dir))}")
+    if is_url(target):
+        result = _run_loop(request.to_server(target, headers))
+    else:
+        result = request.to_tools(load_tools(target, headers), Deps(deps))
     sys.exit(result.is_error)
+
+
+class _Request(NamedTuple):
+    """The call that the user asked for. Its result is printed before the deps close, which may fail."""
+
+    name: str
+    arguments: str | None
+    approved: bool
+    media_dir: Path
+    results: TextIO
+
+    async def to_server(self, url: str, headers: Sequence[str]) -> Result:
+        async with connected(url, headers) as tools:
+            return await self._call(self._host(tools, None))
+
+    def to_tools(self, tools: Toolset, deps: Deps) -> Result:
+        if self.name in tools and is_async(tools[self.name].fn):
+            return _run_loop(self._on_loop(tools, deps, deps.make))
+        if need_a_loop(made := deps.make()):
+            return _run_loop(self._on_loop(tools, deps, lambda: made))
+        # A sync tool runs on the thread that made its deps, as a `sqlite3` connection needs.
+        with deps.opened(made) as given:
+            host = self._host(tools, given)
+            try:
+                with contextlib.closing(ProgressBar(self.name)) as bar:
+                    result = host.call_sync(self.name, self.arguments, on_progress=bar.show)
+                return self._print(result)
+            finally:
+                Host.wait(self._drain(host))
+
+    async def _on_loop(self, tools: Toolset, deps: Deps, make: Callable[[], Any]) -> Result:
+        async with deps.opened_on_loop(make()) as given:
+            host = self._host(tools, given)
+            try:
+                return await self._call(host)
+            finally:
+                await self._drain(host)
+
+    def _host(self, tools: Toolset, deps: Any) -> Host:
+        return Host(tools, deps=deps, approve=lambda call: self.approved or ask(call))
+
+    async def _call(self, host: Host) -> Result:
+        with contextlib.closing(ProgressBar(self.name)) as bar:
+            result = await host.call(self.name, self.arguments, on_progress=bar.show)
+        return self._print(result)
+
+    async def _drain(self, host: Host) -> None:
+        """A tool may run on after a timeout or an interrupt. To end now would cut it off, with no clean-up."""
+        if not await host.drain(0):
+            say(f"{self.name} is still running. Waiting up to {_GRACE_SECONDS} s for it; Ctrl-C ends it now.")
+            await host.drain(_GRACE_SECONDS)
+
+    def _print(self, result: Result) -> Result:
+        emit(self.results, result.text)
+        for block in result.content:
+            if isinstance(block, Media):
+                say(f"Saved {one_line(str(block))} to {shown_path(_save(block, self.name, self.media_dir))}")
+        return result
+
+
+def _run_loop(work: Coroutine[Any, Any, T]) -> T:
+    import asyncio
+
+    # asyncio's own handler only cancels the task, which would leave the question waiting for its answer.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda *received: signal.default_int_handler(*received))
+    return asyncio.run(work)
 
 
 def _read_input() -> str:
@@ -68,60 +147,6 @@ def _read_input() -> str:
         raise Mistake(
             f"Standard input is not {error.encoding} at byte {error.start}. Save it as UTF-8."
         ) from None
-
-
-def _ask(call: Call) -> bool:
-    """Ask on the terminal itself, so that nothing that was piped in can answer."""
-    attached = [descriptor for descriptor in (0, 2) if os.isatty(descriptor)]
-    devices = ["CON"] if sys.platform == "win32" else [*map(os.ttyname, attached), "/dev/tty"]
-    for device in devices if attached else ():
-        with (
-            contextlib.suppress(OSError),
-            open(device, "rb", buffering=0) as keyboard,
-            open(device, "w", errors="backslashreplace") as screen,
-        ):
-            print(f"Allow {one_line(str(call))}? [y/N] ", end="", file=screen, flush=True)
-            return keyboard.readline().strip().lower() in (b"y", b"yes")
-    say(f"{call.tool.name} needs approval, and there is no terminal to ask on. Use --yes to approve it.")
-    return False
-
-
-class _Bar:
-    """Progress on standard error: a bar on a terminal, and otherwise a line for each tenth or new message."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._lock = threading.Lock()
-        self._live: Progress | None = None
-        self._last: object = None
-
-    def show(self, done: float, total: float | None, message: str | None) -> None:
-        label = one_line(str(message or self._name))
-        with self._lock:
-            if os.isatty(2):
-                live = self._live = self._live or self._start()
-                live.update(live.task_ids[0], completed=done, total=total, description=label)
-            elif (step := (label, done * 10 // total if total else done)) != self._last:
-                self._last = step
-                say(f"{label}: {done:g}{f'/{total:g}' if total else ''}")
-
-    def _start(self) -> "Progress":
-        from rich import progress
-
-        live = progress.Progress(
-            progress.TextColumn("{task.description:.40}", markup=False),
-            progress.BarColumn(),
-            progress.TaskProgressColumn(text_format_no_percentage="{task.completed:g}"),
-            progress.TimeElapsedColumn(),
-            console=console(sys.stderr),
-        )
-        live.add_task(self._name, total=None)
-        live.start()
-        return live
-
-    def close(self) -> None:
-        if self._live:
-            self._live.stop()
 
 
 def _save(media: Media, tool_name: str, folder: Path) -> Path:

@@ -2,22 +2,20 @@
 
 import contextlib
 import gc
-import signal
 from collections.abc import Iterator
 
 import click
 from click.core import ParameterSource
 
+from toolcast.cli._deps import Deps, deps_option
 from toolcast.cli._errors import Mistake, report_failures
-from toolcast.cli._loading import load_deps, load_tools
+from toolcast.cli._loading import load_source_tools
 from toolcast.cli._streams import claim_input, claim_output, counted, say
 
 
 @click.command("serve")
 @click.argument("target")
-@click.option(
-    "--deps", metavar="MODULE:NAME", help="The deps: an object, or a class or function that makes it."
-)
+@deps_option
 @click.option("--http", is_flag=True, help="Serve streamable HTTP at /mcp, in place of stdio.")
 @click.option(
     "--host",
@@ -48,7 +46,7 @@ def command(
 
 
 @contextlib.contextmanager
-def _lasting() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """For imports that make many objects and no garbage: the collector need not look at them, now or later."""
     gc.disable()
     try:
@@ -59,23 +57,13 @@ def _lasting() -> Iterator[None]:
 
 
 def _serve_stdio(target: str, deps: str | None) -> None:
-    with _lasting():
-        import anyio
-        from mcp.server.stdio import stdio_server
-
+    with _without_garbage_collection():
         from toolcast_adapters import mcp
 
     # The SDK guards these streams only while it serves, and the user's module runs before and after that.
     requests, replies = claim_input(), claim_output()
     report_failures()
-    tools = load_tools(target)
-    server = mcp.export(tools, deps=load_deps(deps))
+    tools = load_source_tools(target)
+    server = mcp.export(tools, **Deps(deps).for_server())
     say(f"Serving {tools.name} ({counted(len(tools), 'tool')}) over MCP on stdio.")
-
-    async def serve() -> None:
-        async with stdio_server(anyio.wrap_file(requests), anyio.wrap_file(replies)) as (read, write):
-            await server.run(read, write, server.create_initialization_options())
-
-    # A thread is blocked on standard input, and a KeyboardInterrupt would wait for it.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    anyio.run(serve)
+    mcp.run_stdio(server, stdin=requests, stdout=replies)

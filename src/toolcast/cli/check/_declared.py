@@ -1,7 +1,9 @@
 """Which functions a source file declares as tools, as far as that can be told without running it."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import ast
+import fnmatch
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import griffe
 from griffe import Expr, ExprCall, Function, Object
@@ -24,6 +26,8 @@ class Declarations:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._open: set[int] = set()  # The names being followed, so that `tools = tools + more` ends.
+        self.met_a_filter = False
+        """Whether more was found than a toolset may hold, because only running it would tell what it keeps."""
 
     def of_module(self, module: griffe.Module) -> list[Declared]:
         """Its `@tool`s and what it gives to `tool`, `Toolset` or an `export`; else the functions in `__all__`."""
@@ -95,7 +99,7 @@ class Declarations:
                 )
         elif callee == "toolcast.Toolset.from_object":
             if cls := self._sources.class_of(first, scope):
-                yield from self._methods(cls)
+                yield from self._chosen(self._methods(cls), keywords(call))
         elif callee == "toolcast.Toolset.from_module":
             if (
                 isinstance(module := self._sources.find(first, scope), griffe.Module)
@@ -104,14 +108,37 @@ class Declarations:
                 yield from self.of_module(module)
         elif callee in ("toolcast.Toolset", "toolcast.Toolset.of") or _is_export(callee):
             yield from self._in_expression(first, scope)
-        elif isinstance(call.function, griffe.ExprAttribute) and call.function.last.name in (
-            "prefixed",
-            "filtered",
-        ):
-            yield from self._in_expression(call.function.first, scope)
+        elif isinstance(callee, Function) and id(callee) not in self._open:  # The user's own factory.
+            self._open.add(id(callee))
+            for returned in self._sources.returned(callee):
+                yield from self._in_expression(returned, callee)
+            self._open.remove(id(callee))
+        elif isinstance(call.function, griffe.ExprAttribute):
+            yield from self._in_method_call(call, call.function.values, scope)
+
+    def _in_method_call(self, call: ExprCall, steps: list[Any], scope: Object) -> Iterator[Declared]:
+        """As in `tools.prefixed("shop")`, or `search.bind(index=products)`."""
+        *owner, method = steps
+        if str(method) in ("prefixed", "filtered", "searchable", "in_dialect", "bind"):
+            self.met_a_filter |= str(method) == "filtered"
+            bound = keywords(call) if str(method) == "bind" else {}
+            for item in self._in_expression(griffe.ExprAttribute(owner) if owner[1:] else owner[0], scope):
+                yield item._replace(fixed=item.fixed.union(bound))
+
+    def _chosen(self, methods: Iterator[Declared], options: dict[str, Expr | str]) -> Iterator[Declared]:
+        """The methods that `include` and `exclude` leave."""
+        try:
+            include, exclude = (ast.literal_eval(str(options.get(key, ()))) for key in ("include", "exclude"))
+        except (ValueError, SyntaxError):
+            include, exclude, self.met_a_filter = (), (), True
+        for item in methods:
+            if _matches(item.function.name, include or "*") and not _matches(
+                item.function.name, exclude or ()
+            ):
+                yield item
 
     def _methods(self, cls: griffe.Class) -> Iterator[Declared]:
-        own = [base for base in reversed(self._sources.lineage(cls)) if isinstance(base, Object)]
+        own = [base for base in reversed(self._sources.with_bases(cls)) if isinstance(base, Object)]
         members = {name: member for base in own for name, member in base.members.items()}
         methods = [member for member in members.values() if isinstance(member, Function)]
         marked = [item for method in methods for item in self._decorated(method)]
@@ -121,6 +148,13 @@ class Declarations:
             for method in public
             if not any(decorator.callable_path.startswith("pydantic.") for decorator in method.decorators)
         )
+
+
+def _matches(name: str, patterns: str | Iterable[str]) -> bool:
+    return any(
+        fnmatch.fnmatchcase(name, pattern)
+        for pattern in ([patterns] if isinstance(patterns, str) else patterns)
+    )
 
 
 def _describes(call: Expr | str) -> bool:

@@ -1,6 +1,7 @@
 """What one function's source leaves unsaid. The core's own readers judge its docstring and its context."""
 
 import ast
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Union, cast
@@ -15,6 +16,7 @@ from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.injection import EMPTY, find_context
 from toolcast._introspect.type_checking import placeholder
 from toolcast.cli.check._declared import Declared
+from toolcast.cli.check._rules import Finding, Rule
 from toolcast.cli.check._sources import Sources, keywords, last_name
 
 _KNOWN: dict[str, Any] = {
@@ -22,21 +24,20 @@ _KNOWN: dict[str, Any] = {
     "toolcast.Injected": Annotated[Any, FromDeps],
     **{kind.__name__: kind for kind in (str, int, float, bool)},
 }
+# Source shows the functions that make markers. The core's table lists the classes of what they return.
+_MARKER = re.compile(
+    r"(toolcast|fastapi|fastmcp|uncalled_for)(\.\w+)*\.(Depends|Security|Header|Cookie|Current\w+|TokenClaim|Progress)"
+)
 _VARIADIC = (ParameterKind.var_positional, ParameterKind.var_keyword)
 _DEEPEST = 12  # Aliases may be recursive.
-
-
-class Finding(NamedTuple):
-    file: Path
-    line: int
-    message: str
 
 
 class _Hint(NamedTuple):
     """An annotation, read far enough to tell a context parameter and to see a description in it."""
 
-    sketch: Any
+    partial_type: Any
     described: bool = False
+    injected: bool = False  # It holds a marker such as `Depends(...)`.
 
 
 def findings(sources: Sources, declared: Declared) -> Iterator[Finding]:
@@ -44,35 +45,37 @@ def findings(sources: Sources, declared: Declared) -> Iterator[Finding]:
     scope, node = function.parent or function, sources.node(function)
     lines = {arg.arg: arg.lineno for arg in ast.walk(node.args) if isinstance(arg, ast.arg)}
 
-    def finding(message: str, parameter: str = "") -> Finding:
-        return Finding(
-            Path(str(function.filepath)), lines.get(parameter, node.lineno), f"{function.name}: {message}"
-        )
+    def finding(rule: Rule, message: str, parameter: str | None = None) -> Finding:
+        line = lines.get(parameter or "", node.lineno)
+        return Finding(Path(str(function.filepath)), line, rule, function.name, message, parameter)
 
     parameters = [*function.parameters]
     names, open_ended = _names(sources, function)
     doc = read_docstring(_docstring(sources, function), names)
     if not (doc.description or declared.described):
-        yield finding("missing description; give it a docstring")
+        yield finding("missing-description", "missing description; give it a docstring")
     receiver = scope.is_class and "staticmethod" not in function.labels
     for parameter in parameters[receiver + declared.skipped :]:
         name, variadic = parameter.name, parameter.kind in _VARIADIC
         hint = _Hint(EMPTY) if parameter.annotation is None else _hint(sources, parameter.annotation, scope)
+        if hint.injected or _is_marker(sources, parameter.default, scope):
+            continue
         if name in declared.fixed or (
-            hint.sketch is EMPTY if variadic else find_context(name, hint.sketch, EMPTY)
+            hint.partial_type is EMPTY if variadic else find_context(name, hint.partial_type, EMPTY)
         ):
             continue
-        if hint.sketch is EMPTY:
-            yield finding(f"missing type hint for parameter {name!r}", name)
+        if hint.partial_type is EMPTY:
+            yield finding("missing-hint", f"missing type hint for parameter {name!r}", name)
         described = doc.parameters.get(name) or hint.described or "description" in keywords(parameter.default)
         if not described and parameter.kind is not ParameterKind.var_keyword:
-            yield finding(f"undocumented parameter {name!r}", name)
+            yield finding("undocumented-parameter", f"undocumented parameter {name!r}", name)
     unsaid = [name for name in names if name not in doc.parameters]
     for name in () if open_ended else doc.parameters:
         if name.partition(".")[0] not in names:
             guess = nearest(name, unsaid)
             advice = f". {guess}" if guess.startswith("Did you mean") else ""
-            yield finding(f"stale parameter {name!r} is in the docstring, but not in the signature{advice}")
+            text = f"stale parameter {name!r} is in the docstring, but not in the signature{advice}"
+            yield finding("stale-parameter", text, name)
 
 
 def _names(sources: Sources, function: Function) -> tuple[list[str], bool]:
@@ -85,7 +88,7 @@ def _names(sources: Sources, function: Function) -> tuple[list[str], bool]:
                 sources.find(getattr(hint, "slice", None), function.parent or function) if unpacked else None
             )
             if isinstance(keys, griffe.Class):
-                names += [name for cls in sources.lineage(keys) for name in getattr(cls, "members", ())]
+                names += [name for cls in sources.with_bases(keys) for name in getattr(cls, "members", ())]
             else:
                 open_ended = True
     return names, open_ended
@@ -93,7 +96,7 @@ def _names(sources: Sources, function: Function) -> tuple[list[str], bool]:
 
 def _docstring(sources: Sources, function: Function) -> str | None:
     """Its own, or that of the method that it overrides."""
-    holders = sources.lineage(function.parent) if function.parent and function.parent.is_class else []
+    holders = sources.with_bases(function.parent) if function.parent and function.parent.is_class else []
     versions = [function, *(cls.members.get(function.name) for cls in holders if isinstance(cls, Object))]
     docs = (ast.get_docstring(sources.node(f), clean=False) for f in versions if isinstance(f, Function))
     return next(filter(None, docs), None)
@@ -104,7 +107,8 @@ def _hint(sources: Sources, hint: Expr | str | None, scope: Object, depth: int =
         return _hint(sources, part, place, depth + 1)
 
     def union(parts: list[_Hint]) -> _Hint:
-        return _Hint(Union[tuple(p.sketch for p in parts)], any(p.described for p in parts))  # noqa: UP007
+        either = cast(Any, Union)[tuple(part.partial_type for part in parts)]
+        return _Hint(either, any(part.described for part in parts), any(part.injected for part in parts))
 
     if hint == "None":
         return _Hint(None)
@@ -114,7 +118,11 @@ def _hint(sources: Sources, hint: Expr | str | None, scope: Object, depth: int =
         return union([read(hint.left), read(hint.right)])
     if isinstance(hint, ExprCall):  # A marker or a `Field` in `Annotated`.
         maker = last_name(sources.find(hint.function, scope))
-        return _Hint(read(hint.function).sketch, maker == "Doc" or "description" in keywords(hint))
+        return _Hint(
+            read(hint.function).partial_type,
+            maker == "Doc" or "description" in keywords(hint),
+            _is_marker(sources, hint, scope),
+        )
     if isinstance(hint, ExprSubscript):
         form = last_name(sources.find(hint.left, scope))
         inner = list(getattr(hint.slice, "elements", [hint.slice]))
@@ -125,8 +133,12 @@ def _hint(sources: Sources, hint: Expr | str | None, scope: Object, depth: int =
         if form == "Annotated" and len(inner) > 1:
             parts = [*map(read, inner)]
             text = any(isinstance(part, str) and part[0] in "'\"" for part in inner[1:])
-            sketch = cast(Any, Annotated)[tuple(part.sketch for part in parts)]
-            return _Hint(sketch, text or any(part.described for part in parts))
+            partial_type = cast(Any, Annotated)[tuple(part.partial_type for part in parts)]
+            return _Hint(
+                partial_type,
+                text or any(part.described for part in parts),
+                any(part.injected for part in parts),
+            )
         return read(hint.left)
     found = sources.find(hint, scope)
     if isinstance(found, (griffe.Attribute, griffe.TypeAlias)):
@@ -137,10 +149,21 @@ def _hint(sources: Sources, hint: Expr | str | None, scope: Object, depth: int =
             else read(value, found.parent or scope)
         )
     if isinstance(found, griffe.Class):
-        bases = [_outside(base) for base in sources.lineage(found) if isinstance(base, str)]
+        bases = [_outside(base) for base in sources.with_bases(found) if isinstance(base, str)]
         context = (base for base in bases if find_context("", base, EMPTY))
         return _Hint(next(context, object), bool(found.docstring))
     return _Hint(_outside(found) if isinstance(found, str) else object)
+
+
+def _is_marker(sources: Sources, value: Expr | str | None, scope: Object, depth: int = 0) -> bool:
+    """Whether this is `Depends(...)` or another marker of a parameter that the application fills."""
+    if isinstance(value, ExprCall):
+        path = sources.find(value.function, scope)
+        return isinstance(path, str) and bool(_MARKER.fullmatch(path))
+    held = sources.find(value, scope)
+    if isinstance(held, griffe.Attribute) and depth < _DEEPEST:
+        return _is_marker(sources, held.value, held.parent or scope, depth + 1)
+    return False
 
 
 def _outside(path: str) -> Any:

@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import griffe
 from griffe import Expr, ExprAttribute, ExprCall, ExprKeyword, ExprName, Object
@@ -26,14 +26,21 @@ class _Details(griffe.Extension):
     def __init__(self) -> None:
         self.nodes: dict[int, ast.FunctionDef | ast.AsyncFunctionDef] = {}
         self.calls: dict[int, list[ast.Call]] = {}
+        self.star_imports: dict[int, list[str]] = defaultdict(list)
+        self.functions: dict[tuple[object, int], griffe.Function] = {}  # By file and first line.
 
     def on_function_instance(self, *, node: Any, func: griffe.Function, agent: Any, **kwargs: Any) -> None:
         self.nodes[id(func)] = node
+        self.functions[func.filepath, min(part.lineno for part in (node, *node.decorator_list))] = func
         if func.name != "__init__":  # Griffe enters that one itself.
             outer, agent.current = agent.current, func
             agent.current.overloads = defaultdict(list)  # As a module or class has, for an inner `@overload`.
             agent.generic_visit(node)
             agent.current = outer
+
+    def on_alias_instance(self, *, alias: griffe.Alias, **kwargs: Any) -> None:
+        if alias.wildcard:
+            self.star_imports[id(alias.parent)].append(alias.wildcard)
 
     def on_module_instance(self, *, node: Any, mod: griffe.Module, **kwargs: Any) -> None:
         self.calls[id(mod)] = [call for call in ast.walk(node) if isinstance(call, ast.Call)]
@@ -45,6 +52,7 @@ class Sources:
     def __init__(self) -> None:
         self._details = _Details()
         self._modules: dict[Path, griffe.Module] = {}
+        self._imports: dict[str, Found] = {}
         self._open: set[int] = set()
         logging.getLogger("griffe").setLevel(logging.CRITICAL)
 
@@ -72,12 +80,23 @@ class Sources:
     def node(self, function: griffe.Function) -> ast.FunctionDef | ast.AsyncFunctionDef:
         return self._details.nodes[id(function)]
 
+    def function_at(self, file: Path, first_line: int) -> griffe.Function | None:
+        """The function that a code object was compiled from."""
+        return self._details.functions.get((self.read(file).filepath, first_line))
+
+    def returned(self, function: griffe.Function) -> Iterator[Expr | str | None]:
+        """What a function's own top-level `return` statements give."""
+        for statement in self.node(function).body:
+            if isinstance(statement, ast.Return):
+                yield griffe.safe_get_expression(statement.value, cast(Any, function), parse_strings=False)
+
     def calls(self, module: griffe.Module) -> Iterator[tuple[ExprCall, Object]]:
         """Each call in a module, and the scope that it stands in."""
-        scopes = [*within(module)]
+        scopes = {
+            line: s for s in within(module) for line in range((s.lineno or 0) + 1, (s.endlineno or 0) + 1)
+        }
         for call in self._details.calls[id(module)]:
-            around = (s for s in reversed(scopes) if (s.lineno or 0) < call.lineno <= (s.endlineno or 0))
-            scope: Any = next(around, module)
+            scope: Any = scopes.get(call.lineno, module)
             if isinstance(found := griffe.safe_get_expression(call, scope, parse_strings=False), ExprCall):
                 yield found, scope
 
@@ -98,11 +117,10 @@ class Sources:
             scope = scope.parent
         if name in scope.members:
             return self._follow(scope.members[name])
-        for star in scope.members.values():
-            if isinstance(star, griffe.Alias) and star.wildcard:
-                found = self.member(self._import(star.wildcard, scope), name)
-                if isinstance(found, Object) or (star.wildcard == "toolcast" and name in toolcast.__all__):
-                    return found
+        for source in self._details.star_imports[id(scope)]:
+            found = self.member(self._import(source, scope), name)
+            if isinstance(found, Object) or (source == "toolcast" and name in toolcast.__all__):
+                return found
         return name
 
     def member(self, owner: Found, name: str) -> Found:
@@ -110,7 +128,7 @@ class Sources:
             owner = self.class_of(owner.value, owner.parent or owner)
         if not isinstance(owner, Object):
             return owner and f"{owner}.{name}"
-        for holder in self.lineage(owner):
+        for holder in self.with_bases(owner):
             if isinstance(holder, Object) and name in holder.members:
                 return self._follow(holder.members[name])
         return self._module(f"{owner.path}.{name}") if owner.is_module else None
@@ -126,7 +144,7 @@ class Sources:
         self._open.remove(key)
         return found if isinstance(found, griffe.Class) else None
 
-    def lineage(self, owner: Object) -> list[Found]:
+    def with_bases(self, owner: Object) -> list[Found]:
         """A class and its bases, nearest first."""
         found: list[Found] = [owner]
         for cls in found:
@@ -156,10 +174,11 @@ class Sources:
         return found
 
     def _module(self, dotted: str) -> Found:
-        file = find_module(dotted) if dotted else None
-        if file and file.suffix == ".py" and not is_library(file):
-            return self.read(file)
-        return dotted
+        if dotted not in self._imports:
+            file = find_module(dotted) if dotted else None
+            is_own = file and file.suffix == ".py" and not is_library(file)
+            self._imports[dotted] = self.read(file) if file and is_own else dotted
+        return self._imports[dotted]
 
 
 def _packages(file: Path) -> list[Path]:

@@ -50,7 +50,8 @@ class _Comparison:
         self, old: Any, new: Any, olds: list[Schema], news: list[Schema], path: str
     ) -> Iterator[Change]:
         before, after = _kinds(_unlisted(olds), self._old), _kinds(_unlisted(news), self._new)
-        breaking = bool(_kinds(news, self._new) - _kinds(olds, self._old) if self._result else before - after)
+        gained = (after - before) | (_kinds(news, self._new) - _kinds(olds, self._old))
+        breaking = bool(gained if self._result else before - after)
         if breaking or before != after:
             was, now = Shapes(self._old.root).type(old), Shapes(self._new.root).type(new)
             yield Change(path, changed("type", was, now), breaking)
@@ -72,17 +73,18 @@ class _Comparison:
             else:
                 yield from self._member(old, new, path)
         for new in news:
-            if any(new is partner for partner in partners) or not (
-                old := _partner(new, news, self._new, olds, self._old)
-            ):
-                continue
-            if tag := _other_tag(new, self._new, old, self._old):
-                yield Change(f"{path}.{tag[0]}", f"now also {self._verb} {tag[1]}", False)
-            elif walk.options(new) is None:
-                added = Shapes(self._new.root).type(new)
-                yield Change(
-                    path, f"now also {self._verb} another {added}", self._result and "properties" not in new
-                )
+            if not any(new is partner for partner in partners):
+                yield from self._added_member(new, _partner(new, news, self._new, olds, self._old), path)
+
+    def _added_member(self, new: Schema, nearest: Schema | None, path: str) -> Iterator[Change]:
+        if nearest is None or walk.options(new) is not None:
+            return  # A new type or listed value, which is reported as that.
+        if tag := _other_tag(new, self._new, nearest, self._old):
+            yield Change(f"{path}.{tag[0]}", f"now also {self._verb} {tag[1]}", False)
+        else:
+            holds_other_types = "items" in new or isinstance(new.get("additionalProperties"), dict)
+            text = f"now also {self._verb} another {Shapes(self._new.root).type(new)}"
+            yield Change(path, text, self._result and holds_other_types)
 
     def _member(self, old: Schema, new: Schema, path: str) -> Iterator[Change]:
         kinds = self._old.kinds(old) & self._new.kinds(new)
@@ -107,12 +109,12 @@ class _Comparison:
             yield from (change._replace(beyond_schema=True) for change in inside)
 
     def _items(self, old: Schema, new: Schema, path: str) -> Iterator[Change]:
-        (first_old, rest_old), (first_new, rest_new) = _item_schemas(old), _item_schemas(new)
+        first_old, first_new = old.get("prefixItems", []), new.get("prefixItems", [])
         named = max(len(first_old), len(first_new))
         for index in range(int(min(named + 1, *(side.get("maxItems", named + 1) for side in (old, new))))):
             yield from self.subschemas(
-                first_old[index] if index < len(first_old) else rest_old,
-                first_new[index] if index < len(first_new) else rest_new,
+                first_old[index] if index < len(first_old) else old.get("items", True),
+                first_new[index] if index < len(first_new) else new.get("items", True),
                 f"{path}[{index if index < named else ''}]",
             )
 
@@ -225,10 +227,3 @@ def _other_tag(member: Schema, home: Document, other: Schema, document: Document
         if name in theirs and not any(value in theirs[name] for value in values):
             return name, ", ".join(map(literal, values))
     return None
-
-
-def _item_schemas(schema: Schema) -> tuple[list[Any], Any]:
-    """The schemas of an array's first items, and of the rest. Before draft 2020-12, `items` could be the list."""
-    if isinstance(items := schema.get("items", True), list):
-        return items, schema.get("additionalItems", True)
-    return schema.get("prefixItems", []), items

@@ -6,6 +6,7 @@ from typing import Any
 import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
+from toolcast._jsonschema import walk
 from toolcast._jsonschema.walk import Schema
 from toolcast.cli._shapes import literal
 from toolcast.cli.diff._change import Change, changed, same
@@ -34,7 +35,15 @@ _CONTENT = ("contentEncoding", "contentMediaType")
 
 def canonical(schema: Schema) -> jsonschema_rs.CanonicalSchema:
     """Raises ValueError for a schema that is not valid. A remote `$ref` is never fetched."""
-    return jsonschema_rs.canonicalize(schema, validate_formats=True, offline=True)
+    return jsonschema_rs.canonicalize(_without_free_formats(schema), validate_formats=True, offline=True)
+
+
+def _without_free_formats(schema: Schema) -> Schema:
+    """Pydantic's formats that any string fits. The library can prove nothing about a format it does not know."""
+    schema = walk.map_children(schema, _without_free_formats)
+    if schema.get("format") in ("path", "binary", "password"):
+        del schema["format"]
+    return schema
 
 
 def keyword_changes(old: Schema, new: Schema, path: str) -> Iterator[Change]:
@@ -88,5 +97,5 @@ def _follows(constraint: Schema, schema: Schema, kinds: frozenset[str]) -> bool:
 def _covers(wide: Schema, narrow: Schema) -> bool:
     try:
         return canonical(wide).covers(canonical(narrow)) == Containment.YES
-    except ValueError:  # Such as draft 4's `exclusiveMinimum: true`, away from its `$schema`.
+    except jsonschema_rs.canonical.CanonicalizationError:
         return False

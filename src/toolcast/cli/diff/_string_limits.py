@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from toolcast._jsonschema.walk import Schema
-from toolcast.cli._snapshot import LIMITS
+from toolcast.cli._snapshot import LIMITS, NOT_RECORDED
 from toolcast.cli.diff._change import Change, changed
 
 _SIGNS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
@@ -18,7 +18,7 @@ _TYPES = {"date": date, "date-time": datetime, "time": time, "duration": timedel
 
 def limit_changes(old: Schema, new: Schema, path: str) -> Iterator[Change]:
     before, after = old.get(LIMITS, {}), new.get(LIMITS, {})
-    if before is None or after is None:
+    if NOT_RECORDED in (before, after):
         # A snapshot from toolcast 0.1 has them only as words, in brackets at the end of the description.
         was, now = (side.get("description", "").rpartition("(") for side in (old, new))
         if after != {} and now[1] and now[2].endswith(")") and was[2] != now[2]:

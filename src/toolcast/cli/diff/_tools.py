@@ -46,6 +46,8 @@ def _gates(old: Entry, new: Entry) -> Iterator[Change]:
     if old.enabled != new.enabled:
         dropped = "enabled gate dropped; it was offered only for some deps"
         yield Change("", dropped if new.enabled == "always" else "now enabled only for some deps", True)
+    if old.searched != new.searched:
+        yield Change("", "now reached only through call_tool" if new.searched else "now listed", new.searched)
     was_offered, is_offered = (entry.input_schema.get("properties", {}) for entry in (old, new))
     for name in old.context:
         if name in is_offered and name not in was_offered and name not in new.context:

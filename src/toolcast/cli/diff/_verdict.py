@@ -4,7 +4,7 @@ import jsonschema_rs
 from jsonschema_rs.canonical import Containment
 
 from toolcast._jsonschema import walk
-from toolcast._jsonschema.normalize import without_nullable
+from toolcast._jsonschema.drafts import upgrade
 from toolcast._jsonschema.walk import Schema
 from toolcast.cli._snapshot import LIMITS
 from toolcast.cli.diff._change import Change, same
@@ -20,7 +20,7 @@ def compare(old: Schema, new: Schema, *, result: bool = False) -> list[Change]:
     if same(old, new):
         return []
     try:
-        old, new = without_nullable(old), without_nullable(new)
+        old, new = upgrade(old), upgrade(new)
         before, after = canonical(old), canonical(new)
         changes = differences(old, new, result=result)
     except (ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
