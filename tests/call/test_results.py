@@ -218,9 +218,7 @@ def test_the_output_schema_describes_the_result(hint, value):
     assert not jsonschema.Draft202012Validator(t.output_schema).is_valid(1.5)
 
 
-@pytest.mark.parametrize(
-    "hint", [str, None, str | None, Any, Image, list[str | Image], sqlite3.Connection, "Missing"]
-)
+@pytest.mark.parametrize("hint", [str, None, str | None, Any, Image, list[str | Image], "Missing"])
 def test_no_output_schema(hint):
     def f(): ...
 

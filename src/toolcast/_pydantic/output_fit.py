@@ -125,6 +125,8 @@ def as_record(value: Any, declared: OutputType) -> Any:
     if core["type"] == "typed-dict":
         return dict(value) if isinstance(value, Mapping) and _has_keys(value, declared) else None
     cls = core["cls"]
+    if cls is BaseModel:  # It means "any model", for which pydantic writes `{}`.
+        return None
     if _class_fit(value, _class_of(declared, value)):
         return value
     if not (found := _attributes(value, declared)):

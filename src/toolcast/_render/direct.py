@@ -9,6 +9,7 @@ import gc
 import math
 from typing import Any, Literal
 
+from pydantic import BaseModel
 from pydantic_core import SchemaSerializer, core_schema
 
 from toolcast._pydantic.output_compile import output_type_of_class
@@ -31,7 +32,7 @@ class DirectWriter:
     __slots__ = ("_serializer",)
 
     def __init__(self, declared: OutputType) -> None:
-        self._serializer = None if _may_skip_a_mask(declared) else declared.whole_serializer
+        self._serializer = None if _is_wrong_in_one_piece(declared) else declared.whole_serializer
 
     def write(self, value: Any) -> bytes | None:
         """The value's JSON, or None if it must be taken apart."""
@@ -50,8 +51,11 @@ class DirectWriter:
         return text if text.isascii() or _REPLACEMENT_CHARACTER not in text else None
 
 
-def _may_skip_a_mask(declared: OutputType) -> bool:
-    """In a union, pydantic gives a subclass, or a value whose serializer raised, to a member that takes anything."""
+def _is_wrong_in_one_piece(declared: OutputType) -> bool:
+    """Whether pydantic would skip a mask, or lose a model's fields, for some value of this type."""
+    if any(each.core.get("cls") is BaseModel for each in declared.reachable):
+        return True
+    # In a union, it gives a subclass, or a value whose serializer raised, to a member that takes anything.
     takes_all = ("any", "instance", "mapping") if declared.may_hide else ("any", "instance")
     return any(
         each.core["type"] != "nullable" and any(member.kind in takes_all for member in each.members)
@@ -105,4 +109,4 @@ def _role(cls: type) -> Literal["leaf", "record", "unusual"]:
     has_iterator = any(
         each.core["type"] == "generator" for each in declared.reachable
     )  # Perhaps a computed one.
-    return "unusual" if has_iterator or _may_skip_a_mask(declared) else "record"
+    return "unusual" if has_iterator or _is_wrong_in_one_piece(declared) else "record"

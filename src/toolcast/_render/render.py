@@ -12,7 +12,6 @@ from toolcast._render.collect import Reading
 from toolcast._render.content import read_content
 from toolcast._render.direct import dump_data
 from toolcast._render.errors import MAX_RESULT_BYTES, TooLarge
-from toolcast._render.errors import NoJsonForm as NoJsonForm
 from toolcast._render.forms import ATOMS, form_of
 from toolcast._render.serialize import collector_for, direct_writer, encodable, to_json, to_json_by_parts
 from toolcast._result import Result, text_result
@@ -183,8 +182,3 @@ class _Items:
         if self._blocks is None:
             return _json_result(self._collector.json(), self._collector.items())
         return self._blocks.result(self._collector.items() + self._later_items)
-
-
-async def collect_async(source: AsyncIterator[Any]) -> list[Any]:
-    items: list[Any] = (await render_async(source)).value
-    return items
