@@ -86,10 +86,11 @@ def test_an_error_is_cut_and_stays_an_error():
 
 def test_what_middleware_returns_is_cut_too():
     async def repeat(call, proceed):
-        return Result((await proceed(call)).text * 500)
+        return Result((await proceed()).text * 500)
 
     tools = Toolset([tool(lambda: "x\n", name="f")], middleware=[repeat], max_result_chars=100)
-    assert len(tools["f"].invoke_sync().text) <= 100
+    result = tools["f"].invoke_sync()
+    assert (result.is_cut, result.is_error, len(result.text) <= 100) == (True, False, True)
 
 
 TEXTS = st.text('a \n"\\é😀', max_size=150)

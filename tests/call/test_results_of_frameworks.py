@@ -129,7 +129,7 @@ def test_it_is_no_longer_native_once_the_text_has_changed():
     plain = tool(lambda: value, name="f")
 
     async def redact(call, proceed):
-        return Result("****", value=(await proceed(call)).value)
+        return Result("****", value=(await proceed()).value)
 
     for options in ({"middleware": [redact]}, {"max_result_chars": 100}):
         result = Toolset([plain], **options)["f"].invoke_sync()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+_LIKELY_PLACES = 100  # A higher label of a row may well be a year or an id.
+
 
 def null(value: Any) -> None:
     return None
@@ -86,12 +88,15 @@ def pandas_frame(frame: Any) -> list[dict[str, Any]]:
 
 
 def _carries_data(index: Any) -> bool:
-    """Unnamed whole numbers are only the places that rows had before they were filtered or sorted."""
-    return index.names != [None] or index.dtype.kind not in "iu"
+    """Small, unnamed whole numbers are taken for the places that rows had before they were filtered or sorted."""
+    if index.names != [None] or index.dtype.kind not in "iu":
+        return True
+    return len(index) > 0 and (index.min() < 0 or index.max() >= max(len(index), _LIKELY_PLACES))
 
 
 def pandas_series(series: Any) -> Any:
-    if not _carries_data(series.index):
+    is_count = series.name in ("count", "proportion")  # From `value_counts`: the labels are what was counted.
+    if not (is_count or _carries_data(series.index)):
         return pandas_values(series)
     return _record(map(_label, series.index), pandas_values(series))
 
@@ -112,10 +117,12 @@ def _missing(column: Any) -> Any:
 def numpy_value(value: Any) -> Any:
     if value.dtype.names:
         return [*value] if value.ndim else _record(value.dtype.names, value[()])
-    if value.dtype.kind in "mM":  # In nanoseconds, these would become bare integers.
+    if value.dtype.str.endswith("[ns]"):  # These times would become bare integers.
         value = value.astype(f"{value.dtype.kind}8[us]")
-    elif value.dtype.kind == "f":  # A long double has no Python type.
-        value = value.astype(float)
+    elif (
+        value.dtype.kind == "f" and value.itemsize != 8
+    ):  # As a Python float, 0.1 in 32 bits gains nine digits.
+        value = value.astype(str).astype(float)
     return value.tolist()
 
 

@@ -132,7 +132,9 @@ def output_image(image: Any) -> Content:
 def output_file(file: Any) -> Content:
     if file.file_data is None:
         return Content([_linked("file", file.file_url or file.file_id, file.filename)])
-    return Content([Media.of(file.file_data, None, file.filename)])
+    import mimetypes
+
+    return Content([Media.of(file.file_data, mimetypes.guess_type(file.filename or "")[0], file.filename)])
 
 
 # LangChain and LangGraph

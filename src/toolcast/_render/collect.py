@@ -1,14 +1,16 @@
 """Gathers the items of an iterator, writing each as it comes, so that an endless one soon meets the size limit."""
 
+import gc
+import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from pydantic_core import from_json
 
-from toolcast._render.errors import MAX_RESULT_BYTES as MAX_RESULT_BYTES
-from toolcast._render.errors import TooLarge as TooLarge
+from toolcast._render.errors import MAX_RESULT_BYTES, TooLarge
 from toolcast._render.forms import ATOMS
 
+_FLAT = (dict, list, tuple)
 _BATCH_BYTES = 1 << 15
 _MOST_ITEMS_KEPT = 250_000  # Small objects take many times the memory of their JSON.
 
@@ -58,27 +60,35 @@ class Collector:
     Args:
         reading: The result that the iterator is part of.
         write: Gives the JSON of an item.
-        write_atoms: Gives the JSON of a list of strings and numbers, if they need not be written one by one.
+        write_batch: Gives the JSON of a list of items, if their type lets them be written together. That is done
+            with those that cannot change, and with copies of flat dicts and lists.
     """
 
     def __init__(
-        self, reading: Reading, write: Callable[[Any], bytes], write_atoms: Callable[[Any], bytes] | None
+        self, reading: Reading, write: Callable[[Any], bytes], write_batch: Callable[[Any], bytes] | None
     ) -> None:
-        self._reading, self._write, self._write_atoms = reading, write, write_atoms
+        self._reading, self._write, self._write_batch = reading, write, write_batch
         self._json = bytearray()
         self._items: list[Any] = []
-        self._atoms: list[Any] = []
-        self._atom_bytes = 0
+        self._batch: list[Any] = []
+        self._batch_bytes = 0
 
     def add(self, item: Any) -> None:
-        cls = type(item)
-        if cls in ATOMS and self._write_atoms:
-            self._atoms.append(item)
-            self._atom_bytes += len(item) + 3 if cls is str else 8
-            if self._atom_bytes > _BATCH_BYTES:
-                self._flush()
-            return
-        if self._atoms:
+        if self._write_batch:
+            cls = type(item)
+            if cls in ATOMS:
+                self._batch.append(item)
+                self._batch_bytes += len(item) + 3 if cls is str else 8
+            elif cls in _FLAT and ATOMS.issuperset(map(type, inside := gc.get_referents(item))):
+                self._batch.append(cls(item))
+                self._batch_bytes += 16 + sum(map(operator.length_hint, inside))
+            else:
+                return self._add_alone(item)
+            return self._flush() if self._batch_bytes > _BATCH_BYTES else None
+        return self._add_alone(item)
+
+    def _add_alone(self, item: Any) -> None:
+        if self._batch:
             self._flush()
         reading = self._reading
         size, used_up = reading.size, reading.used_up
@@ -87,9 +97,9 @@ class Collector:
         self._append(text, (item if reading.used_up == used_up else from_json(text),))
 
     def _flush(self) -> None:
-        if self._atoms and self._write_atoms:
-            self._append(self._write_atoms(self._atoms)[1:-1], self._atoms)
-            self._atoms, self._atom_bytes = [], 0
+        if self._batch and self._write_batch:
+            self._append(self._write_batch(self._batch)[1:-1], self._batch)
+            self._batch, self._batch_bytes = [], 0
 
     def _append(self, text: bytes, items: Iterable[Any]) -> None:
         self._reading.count(len(text) + 1)

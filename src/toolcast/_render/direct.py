@@ -23,34 +23,31 @@ _CONTAINERS = frozenset({dict, list, tuple, set, frozenset})
 _BUILTIN = ATOMS | _CONTAINERS
 _MAX_DEPTH = 256  # pydantic's serializer refuses anything deeper.
 _REPLACEMENT_CHARACTER = "\ufffd".encode()
+# "builtins" includes dates and the like, which are written the same wherever they stand.
 _Contents = Literal["builtins", "records", "unusual"]
 
 
-class DirectWriter:
-    """pydantic's serializer for one type, behind a check of the value."""
-
-    __slots__ = ("_serializer",)
-
-    def __init__(self, declared: OutputType) -> None:
-        self._serializer = None if _is_wrong_in_one_piece(declared) else declared.whole_serializer
-
-    def write(self, value: Any) -> bytes | None:
-        """The value's JSON, or None if it must be taken apart."""
-        serializer = self._serializer
-        contents = "builtins" if type(value) in ATOMS else _contents(value)
-        if serializer is None or contents == "unusual":
+def write_directly(value: Any, declared: OutputType) -> bytes | None:
+    """The value's JSON, or None if it must be taken apart."""
+    cls = type(value)
+    level = gc.get_referents(value) if cls in _CONTAINERS else [value]
+    contents = "builtins" if ATOMS.issuperset(map(type, level)) else _contents(level)
+    try:
+        if contents == "builtins" and declared.is_plain:
+            text = dump_data(value)
+        elif contents == "unusual" or _is_wrong_in_one_piece(declared):
             return None
-        try:
-            if contents == "builtins":
-                text = serializer.to_json(value, by_alias=True, warnings="error")
-            else:  # Straight to JSON, a model would write a computed NaN as null.
-                text = dump_data(serializer.to_python(value, mode="json", by_alias=True, warnings="error"))
-        except (ValueError, TypeError):
-            return None
-        # pydantic may have put this character in place of a lone surrogate.
-        return text if text.isascii() or _REPLACEMENT_CHARACTER not in text else None
+        else:  # Straight to JSON, a model would write a computed NaN as null.
+            text = dump_data(
+                declared.whole_serializer.to_python(value, mode="json", by_alias=True, warnings="error")
+            )
+    except (ValueError, TypeError):
+        return None
+    # pydantic may have put this character in place of a lone surrogate.
+    return text if text.isascii() or _REPLACEMENT_CHARACTER not in text else None
 
 
+@functools.lru_cache(maxsize=1024)
 def _is_wrong_in_one_piece(declared: OutputType) -> bool:
     """Whether pydantic would skip a mask, or lose a model's fields, for some value of this type."""
     if any(each.core.get("cls") is BaseModel for each in declared.reachable):
@@ -63,38 +60,43 @@ def _is_wrong_in_one_piece(declared: OutputType) -> bool:
     )
 
 
-def _contents(value: Any) -> _Contents:
+def _contents(level: list[Any]) -> _Contents:
     """Looks at the classes in a value, a level at a time. `gc.get_referents` lists a level at C speed."""
-    items = gc.get_referents(value) if type(value) in _CONTAINERS else [value]
     found: _Contents = "builtins"
-    depth = 0
-    while True:
-        classes = set(map(type, items))
+    for depth in range(_MAX_DEPTH):
+        classes = frozenset(map(type, level))
         if (
             found == "records"
             and float in classes
-            and not math.isfinite(sum(x for x in items if type(x) is float))
+            and not math.isfinite(sum([x for x in level if type(x) is float]))
         ):
-            return "unusual"
+            break
         if classes <= ATOMS:
             return found
         if not classes <= _BUILTIN:
-            roles = {cls: _role(cls) for cls in classes - _BUILTIN}
-            if "unusual" in roles.values():
-                return "unusual"
-            if "record" in roles.values():
-                found = "records"
-            if "leaf" in roles.values():
-                opened = _CONTAINERS.union(cls for cls, role in roles.items() if role != "leaf")
-                items = [item for item in items if type(item) in opened]
-        if (depth := depth + 1) > 8:  # Perhaps a cycle, which must not double the work at each level.
-            items = list({id(item): item for item in items}.values())
-        if depth > _MAX_DEPTH:
-            return "unusual"
-        items = gc.get_referents(*items)
+            contents, leaves = _survey(classes)
+            if contents == "unusual":
+                break
+            if contents == "records":
+                found = contents
+            if leaves:
+                level = [item for item in level if type(item) not in leaves]
+        if depth > 8:  # Perhaps a cycle, which must not double the work at each level.
+            level = list({id(item): item for item in level}.values())
+        level = gc.get_referents(*level)
+    return "unusual"
 
 
 @functools.lru_cache(maxsize=1024)
+def _survey(classes: frozenset[type]) -> tuple[_Contents, frozenset[type]]:
+    """What one level has, and which of its classes have nothing inside to look at."""
+    roles = {cls: _role(cls) for cls in classes - _BUILTIN}
+    leaves = frozenset(cls for cls, role in roles.items() if role == "leaf")
+    return "unusual" if "unusual" in roles.values() else "records" if len(leaves) < len(
+        roles
+    ) else "builtins", leaves
+
+
 def _role(cls: type) -> Literal["leaf", "record", "unusual"]:
     form = form_of(cls)
     if (

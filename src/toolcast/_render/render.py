@@ -10,13 +10,13 @@ from toolcast._pydantic.output_fit import member_for
 from toolcast._pydantic.output_type import ANY, OutputType
 from toolcast._render.collect import Reading
 from toolcast._render.content import read_content
-from toolcast._render.direct import dump_data
+from toolcast._render.direct import dump_data, write_directly
 from toolcast._render.errors import MAX_RESULT_BYTES, TooLarge
-from toolcast._render.forms import ATOMS, form_of
-from toolcast._render.serialize import collector_for, direct_writer, encodable, to_json, to_json_by_parts
+from toolcast._render.forms import form_of
+from toolcast._render.serialize import collector_for, encodable, to_json, to_json_by_parts
 from toolcast._result import Result, text_result
 
-_SAFE_LENGTH = MAX_RESULT_BYTES // 4
+SAFE_LENGTH = MAX_RESULT_BYTES // 4  # A character takes at most four bytes.
 _ITEMS_BETWEEN_CHECKPOINTS = 512
 
 
@@ -25,14 +25,16 @@ def render(value: Any, abandoned: Callable[[], bool] = bool, declared: OutputTyp
 
     Its iterators are read here, until they end or `abandoned()` is true.
     """
-    if value is None:
-        return Result("")
     if isinstance(value, str):
         return _render_text(value, declared)
-    if text := direct_writer(declared).write(value):
-        return _json_result(text, value)
     if isinstance(value, Result):
         return _within_limits(value)
+    if value is None:
+        return Result("")
+    if (text := write_directly(value, declared)) and len(text) <= MAX_RESULT_BYTES:
+        return text_result(text.decode(), value)
+    if text:
+        raise TooLarge
     reading, form = Reading(abandoned), form_of(type(value))
     member = member_for(value, declared)
     if member.kind != "serializer":
@@ -90,8 +92,6 @@ def _render_text(value: str, declared: OutputType) -> Result:
     """A string is sent as it is, with no quotes, unless its type has a serializer."""
     if declared is not ANY and member_for(value, declared).kind == "serializer":
         text = _as_text(to_json(value, declared, Reading(bool)))
-    elif type(value) is str and 0 < len(value) <= _SAFE_LENGTH and value.isascii() and not value.isspace():
-        return text_result(value, value)
     else:
         text = str.__str__(value)
     return Result(_checked(text), False, value)
@@ -104,7 +104,7 @@ def _as_text(json: bytes) -> str:
 def _checked(text: str) -> str:
     if len(text) <= MAX_RESULT_BYTES:
         text = encodable(text)
-    if len(text) > _SAFE_LENGTH and (len(text) > MAX_RESULT_BYTES or len(text.encode()) > MAX_RESULT_BYTES):
+    if len(text) > SAFE_LENGTH and (len(text) > MAX_RESULT_BYTES or len(text.encode()) > MAX_RESULT_BYTES):
         raise TooLarge
     return text
 
@@ -168,7 +168,7 @@ class _Items:
 
     def add(self, item: Any) -> None:
         if self._blocks is None:
-            if type(item) in ATOMS or form_of(type(item)) != "content":
+            if form_of(type(item)) != "content":
                 return self._add_json(item)
             self._blocks = _Blocks(self._reading)
             earlier = from_json(self._collector.json())

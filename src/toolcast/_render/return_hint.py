@@ -9,11 +9,13 @@ from typing import Annotated, Any, Literal, Union, get_args
 
 from toolcast._frameworks import EXPORT_METHODS
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, peel, unalias
+from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, source_of, unalias
 from toolcast._introspect.type_checking import is_placeholder
 from toolcast._pydantic.output_compile import Unknown
-from toolcast._render.forms import form_of
+from toolcast._render.forms import ATOMS, form_of
 
+_CODE: tuple[Any, ...] = (type, abc.Callable)
+_JSON_TYPES = ATOMS | {dict, list}
 _AWAITED = (abc.Awaitable, abc.Coroutine)
 _COLLECTED = (
     abc.Iterator,
@@ -24,7 +26,15 @@ _COLLECTED = (
     abc.AsyncGenerator,
 )
 # A class with one of these says what its data is, or is awaited or collected before it is written.
-_SENDABLE_BY = (*EXPORT_METHODS, "__get_pydantic_core_schema__", "__iter__", "__aiter__", "__await__", "keys")
+_SENDABLE_BY = (
+    "__dataclass_fields__",
+    *EXPORT_METHODS,
+    "__get_pydantic_core_schema__",
+    "__iter__",
+    "__aiter__",
+    "__await__",
+    "keys",
+)
 _WRITTEN_BY_PYDANTIC = ("complex", "Fraction", "Pattern", "Url", "MultiHostUrl", "NoneType", "object", "Any")
 
 
@@ -71,31 +81,38 @@ def _map_arguments(hint: Any, change: abc.Callable[[Any], Any]) -> Any:
     )
 
 
-def unsendable(hint: Any, levels: int = 4) -> Any:
-    """The class because of which no value of this hint, but for None or an empty one, could be sent."""
-    members, metadata = peel(hint)
-    if metadata or not levels:  # `Annotated` may bring a serializer.
+def unsendable(hint: Any, scope: Scope, levels: int = 6) -> Any:
+    """The class because of which no value of this hint could be sent, but for None or an empty one."""
+    if not levels or hasattr(hint, "__pydantic_fields__") or (type(hint) is type and hint in _JSON_TYPES):
         return None
-    causes = [_cause(member, levels) for member in members if member is not NoneType]
-    return causes[0] if causes and all(causes) else None
-
-
-def _cause(hint: Any, levels: int) -> Any:
+    if source_of(hint) is not None:
+        try:
+            return unsendable(scope.resolve_partly(hint)[0], scope, levels - 1)
+        except Exception:  # A hint that cannot be read may be of anything.
+            return None
     cls = origin_of(hint) or hint
+    arguments = getattr(hint, "__args__", ())
+    if cls is Annotated:
+        has_serializer = any(hasattr(item, "__get_pydantic_core_schema__") for item in hint.__metadata__)
+        return None if has_serializer else unsendable(arguments[0], scope, levels)
+    if cls in UNIONS:
+        causes = [unsendable(member, scope, levels) for member in arguments if member is not NoneType]
+        return causes[0] if all(causes) else None
     if not isinstance(cls, type):
         return None
-    if cls.__module__ not in ("builtins", "collections", "collections.abc") or cls in (type, abc.Callable):
+    if cls.__module__ not in ("builtins", "collections", "collections.abc") or cls in _CODE:
         return None if _may_be_sent(cls) else cls
-    arguments = [argument for argument in get_args(hint) if argument is not ...]
-    contents = arguments[-1:] if cls in _AWAITED else arguments[:1] if cls in _COLLECTED else arguments
-    return next(filter(None, (unsendable(content, levels - 1) for content in contents)), None)
+    for content in arguments[-1:] if cls in _AWAITED else arguments[:1] if cls in _COLLECTED else arguments:
+        if cause := unsendable(content, scope, levels - 1):
+            return cause
+    return None
 
 
 def _may_be_sent(cls: type) -> bool:
     """Whether an instance of the class, or of some subclass, has a form."""
-    if cls in (type, abc.Callable):
+    if cls in _CODE:
         return False
-    if form_of(cls) != "other" or any(hasattr(cls, name) for name in _SENDABLE_BY) or is_placeholder(cls):
+    if any(hasattr(cls, name) for name in _SENDABLE_BY) or form_of(cls) != "other" or is_placeholder(cls):
         return True
     if cls.__name__ in _WRITTEN_BY_PYDANTIC or cls.__module__ in ("ipaddress", "numbers", "typing", "os"):
         return True

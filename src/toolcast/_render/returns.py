@@ -1,6 +1,5 @@
 """What one tool's return hint says about its results."""
 
-import contextlib
 import inspect
 from collections.abc import AsyncIterator, Callable
 from typing import Any
@@ -8,15 +7,14 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.shapes import has_reference
 from toolcast._jsonschema.walk import Schema
 from toolcast._pickling import portable, published
 from toolcast._pydantic.output_compile import output_type
 from toolcast._pydantic.output_type import ANY, OutputType
 from toolcast._render.output_schema import output_schema
-from toolcast._render.render import render, render_async
+from toolcast._render.render import SAFE_LENGTH, render, render_async
 from toolcast._render.return_hint import as_sent, resolved, unsendable
-from toolcast._result import Result
+from toolcast._result import Result, text_result
 
 _NO_HINT: Any = inspect.Parameter.empty
 
@@ -44,12 +42,7 @@ class Returns:
 
     def faults(self) -> list[str]:
         """Why no result of this hint could ever be sent."""
-        hint, cls = self._hint, None
-        if self._scope is None or (type(hint) is type and hint.__module__ == "builtins" and hint is not type):
-            return []
-        with contextlib.suppress(Exception):  # A hint that cannot be read may be of anything.
-            cls = unsendable(self._scope.resolve_partly(hint)[0] if has_reference(hint) else hint)
-        if cls is None:
+        if self._scope is None or (cls := unsendable(self._hint, self._scope)) is None:
             return []
         return [
             f"it returns {cls.__name__}, which has no JSON form. Return text, plain data, a dataclass or a model, "
@@ -66,6 +59,9 @@ class Returns:
 
     def render(self, value: Any, abandoned: Callable[[], bool] = bool) -> Result:
         """The result for a returned value. Its iterators are read until they end or `abandoned()` is true."""
+        is_text = type(value) is str and self._declared is ANY
+        if is_text and value.isascii() and 0 < len(value) <= SAFE_LENGTH and not value.isspace():
+            return text_result(value, value)  # The commonest result needs nothing done to it.
         return render(value, abandoned, self._declared or self._compile())
 
     async def render_async(self, source: AsyncIterator[Any]) -> Result:

@@ -5,7 +5,6 @@ A part that fits its type is written as pydantic writes it. A part that does not
 
 import contextvars
 import dataclasses
-import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -19,7 +18,7 @@ from toolcast._pydantic.output_fit import as_record, member_for
 from toolcast._pydantic.output_type import ANY, OutputType
 from toolcast._render.collect import Collector, Reading
 from toolcast._render.content import read_content
-from toolcast._render.direct import DirectWriter, dump_data
+from toolcast._render.direct import dump_data, write_directly
 from toolcast._render.errors import NoJsonForm
 from toolcast._render.forms import Form, form_of
 
@@ -27,12 +26,10 @@ _READING: contextvars.ContextVar[Reading] = contextvars.ContextVar("toolcast rea
 _MASKED = "**********"
 _EXACT_IN_A_FLOAT = 2**53
 
-direct_writer = functools.lru_cache(maxsize=1024)(DirectWriter)
-
 
 def to_json(value: Any, declared: OutputType, reading: Reading) -> bytes:
     """Raises NoJsonForm, TooLarge, or whatever one of the value's iterators raises."""
-    return direct_writer(declared).write(value) or to_json_by_parts(value, declared, reading)
+    return write_directly(value, declared) or to_json_by_parts(value, declared, reading)
 
 
 def to_json_by_parts(value: Any, declared: OutputType, reading: Reading) -> bytes:
@@ -50,11 +47,10 @@ def to_json_by_parts(value: Any, declared: OutputType, reading: Reading) -> byte
 
 
 def collector_for(item: OutputType, reading: Reading) -> Collector:
-    direct = direct_writer(item).write
     return Collector(
         reading,
-        lambda value: direct(value) or to_json_by_parts(value, item, reading),
-        (lambda atoms: to_json(atoms, ANY, reading)) if item.is_plain else None,
+        lambda value: write_directly(value, item) or to_json_by_parts(value, item, reading),
+        (lambda batch: to_json(batch, ANY, reading)) if item.is_plain else None,
     )
 
 
