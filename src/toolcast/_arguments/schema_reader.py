@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -44,7 +45,7 @@ class SchemaReader(Reader):
         self.document = Document(upgrade(schema), foreign=True)
         checked = _with_dates(self.document.root)
         self._validator = Validator(checked)
-        # An undeclared key may be a misspelt one, so it sends the call to `read_repaired`.
+        # Only a call with an undeclared key is searched for misspelt ones.
         closed = misspelt.closed(checked)
         self._declared_only = compile_validator(closed) if closed != checked else None
         self.read_as_sent = self._read_as_sent
@@ -58,12 +59,19 @@ class SchemaReader(Reader):
     def _read_as_sent(self, text: str | bytes) -> Values:
         text = text.encode() if isinstance(text, str) else text
         arguments: Values = from_json(text, allow_inf_nan=False)
-        if _is_doubtful(text) or not self._validator.is_valid(arguments) or self._has_undeclared(arguments):
+        if _is_doubtful(text) or not self._validator.is_valid(arguments):
+            raise ValueError
+        # A lone key may be a wrapper such as "arguments", which repair takes off.
+        if self._has_undeclared(arguments) and (len(arguments) == 1 or any(self._misspelt(arguments))):
             raise ValueError
         return arguments
 
     def _has_undeclared(self, arguments: Any) -> bool:
         return self._declared_only is not None and not self._declared_only.is_valid(arguments)
+
+    def _misspelt(self, arguments: Any) -> Iterator[Violation]:
+        for path in misspelt.misspelt_keys(arguments, self.document):
+            yield Violation(path, "additionalProperties", False)
 
     def read_repaired(self, arguments: Any) -> Values:
         arguments = repair(arguments, self.document)
@@ -73,10 +81,7 @@ class SchemaReader(Reader):
         values: Values = from_json(text)
         violations = self._validator.violations(values, MAX_FAULTS)
         if self._has_undeclared(values):
-            paths = itertools.islice(
-                misspelt.misspelt_keys(values, self.document), MAX_FAULTS - len(violations)
-            )
-            violations += [Violation(path, "additionalProperties", False) for path in paths]
+            violations += itertools.islice(self._misspelt(values), MAX_FAULTS - len(violations))
         if violations:
             raise explain([*map(_fault, violations)], arguments, self.document)
         return values

@@ -15,6 +15,12 @@ _OWN_RULES = frozenset({
     "type", "enum", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
     "minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
 })  # fmt: skip
+_ENTRY_RULES = ("properties", "patternProperties", "additionalProperties", "propertyNames")
+_BATCH = (
+    500  # Items are checked so many at a time, so that a long run of good ones costs no Python call each.
+)
+_FEW = 10
+_UNDECLARED = object()  # The schema of a key that a closed object does not have.
 _TYPES = ("type", "enum", "const")
 # These depend on their neighbours, so they are blamed only where nothing else is wrong.
 _OTHER_RULES = ("not", "contains", "unevaluatedProperties", "unevaluatedItems")
@@ -71,23 +77,29 @@ class Validator:
     def __init__(self, schema: Schema) -> None:
         self.is_valid = compile_validator(schema).is_valid
         self.document = Document(schema, foreign=True)
-        self._parts: dict[tuple[int, str | None], Any] = {}
+        self._compiled: dict[tuple[int, tuple[str, ...]], Any] = {}
 
     def violations(self, value: Any, limit: int) -> list[Violation]:
         """The first violations, up to a limit."""
         return [] if self.is_valid(value) else _Search(self, limit).below(value, self.document.root, ())
 
-    def accepts(self, value: Any, schema: Any, keyword: str | None = None) -> bool:
-        """Whether a value fits a subschema, or just one keyword of it."""
+    def accepts(self, value: Any, schema: Any, *keywords: str) -> bool:
+        """Whether a value fits a subschema, or just these keywords of it."""
+        if not isinstance(schema, dict):
+            return schema is True
+        if (key := (id(schema), keywords)) not in self._compiled:
+            self._compiled[key] = self._compile(schema, keywords)
+        return bool(self._compiled[key].is_valid(value))
+
+    def _compile(self, schema: Schema, keywords: tuple[str, ...]) -> Any:
         import jsonschema_rs
 
-        if not isinstance(schema, dict):
-            return bool(schema)
-        if (part := self._parts.get((id(schema), keyword))) is None:
-            own = {keyword: schema[keyword]} if keyword else {"$ref": _URI + self._pointers[id(schema)]}
-            part = jsonschema_rs.validator_for(own, registry=self._registry, validate_formats=False)
-            self._parts[id(schema), keyword] = part
-        return bool(part.is_valid(value))
+        def reference(node: Schema) -> Schema:
+            return {"$ref": _URI + self._pointers[id(node)]}
+
+        chosen = {keyword: schema[keyword] for keyword in keywords if keyword in schema}
+        part = walk.map_children(chosen, reference) if keywords else reference(schema)
+        return jsonschema_rs.validator_for(part, registry=self._registry, validate_formats=False)
 
     @cached_property
     def _pointers(self) -> dict[int, str]:
@@ -104,21 +116,20 @@ class Validator:
 class _Search:
     def __init__(self, validator: Validator, limit: int) -> None:
         self._accepts, self._document, self._limit = validator.accepts, validator.document, limit
-        self._found: dict[
-            tuple[int, Path], list[Violation]
-        ] = {}  # Several members may lead to the same place.
+        # Several members of a union may lead to the same place.
+        self._found: dict[tuple[int, Path], list[Violation]] = {}
 
     def below(self, value: Any, schema: Any, path: Path) -> list[Violation]:
         """The violations in a value that is known not to fit."""
         if not isinstance(schema, dict):
-            return [Violation(path, "false", None)]
+            return [Violation(path, "additionalProperties" if schema is _UNDECLARED else "false", None)]
         if (key := (id(schema), path)) not in self._found:
             found = self._found[key] = []
             found += itertools.islice(self._own(value, schema, path), self._limit)
             for part, subschema, at in self._parts(value, schema, path):
                 if len(found) >= self._limit:
                     break
-                if not self._accepts(part, subschema):
+                if self._is_refused(part, subschema, at):
                     found += self.below(part, subschema, at)
             for keyword in ("anyOf", "oneOf"):
                 found += self._union(value, schema, keyword, path) if keyword in schema else ()
@@ -127,6 +138,9 @@ class _Search:
                 rule = next((rule for rule in _OTHER_RULES if rule in schema), "false")
                 found.append(Violation(path, rule, schema.get(rule)))
         return self._found[key]
+
+    def _is_refused(self, value: Any, schema: Any, path: Path) -> bool:
+        return (id(schema), path) in self._found or not self._accepts(value, schema)
 
     def _own(self, value: Any, schema: Schema, path: Path) -> Iterator[Violation]:
         for keyword, rule in schema.items():
@@ -137,10 +151,6 @@ class _Search:
             for name in itertools.chain(schema.get("required", ()), *dependent):
                 if name not in value:
                     yield Violation((*path, name), "required", None)
-            if schema.get("additionalProperties") is False:
-                for key in value:
-                    if not walk.declares(schema, key):
-                        yield Violation((*path, key), "additionalProperties", False)
 
     def _parts(self, value: Any, schema: Schema, path: Path) -> Iterator[tuple[Any, Any, Path]]:
         """Each subschema that the value, or a part of it, must fit."""
@@ -150,20 +160,32 @@ class _Search:
         if "if" in schema:
             yield value, schema.get("then" if self._accepts(value, schema["if"]) else "else", True), path
         if type(value) is list:
-            prefix = schema.get("prefixItems", ())
-            rest = itertools.repeat(schema["items"]) if "items" in schema else ()
-            for index, (item, part) in enumerate(zip(value, itertools.chain(prefix, rest), strict=False)):
-                yield item, part, (*path, index)
+            yield from self._items(value, schema, path)
         elif type(value) is dict:
-            yield from (
-                (value, part, path)
-                for key, part in schema.get("dependentSchemas", {}).items()
-                if key in value
-            )
-            yield from _entries(value, schema, path)
+            dependent = schema.get("dependentSchemas", {}).items()
+            yield from ((value, part, path) for key, part in dependent if key in value)
+            yield from self._entries(value, schema, path)
+
+    def _items(self, value: list[Any], schema: Schema, path: Path) -> Iterator[tuple[Any, Any, Path]]:
+        prefix = schema.get("prefixItems", ())
+        for index, (item, part) in enumerate(zip(value, prefix, strict=False)):
+            yield item, part, (*path, index)
+        for start in range(len(prefix), len(value), _BATCH):
+            batch = value[start : start + _BATCH]
+            if "items" in schema and (len(batch) <= _FEW or not self._accepts(batch, schema, "items")):
+                yield from ((item, schema["items"], (*path, at)) for at, item in enumerate(batch, start))
+
+    def _entries(self, value: dict[str, Any], schema: Schema, path: Path) -> Iterator[tuple[Any, Any, Path]]:
+        entries = iter(value.items())
+        while batch := dict(itertools.islice(entries, _BATCH)):
+            for key in () if len(batch) > _FEW and self._accepts(batch, schema, *_ENTRY_RULES) else batch:
+                yield key, schema.get("propertyNames", True), (*path, key, "[key]")
+                for part in walk.property_schemas(schema, key):
+                    is_unknown = part is False and key not in schema.get("properties", ())
+                    yield value[key], _UNDECLARED if is_unknown else part, (*path, key)
 
     def _union(self, value: Any, schema: Schema, keyword: str, path: Path) -> list[Violation]:
-        fitting = sum(self._accepts(value, member) for member in schema[keyword])
+        fitting = sum(not self._is_refused(value, member, path) for member in schema[keyword])
         if fitting:
             return [Violation(path, keyword, None)] if fitting > 1 and keyword == "oneOf" else []
         members = [member for member in schema[keyword] if member is not False]
@@ -176,16 +198,3 @@ class _Search:
         return (
             min(close, key=len) if close else [Violation(path, "type", sorted(self._document.kinds(schema)))]
         )
-
-
-def _entries(value: dict[str, Any], schema: Schema, path: Path) -> Iterator[tuple[Any, Any, Path]]:
-    declared = schema.get("properties", {})
-    rules_on_others = schema.get("additionalProperties") or schema.keys() & {
-        "patternProperties",
-        "propertyNames",
-    }
-    for key in value if rules_on_others else filter(value.__contains__, declared):
-        if "propertyNames" in schema:
-            yield key, schema["propertyNames"], (*path, key, "[key]")
-        if walk.declares(schema, key) or schema.get("additionalProperties"):
-            yield from ((value[key], part, (*path, key)) for part in walk.property_schemas(schema, key))

@@ -109,12 +109,6 @@ def property_schema(schema: Schema, key: str) -> Schema:
     return as_schema(schema.get("properties", {}).get(key, schema.get("additionalProperties")))
 
 
-def declares(schema: Schema, key: str) -> bool:
-    """Whether an object's schema has this key among its properties, or a pattern for it."""
-    patterns = schema.get("patternProperties", ())
-    return key in schema.get("properties", ()) or any(matches(pattern, key) for pattern in patterns)
-
-
 def property_schemas(schema: Schema, key: str) -> list[Any]:
     """The subschemas, `true` and `false` included, that the value under a key must fit."""
     found = [schema["properties"][key]] if key in schema.get("properties", ()) else []
