@@ -7,7 +7,6 @@ from mcp import types
 from pydantic_core import to_json
 
 from toolcast import Result, Tool
-from toolcast.adapting import result_of
 from toolcast_adapters._shared.mcp_output import SHORTENED, Output
 from toolcast_adapters._shared.mcp_wire import read_blocks, write_block
 
@@ -50,20 +49,20 @@ def write_result(result: Result, item: Tool | None, output: Output | None) -> Js
         "isError": result.is_error,
         "resultType": "complete",
     }
-    if item is None or (output is None and isinstance(result.value, str | None)):
-        return answer
     data = None  # Structured content that came beside the text, and was not made from it.
-    if (native := _native_result(result.value)) is not None:
+    if result.native is not None and (native := _as_sdk_result(result.native)):
         if isinstance(native, types.InputRequiredResult):
             return _dump(native)
-        if result.is_cut:
-            answer["_meta"] = native.meta
-        elif not item.middleware or _is_unedited(result):
-            answer |= _dump(native.model_copy(update={"structured_content": None}))
-            data = native.structured_content
+        answer |= _dump(native.model_copy(update={"structured_content": None}))
+        data = native.structured_content
     elif isinstance(result.value, _Received) and result.value.text == result.text:
         data = result.value.copy()  # type: ignore[attr-defined]
-    if data is not None and item.max_result_chars and len(to_json(data).decode()) > item.max_result_chars:
+    if (
+        data is not None
+        and item
+        and item.max_result_chars
+        and len(to_json(data).decode()) > item.max_result_chars
+    ):
         data = None  # Some clients show the model this in place of the text.
 
     if output is None or result.is_error:
@@ -85,8 +84,8 @@ def _with_declared_content(answer: Json, result: Result, data: Any, output: Outp
     return {**answer, "content": [*answer["content"], note], "isError": True}
 
 
-def _native_result(value: Any) -> types.CallToolResult | types.InputRequiredResult | None:
-    """What a function that was written for the SDK or FastMCP returned, if it is more than a value."""
+def _as_sdk_result(value: Any) -> types.CallToolResult | types.InputRequiredResult | None:
+    """The SDK's or FastMCP's own result. None for another framework's, and for media that we carry as it is."""
     if isinstance(value, (types.CallToolResult, types.InputRequiredResult)):
         return value
     if hasattr(type(value), "to_mcp_result") and hasattr(
@@ -99,18 +98,10 @@ def _native_result(value: Any) -> types.CallToolResult | types.InputRequiredResu
             _meta=value.meta,
         )
     items = value if isinstance(value, (list, tuple)) else [value]
-    if all(isinstance(item, str) for item in items):
-        return None
     if not all(isinstance(item, _BLOCK_OR_TEXT) for item in items):
         return None
     content = [types.TextContent(text=item) if isinstance(item, str) else item for item in items]
     return types.CallToolResult(content=content)
-
-
-def _is_unedited(result: Result) -> bool:
-    """Middleware may keep the function's value beside a text that it has redacted."""
-    returned = result_of(result.value)
-    return (returned.content, returned.is_error) == (result.content, result.is_error)
 
 
 def _dump(model: Any) -> Json:
