@@ -4,6 +4,7 @@ Results, progress and approval work as in `toolcast_adapters.mcp`. `Context.nati
 run's deps are what the server's lifespan yields or, if that is a mapping with the key "deps", the value there.
 """
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -69,7 +70,7 @@ def _export_one(item: Tool, host: Host, approvals: Approvals) -> FastMcpTool:
         title=item.title,
         description=listed.get("description"),
         parameters=listed["inputSchema"],
-        output_schema=listed.get("outputSchema"),
+        output_schema=copy.deepcopy(listed.get("outputSchema")),
         annotations=types.ToolAnnotations.model_validate(hints)
         if (hints := listed.get("annotations"))
         else None,

@@ -1,5 +1,6 @@
 """A tool's entry in MCP's `tools/list`, as plain data. This needs no SDK."""
 
+import copy
 from typing import Any
 
 from toolcast import Tool
@@ -9,7 +10,7 @@ from toolcast_adapters._shared.mcp_wire import APPROVAL_KEY, annotations_of, lab
 
 def definition_of(item: Tool) -> dict[str, Any]:
     """What `mcp.export` lists for this tool, when it has no `approve=`."""
-    return write_definition(item, output_of(item), may_ask=bool(item.approval))
+    return copy.deepcopy(write_definition(item, output_of(item), may_ask=bool(item.approval)))
 
 
 def write_definition(item: Tool, output: Output | None, *, may_ask: bool) -> dict[str, Any]:

@@ -4,11 +4,13 @@ The official clients check each successful result against the schema and raise i
 tool has run, and the model never learns of it. So the schema promises only what all clients read alike.
 """
 
+import functools
 import logging
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from toolcast import Tool
-from toolcast.adapting import ObjectOutput
 
 Json = dict[str, Any]
 
@@ -21,10 +23,24 @@ _ONE_SCHEMA_OR_LIST = frozenset(
     | {"anyOf", "oneOf", "allOf", "not", "if", "then", "else"}
 )
 _SCHEMAS_BY_NAME = frozenset({"properties", "$defs", "definitions", "dependentSchemas", "dependencies"})
+_DISPUTED = frozenset(
+    {
+        "format",
+        "pattern",
+        "patternProperties",
+        "prefixItems",
+        "multipleOf",
+        "id",
+        "nullable",
+        "$id",
+        "$schema",
+    }
+)
+_NARROWING = frozenset({"oneOf", "not", "if", "contains"})
 # With any other keyword at the root, one more property is not enough to let a shortened result through.
 _PLAIN_OBJECT = frozenset(
     {"type", "properties", "required", "additionalProperties"}
-    | {"title", "description", "examples", "$defs", "definitions", "$schema", "$id"}
+    | {"title", "description", "examples", "$defs", "definitions"}
 )
 
 
@@ -32,22 +48,25 @@ class Output:
     """How one tool's results go out as structured content.
 
     Attributes:
-        schema: What to list as `outputSchema`, or None if no schema would hold for every result.
+        schema: What to list as `outputSchema`, or None if no schema would hold for every result. Tools share it.
         is_wrapped: Whether the data goes under `result`, because older clients take only an object.
         may_shorten: Whether a budget or middleware can replace what the function returned.
     """
 
     def __init__(self, schema: Json, *, may_shorten: bool) -> None:
-        self._object = ObjectOutput(_for_every_client(schema))
-        declared = for_old_clients(self._object.schema)
-        self.schema = _or_shortened(declared) if may_shorten else declared
+        import jsonschema_rs
+
         self.is_wrapped = schema.get("type") != "object"
         self.may_shorten = may_shorten
+        declared = _for_every_client(schema, "#/properties/result" if self.is_wrapped else "#")
+        declared = for_old_clients(_under_result(declared) if self.is_wrapped else declared)
+        self._validator = jsonschema_rs.validator_for(declared, retriever=_never_fetch)
+        self.schema = _or_shortened(declared) if may_shorten else declared
 
     def content(self, data: Any) -> Json | None:
         """The structured content for a result's JSON data, or None if that is not what the tool declared."""
-        content: Json | None = self._object.content(data)
-        return content
+        content: Json = {"result": data} if self.is_wrapped else data
+        return content if self._validator.is_valid(content) else None
 
 
 def output_of(item: Tool) -> Output | None:
@@ -55,10 +74,25 @@ def output_of(item: Tool) -> Output | None:
     if not (schema := item.output_schema):
         return None
     try:
-        return Output(schema, may_shorten=bool(item.middleware or item.max_result_chars))
+        return _shared_output(to_json(schema), bool(item.middleware or item.max_result_chars))
     except ValueError as error:
         logging.getLogger("toolcast").warning("Serving %s without its output schema: %s", item.name, error)
         return None
+
+
+@functools.lru_cache(maxsize=256)
+def _shared_output(schema: bytes, may_shorten: bool) -> Output:
+    """Many tools return the same type."""
+    return Output(from_json(schema), may_shorten=may_shorten)
+
+
+def _never_fetch(uri: str) -> Any:
+    raise ValueError(f"{uri} is a remote reference, which is never fetched")
+
+
+def _under_result(schema: Json) -> Json:
+    definitions = {"$defs": schema.pop("$defs")} if "$defs" in schema else {}
+    return {"type": "object", "properties": {"result": schema}, "required": ["result"], **definitions}
 
 
 def for_old_clients(schema: Json) -> Json:
@@ -83,27 +117,38 @@ def _or_shortened(schema: Json) -> Json | None:
     return wider
 
 
-def _for_every_client(schema: Any) -> Any:
-    """A copy without the keywords that clients disagree on. It takes every value that `schema` takes."""
+def _for_every_client(schema: Any, root: str) -> Any:
+    """A copy without the keywords that clients disagree on. It takes every value that `schema` takes.
+
+    `root` is the pointer to where the whole copy will stand. Its `$defs` will stay at the top.
+    """
     if isinstance(schema, list):
-        return [_for_every_client(member) for member in schema]
+        return [_for_every_client(member, root) for member in schema]
     if not isinstance(schema, dict):
         return schema
     node = dict(schema)
     for keyword, value in schema.items():
         if keyword in _ONE_SCHEMA_OR_LIST:
-            node[keyword] = _for_every_client(value)
+            node[keyword] = _for_every_client(value, root)
         elif keyword in _SCHEMAS_BY_NAME and isinstance(value, dict):
-            node[keyword] = {name: _for_every_client(member) for name, member in value.items()}
-    _drop_disputed_keywords(node)
-    # Under these keywords, a subschema that takes more values would make the whole take fewer.
+            node[keyword] = {name: _for_every_client(member, root) for name, member in value.items()}
+        elif keyword == "$ref" and str(value).startswith("#") and not value.startswith("#/$defs/"):
+            node[keyword] = root + value[1:]
+    if not _DISPUTED.isdisjoint(node):
+        _drop_disputed_keywords(node)
+    if not _NARROWING.isdisjoint(node):
+        _keep_no_narrower(node, schema)
+    return node
+
+
+def _keep_no_narrower(node: Json, schema: Json) -> None:
+    """Under these keywords, a subschema that now takes more values would make the whole take fewer."""
     if node.get("oneOf") != schema.get("oneOf"):
         members = node.pop("oneOf")
         node.setdefault("anyOf", members)
     for keyword, *dependents in (("not",), ("if", "then", "else"), ("contains", "maxContains")):
         if node.get(keyword) != schema.get(keyword):
             _drop(node, keyword, *dependents)
-    return node
 
 
 def _drop_disputed_keywords(node: Json) -> None:
@@ -120,7 +165,9 @@ def _drop_disputed_keywords(node: Json) -> None:
         _drop(node, "items")
     if isinstance(node.get("multipleOf"), float):  # In floating point, 0.07 is no multiple of 0.01.
         _drop(node, "multipleOf")
-    _drop(node, "id")  # Draft 4's spelling of `$id`, which the TypeScript client raises on.
+    _drop(
+        node, "id", "nullable", "$id", "$schema"
+    )  # References are plain pointers, and the draft is MCP's default.
 
 
 def _drop(node: Json, *keywords: str) -> None:

@@ -57,12 +57,8 @@ def write_result(result: Result, item: Tool | None, output: Output | None) -> Js
         data = native.structured_content
     elif isinstance(result.value, _Received) and result.value.text == result.text:
         data = result.value.copy()  # type: ignore[attr-defined]
-    if (
-        data is not None
-        and item
-        and item.max_result_chars
-        and len(to_json(data).decode()) > item.max_result_chars
-    ):
+    budget = item and item.max_result_chars
+    if budget and data is not None and len(to_json(data).decode()) > budget:
         data = None  # Some clients show the model this in place of the text.
 
     if output is None or result.is_error:
@@ -88,9 +84,7 @@ def _as_sdk_result(value: Any) -> types.CallToolResult | types.InputRequiredResu
     """The SDK's or FastMCP's own result. None for another framework's, and for media that we carry as it is."""
     if isinstance(value, (types.CallToolResult, types.InputRequiredResult)):
         return value
-    if hasattr(type(value), "to_mcp_result") and hasattr(
-        value, "structured_content"
-    ):  # FastMCP's `ToolResult`.
+    if hasattr(value, "to_mcp_result"):  # FastMCP's `ToolResult`.
         return getattr(value, "input_required", None) or types.CallToolResult(
             content=value.content,
             structured_content=value.structured_content,
