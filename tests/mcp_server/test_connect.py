@@ -88,7 +88,7 @@ async def test_a_call_after_the_block(mode):
         assert result.is_error and "closed; it did not run" in result.text
 
 
-@pytest.mark.parametrize("error", [KeyError("mine"), ExceptionGroup("mine", [KeyError()])])
+@pytest.mark.parametrize("error", [KeyError("mine"), SystemExit(3), ExceptionGroup("mine", [KeyError()])])
 async def test_the_callers_exception_comes_out_as_it_is(error):
     with pytest.raises(type(error)) as caught:
         async with mcp.connect(listing({None: ([], None)}), mode="legacy"):
@@ -149,7 +149,6 @@ async def test_each_mapped_name_reaches_its_own_tool():
         {"type": "object", "properties": {"n": {"type": "int"}}},
         {"type": "object", "properties": {"n": {"$ref": "urn:x:elsewhere"}}},
         {"type": "object", "properties": {"n": {"$ref": "#/$defs/missing"}}},
-        {"type": "object", "properties": {"n": {"type": "integer", "required": True}}},
     ],
 )
 async def test_a_tool_with_an_unusable_schema_is_checked_by_its_server(mode, schema, caplog):

@@ -16,6 +16,7 @@ from mcp.server.request_state import RequestStateSecurity
 
 from toolcast import Context, Toolset, tool
 from toolcast_adapters import mcp
+from toolcast_adapters.testing import installed_targets, play
 
 pytestmark = pytest.mark.anyio
 YES = types.ElicitResult(action="accept")
@@ -273,6 +274,34 @@ async def test_a_gate_travels_through_a_second_server(tools, paid, mode):
         user.answer = NO
         await client.call_tool("pay", {"amount": 60})
     assert (paid, len(user.asked)) == ([5, 50], 2)
+
+
+@pytest.mark.parametrize("target", ["openai_agents", "pydantic_ai", "langchain"])
+async def test_a_gate_travels_to_the_local_frameworks_pause(tools, paid, target):
+    if target not in installed_targets():
+        pytest.skip(f"needs {target}")
+    answers, steps = [True, False], [("pay", {"amount": amount}) for amount in (5, 50, 60)]
+    async with mcp.connect(mcp.export(tools)) as remote:
+        await anyio.to_thread.run_sync(lambda: play(target, remote, steps, user=lambda name: answers.pop(0)))
+    assert (paid, answers) == ([5, 50], [])
+
+
+async def test_a_gate_travels_through_search_and_bind(tools, paid):
+    asked = []
+
+    def approve(call):
+        asked.append(call.tool.name)
+        return True
+
+    async with mcp.connect(mcp.export(Toolset(tools).searchable())) as remote:
+        for amount in (5, 50):
+            await remote.invoke(
+                "call_tool", {"name": "pay", "arguments": {"amount": amount}}, approve=approve
+            )
+    async with mcp.connect(mcp.export(tools)) as remote:
+        for amount in (6, 60):
+            await remote["pay"].bind(amount=amount).invoke(approve=approve)
+    assert (paid, asked) == ([5, 50, 6, 60], ["call_tool", "pay"])
 
 
 async def test_an_elicitation_callback_is_asked_in_place_of_the_local_approver(tools, paid):

@@ -3,6 +3,7 @@
 from mcp_server.serving import both_generations, both_transports, client_of, serve, text  # isort: skip
 
 import contextlib
+import io
 import json
 import socket
 import subprocess
@@ -100,6 +101,38 @@ async def test_the_lifespan_outlasts_the_thread_of_a_timed_out_call(bank, steps,
         assert "timed out" in text(await client.call_tool("slow"))
         threading.Timer(0.2, release.set).start()
     assert steps == ["opened", "ended", "closed"]
+
+
+async def test_a_cancelled_server_still_closes_its_lifespan(steps):
+    @contextlib.asynccontextmanager
+    async def pool():
+        try:
+            yield
+        finally:
+            await anyio.sleep(0)
+            steps.append("closed")
+
+    with anyio.CancelScope() as scope:
+        async with client_of([whose], lifespan=pool):
+            scope.cancel()
+            await anyio.sleep_forever()
+    assert steps == ["closed"]
+
+
+def test_a_client_that_has_gone_does_not_stop_a_call(steps):
+    class Broken(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError
+
+    async def transfer(ctx: Context) -> None:
+        ctx.progress(1)
+        await anyio.sleep(0.1)
+        steps.append("credited")
+
+    [call] = messages(NEW)
+    call["params"]["_meta"]["progressToken"] = 1
+    mcp.run_stdio(mcp.export([transfer]), stdin=io.StringIO(json.dumps(call)), stdout=Broken())
+    assert steps == ["credited"]
 
 
 def messages(revision, capabilities=None):

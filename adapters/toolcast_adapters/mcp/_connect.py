@@ -56,7 +56,7 @@ async def connect(
     changes = _Changes(on_change, settings.get("message_handler"))
     opener = functools.partial(open_client, target, headers, {**settings, "message_handler": changes.hear})
     gate_here = settings.get("elicitation_callback") is None  # Or else the person would be asked twice.
-    own: Exception | None = None
+    own: BaseException | None = None
     try:
         async with anyio.create_task_group() as sessions, BlockingPortal() as portal:
             connection = Connection(opener, sessions, portal, connect_timeout)
@@ -79,7 +79,7 @@ async def connect(
                 own = sole_exception(error, keep=own)
             finally:
                 await connection.close()
-    except ExceptionGroup as group:
+    except BaseExceptionGroup as group:
         own = own or sole_exception(group)
     if own is not None:
         raise own

@@ -175,8 +175,8 @@ class Connection:
                 task.cancel()
 
 
-def sole_exception(error: Exception, keep: Exception | None = None) -> Exception:
+def sole_exception(error: BaseException, keep: BaseException | None = None) -> BaseException:
     """The exception that task groups have wrapped, each once more. `keep` is not unwrapped."""
-    while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1 and error is not keep:
+    while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1 and error is not keep:
         error = error.exceptions[0]
     return error

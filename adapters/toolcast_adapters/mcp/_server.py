@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeAlias
 
+import anyio
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.context import HandlerResult
@@ -58,21 +59,10 @@ def export(
     security = request_state_security or _own_key()
     handlers = _Handlers(host, Approvals(host, ttl=security.ttl, claim_answer=claim_answer), bool(lifespan))
 
-    @contextlib.asynccontextmanager
-    async def running(server: object) -> AsyncIterator[Any]:
-        async with lifespan() if lifespan else contextlib.nullcontext({}) as state:
-            try:
-                yield state
-            finally:  # A cancelled call's thread may still be using what the lifespan holds.
-                if not await host.drain(shutdown_grace):
-                    logging.getLogger("toolcast").warning(
-                        "Stopping %s while calls still run", host.tools.name
-                    )
-
     server = DrainingServer(
         host.tools.name,
         instructions=host.tools.instructions or None,
-        lifespan=running,
+        lifespan=lambda server: _running(host, lifespan, shutdown_grace),
         # Without this look-up, the SDK would list every tool for each call over HTTP.
         get_tool_input_schema=handlers.input_schema,
     )
@@ -84,6 +74,20 @@ def export(
     server.middleware[:] = map(skip_idle_tracing, server.middleware)
     server.middleware.append(RequestStateBoundary(security, default_audience=server.name))
     return server
+
+
+@contextlib.asynccontextmanager
+async def _running(host: Host, lifespan: Lifespan | None, grace: float) -> AsyncIterator[Any]:
+    with anyio.CancelScope() as scope:
+        async with lifespan() if lifespan else contextlib.nullcontext({}) as state:
+            try:
+                yield state
+            finally:
+                scope.shield = True  # A server that was cancelled must still close its pool.
+                if not await host.drain(grace):  # A cancelled call's thread may still be using it.
+                    logging.getLogger("toolcast").warning(
+                        "Stopping %s while calls still run", host.tools.name
+                    )
 
 
 class _Handlers:

@@ -24,7 +24,7 @@ def run_stdio(server: Server[Any], *, stdin: TextIO | None = None, stdout: TextI
         stdin: The requests. By default the standard input, which tools then find empty.
         stdout: The replies. By default the standard output; what tools print then goes to standard error.
     """
-    asyncio.run(_serve(server, stdin or _claim_standard_input(), stdout))
+    asyncio.run(_serve(server, stdin or _claim_standard_input(), stdout or _claim_standard_output()))
 
 
 def _claim_standard_input() -> TextIO:
@@ -33,6 +33,31 @@ def _claim_standard_input() -> TextIO:
     with open(os.devnull) as empty:
         os.dup2(empty.fileno(), 0)
     return requests
+
+
+def _claim_standard_output() -> TextIO:
+    """Otherwise what a tool prints would land between the replies."""
+    replies = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    os.dup2(2, 1)
+    return replies
+
+
+class _Replies:
+    """Drops what a client that has gone cannot read. The SDK would cancel every running call."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    async def write(self, text: str) -> None:
+        await anyio.to_thread.run_sync(self._write_now, text)
+
+    async def flush(self) -> None:
+        pass
+
+    def _write_now(self, text: str) -> None:
+        with contextlib.suppress(OSError):
+            self._file.write(text)
+            self._file.flush()
 
 
 class _Lines:
@@ -57,9 +82,10 @@ class _Lines:
             yield line
 
 
-async def _serve(server: Server[Any], stdin: TextIO, stdout: TextIO | None) -> None:
+async def _serve(server: Server[Any], stdin: TextIO, stdout: TextIO) -> None:
     loop = asyncio.get_running_loop()
     lines: Any = _Lines(stdin)
+    replies: Any = _Replies(stdout)
     received: list[int] = []
 
     def stop(number: int, frame: object) -> None:
@@ -72,11 +98,11 @@ async def _serve(server: Server[Any], stdin: TextIO, stdout: TextIO | None) -> N
     for number in previous:
         signal.signal(number, stop)
     try:
-        async with stdio_server(lines, anyio.wrap_file(stdout) if stdout else None) as streams:
+        async with stdio_server(lines, replies) as streams:
             await server.run(*streams, server.create_initialization_options())
-            with contextlib.suppress(OSError):
-                sys.stdout.flush()  # While what tools printed still goes to standard error.
         if received:  # A normal exit would wait for the thread that is reading the input.
+            with contextlib.suppress(OSError):
+                sys.stdout.flush()
             signal.raise_signal(received[0])
     finally:
         for number, handler in previous.items():
