@@ -44,3 +44,13 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_paths_in_the_architecture_page_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8").partition("## Development")[0]
+    paths = [path for path in re.findall(r"`([\w/]+(?:\.py|/))`", page) if not path.startswith("src/")]
+    homes = {
+        path: "adapters/toolcast_" if path.startswith("adapters/") else "src/toolcast/" for path in paths
+    }
+    assert len(homes) > 30
+    assert [p for p, home in homes.items() if not any((ROOT / at).exists() for at in (home + p, p))] == []
