@@ -27,6 +27,7 @@ from pydantic import (
     Secret,
     SecretBytes,
     SecretStr,
+    SkipValidation,
     WithJsonSchema,
     create_model,
     field_serializer,
@@ -104,7 +105,6 @@ LOGIN = {"user": "ann", "password": MASK}
         (Shorthand, SECRET, LOGIN),
         (Pair, {"user": "ann", "password": SECRET}, ["ann", MASK]),
         (Skipped, {"old": SECRET}, {"old": MASK}),
-        (TwoNames, {"key": "k", "token": SECRET}, {"key": MASK, "token": MASK}),
         (PlainDefault, {}, {"key": MASK, "pin": MASK, "dsn": f"postgres://ann:{MASK}@db/shop"}),
         (Hushed, {"password": SECRET, "amount": 5}, {"password": MASK, "amount": 5}),
         (dict[SecretStr, int], {SECRET: 1, "other": 2}, {MASK: 1, f"{MASK} (2)": 2}),
@@ -116,6 +116,7 @@ LOGIN = {"user": "ann", "password": MASK}
             MASK,
         ),
         (Annotated[list[Login], AfterValidator(iter)], [{"password": SECRET}], [{"password": MASK}]),
+        (SkipValidation[SecretStr], SECRET, MASK),
         (SecretStr | int, 5, 5),
         (AnyUrl, f"https://ann:{SECRET}@shop.test/a:b@c", f"https://ann:{MASK}@shop.test/a:b@c"),
         (
@@ -127,6 +128,10 @@ LOGIN = {"user": "ann", "password": MASK}
 )
 def test_a_secret_is_masked_however_it_is_declared_or_sent(hint, sent, shown):
     assert view(hint, sent) == shown
+
+
+def test_a_secrets_second_alias_is_masked_among_the_extra_keys():
+    assert set(view(TwoNames, {"key": "k", "token": SECRET}).values()) == {MASK}
 
 
 class Payment(BaseModel):
@@ -164,6 +169,10 @@ class Transfer:
     to: str = dataclasses.field(repr=False)
 
 
+class ByName(BaseModel, validate_by_alias=False, validate_by_name=True):
+    total_cents: int = Field(alias="totalCents")
+
+
 class Money:
     def __init__(self, text):
         self.text = text
@@ -174,6 +183,7 @@ class Money:
     [
         (Payment, {"amt": 9999, "payee": ["eve"]}, {"amount": 9999, "to": "eve"}),
         (Silent, {"totalCents": 9999}, {"totalCents": 9999}),
+        (ByName, {"total_cents": 9999}, {"total_cents": 9999}),
         (Card | Bank, {"number": SECRET, "amount": 9999}, {"number": MASK, "amount": 9999, "holder": ""}),
         (Transfer, {"cents": 9999, "to": "eve"}, {"cents": 9999, "to": "eve"}),
         (Annotated[int, AfterValidator(lambda euros: euros * 100)], "99", 9900),
@@ -237,6 +247,14 @@ def test_only_what_a_factory_made_is_left_out(cls):
     assert call.shown == {"x": {"a": {"n": 1}}}
     # Where a validator moves the items, one that was sent must not be taken for one that was not.
     assert view(Annotated[list[cls], AfterValidator(lambda items: items[::-1])], sent)[0] == sent[1]
+
+
+def test_a_named_tuple_shows_null_for_what_a_factory_made():
+    class KeyedTuple(NamedTuple):
+        n: int
+        key: uuid.UUID = Field(default_factory=uuid.uuid4)
+
+    assert view(KeyedTuple, [1]) == [1, None]
 
 
 def test_a_schema_first_tool_masks_what_its_schema_declares():

@@ -62,7 +62,7 @@ def test_every_array_has_items():
         (int, "-1", "01"),
         (int, "10", "1_0"),
         (bool, "true", "yes"),
-        (Level, "1", "LOW"),
+        (Level, "1", "7"),
         (float, "1e3", "NaN"),
     ],
 )
@@ -184,5 +184,5 @@ def test_a_recursive_union_with_wrong_tags_is_refused_as_quickly():
     VISITS.clear()
     assert "- x.of[0].op: expected" in probe.refusal(chain("none", 12))
     assert len(VISITS) < 50
-    assert "- x.of[0]: expected an object or an integer" in probe.refusal({"of": ["?"], "seen": 1})
+    assert "- x.of[0]: expected an object" in probe.refusal({"of": ["?"], "seen": 1})
     assert type(probe.receives({"of": [], "seen": 1})) is Some

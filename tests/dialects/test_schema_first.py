@@ -69,7 +69,7 @@ CASES = {
     "draft-7 tuple": one(
         {"type": "array", "items": [INT, TEXT], "additionalItems": False, "minItems": 2},
         [[1, "a"]],
-        [[1, 2]],
+        [[1, True]],
         **DRAFT_7,
     ),
     "draft-4 bounds": one(

@@ -46,7 +46,8 @@ def _without_dialect(sent: Arguments, sent_to: Reader) -> Any:
         return UNKNOWN
 
 
-def _with_defaults(value: Any, schema: Schema, document: Document) -> Any:
+def _with_defaults(value: Any, schema: Schema, document: Document, within: tuple[int, ...] = ()) -> Any:
+    """`within` holds the defaults that `value` is a part of, since one of a recursive type may hold itself."""
     if type(value) not in (dict, list):
         return value
     schema = document.resolve(schema)
@@ -55,11 +56,16 @@ def _with_defaults(value: Any, schema: Schema, document: Document) -> Any:
         own = {key: held for key, held in schema.items() if key not in ("anyOf", "oneOf")}
         schema = walk.merge(own, document.resolve(fitting[0]))
     if type(value) is list:
-        return [_with_defaults(item, walk.item_schema(schema, at), document) for at, item in enumerate(value)]
+        return [
+            _with_defaults(item, walk.item_schema(schema, at), document, within)
+            for at, item in enumerate(value)
+        ]
     filled = {
-        key: _with_defaults(item, walk.property_schema(schema, key), document) for key, item in value.items()
+        key: _with_defaults(item, walk.property_schema(schema, key), document, within)
+        for key, item in value.items()
     }
     for name, field in schema.get("properties", {}).items():
-        if name not in filled and "default" in (field := document.resolve(walk.as_schema(field))):
-            filled[name] = field["default"]
+        field = document.resolve(walk.as_schema(field))
+        if name not in filled and "default" in field and id(field) not in within:
+            filled[name] = _with_defaults(field["default"], field, document, (*within, id(field)))
     return filled

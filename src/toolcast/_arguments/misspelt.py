@@ -3,7 +3,7 @@
 `{"dryrun": true}` is valid for most schemas that declare `dry_run`, and would run without it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from toolcast._arguments.redact import letters
@@ -45,14 +45,12 @@ class _Finder:
             schema = walk.merge(schema, self._document.resolve(fitting[0]))
         if type(value) is dict and _is_silent(schema) and len(fitting) < 2:
             yield from ((*path, key) for key in self._in_object(value, schema["properties"]))
+        schema_at: Callable[[Schema, Any], Schema] = (
+            walk.property_schema if type(value) is dict else walk.item_schema
+        )
         for step, item in value.items() if type(value) is dict else enumerate(value):
-            if type(item) in (dict, list):
-                inner = (
-                    walk.item_schema(schema, step)
-                    if type(value) is list
-                    else walk.property_schema(schema, step)
-                )
-                yield from self.find(item, inner, (*path, step)) if inner else ()
+            if type(item) in (dict, list) and (inner := schema_at(schema, step)):
+                yield from self.find(item, inner, (*path, step))
 
     def _in_object(self, value: dict[str, Any], declared: Schema) -> Iterator[str]:
         if value.keys() <= declared.keys():

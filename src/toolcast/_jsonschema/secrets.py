@@ -1,7 +1,7 @@
 """What a JSON Schema declares to be secret, and JSON with those parts masked."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from typing import Any
 
 from toolcast._jsonschema import markers, unions, walk
@@ -21,14 +21,21 @@ def declares_secret(schema: Schema) -> bool:
 
 def holds_secret(schema: Schema, document: Document) -> bool:
     """Whether a value of this schema is a secret, or may have one inside."""
+    return any(markers.SECRET in node or declares_secret(node) for node in _reachable(schema, document))
+
+
+def _needs_masks(schema: Schema, document: Document) -> bool:
+    has_url = any(node.get("format") in _URL_FORMATS for node in _reachable(schema, document))
+    return has_url or holds_secret(schema, document)
+
+
+def _reachable(schema: Schema, document: Document) -> Iterator[Schema]:
     todo, seen = [schema], set()
     for node in (node for part in todo for node in walk.descend(part)):
-        if markers.SECRET in node or declares_secret(node):
-            return True
+        yield node
         if isinstance(ref := node.get("$ref"), str) and ref not in seen:
             seen.add(ref)
             todo.append(document.target(ref))
-    return False
 
 
 def without_password(url: str, *, several_hosts: bool = False) -> str:
@@ -53,9 +60,10 @@ def free_key(key: str, taken: Container[str], position: int) -> str:
 
 
 def mask(value: Any, schemas: list[Schema], document: Document) -> Any:
-    """A copy of `value` in which all that any of these schemas calls secret is masked."""
-    if value is None or not (schemas := _applicable(value, schemas, document)):
+    """`value`, with all that any of these schemas calls secret masked. It is copied, not changed."""
+    if value is None or not any(document.answer(_needs_masks, walk.as_schema(schema)) for schema in schemas):
         return value
+    schemas = _applicable(value, schemas, document)
     if any(map(declares_secret, schemas)):
         return MASK
     if type(value) is str:

@@ -123,6 +123,8 @@ class _Search:
         """The violations in a value that is known not to fit."""
         if not isinstance(schema, dict):
             return [Violation(path, "additionalProperties" if schema is _UNDECLARED else "false", None)]
+        if schema.keys() == {"$ref"}:
+            return self.below(value, follow(self._document.root, schema["$ref"]), path)
         if (key := (id(schema), path)) not in self._found:
             found = self._found[key] = []
             found += itertools.islice(self._own(value, schema, path), self._limit)

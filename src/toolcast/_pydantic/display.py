@@ -52,6 +52,10 @@ class _Display:
     def show(self, value: Any, place: _Place) -> Any:
         if value is None:
             return None
+        if type(value) in (int, bool, str) and all(
+            map(_is_bare_scalar, place.cores)
+        ):  # Most values end here.
+            return _valid_text(value) if type(value) is str else value
         if hasattr(type(value), "get_secret_value"):
             return MASK
         place = self._unwrapped(value, place)
@@ -87,7 +91,7 @@ class _Display:
         # An iterator, or an object that only its own class can read. What it was made from says the most.
         if _is_whole(place.sent):
             return self.show(place.sent, place._replace(sent=UNKNOWN))
-        has_text = type(value).__str__ is not object.__str__
+        has_text = any("__str__" in vars(cls) for cls in type(value).__mro__[:-1])
         return without_password(_valid_text(str(value))) if has_text else f"<{type(value).__name__}>"
 
     def _unwrapped(self, value: Any, place: _Place) -> _Place:
@@ -120,6 +124,13 @@ class _Display:
         return _Place(found, sent, rebuilt, reordered)
 
 
+def _is_bare_scalar(core: Any) -> bool:
+    """Whether a core schema, or the field around one, says nothing that could make its value a secret."""
+    if core.get("metadata") or "serialization" in core:
+        return False
+    return _is_bare_scalar(core["schema"]) if "schema" in core else core["type"] in ("int", "bool", "str")
+
+
 def _is_whole(sent: Any) -> bool:
     """Whether this is JSON that the model sent, and not a stand-in for it."""
     return sent not in (UNKNOWN, _OMITTED, None) and not (type(sent) is dict and UNKNOWN in sent.values())
@@ -132,6 +143,8 @@ def _wrapped(core: Any) -> list[Any]:
     if core.get("type") == "tagged-union":
         return list(core["choices"].values())
     inner = [core[key] for key in ("schema", "json_schema", "lax_schema", "arguments_schema") if key in core]
+    if core.get("type") == "any":  # `SkipValidation` keeps the declared type only to serialise by it.
+        inner.append(core.get("serialization", {}).get("schema"))
     return [part for part in (*inner, *core.get("steps", ())) if isinstance(part, dict)]
 
 
@@ -156,9 +169,22 @@ def _items(value: Any, place: _Place) -> Iterator[tuple[Any, _Place]]:
     any_item = _OMITTED if place.sent is _OMITTED else UNKNOWN
     if moved and sent and all(type(item) is dict for item in sent):
         any_item = dict.fromkeys((key for item in sent for key in item), UNKNOWN)
+    is_named = hasattr(value, "_fields") and not place.rebuilt
     for index, item in enumerate(value):
         cores = [inner for core in place.cores for inner in _item_cores(core, index)]
-        yield item, place._replace(cores=cores, sent=sent[index] if sent and not moved else any_item)
+        if (
+            is_named
+            and any(map(_has_factory, cores))
+            and _is_left_out(index, value._fields[index], place.sent)
+        ):
+            yield None, place  # The items after it keep their positions.
+            continue
+        item_sent = sent[index] if sent and not moved else any_item
+        yield item, _Place(cores, item_sent, place.rebuilt, place.reordered)
+
+
+def _is_left_out(index: int, name: str, sent: Any) -> bool:
+    return (type(sent) is list and index >= len(sent)) or (type(sent) is dict and name not in sent)
 
 
 def _item_cores(core: Any, index: int) -> list[Any]:
@@ -182,22 +208,20 @@ def _entries(value: Any, place: _Place) -> Iterator[tuple[Any, _Place, Any, _Pla
             held[name] = sent[wire_name(name, field)]
     keys = _Place([core["keys_schema"] for core in place.cores if "keys_schema" in core], UNKNOWN)
     others = [core[key] for core in place.cores for key in ("values_schema", "extras_schema") if key in core]
-    by_alias = {
-        key: [field] for each in fields for own, field in each.items() for key in _accepted_names(own, field)
-    }
+    by_name = isinstance(value, BaseModel) and value.model_config.get("validate_by_alias") is False
     hides_text = _hides_text(value, held)
     extra = getattr(value, "__pydantic_extra__", None) or {}
     for position, (name, item) in enumerate([*held.items(), *extra.items()]):
         declared = [each[name] for each in fields if name in each and position < len(held)]
         names = _accepted_names(name, declared[0]) if declared else [name]
         item_sent = next((sent[key] for key in names if key in sent), unsent if declared else UNKNOWN)
-        if declared and _is_from_factory(value, name, declared[0], item_sent):
+        if declared and _is_unset(value, name, item_sent) and _has_factory(declared[0]):
             continue
-        cores = declared or by_alias.get(name) or others  # An extra key may be a field's second name.
+        cores = declared or _fields_that_accept(name, fields) or others  # An extra key may be a second alias.
         if hides_text and type(item) in (str, bytes):
             cores = [_SECRET]
-        key = wire_name(name, declared[0]) if declared else name
-        yield key, keys, item, place._replace(cores=cores, sent=item_sent)
+        key = wire_name(name, declared[0]) if declared and not by_name else name
+        yield key, keys, item, _Place(cores, item_sent, place.rebuilt, place.reordered)
 
 
 def _attributes(value: Any) -> dict[Any, Any]:
@@ -227,18 +251,26 @@ def _outline(core: Any) -> unions.Outline:
     return unions.Outline(frozenset(fields), required, tags, closed=True)
 
 
+def _fields_that_accept(key: Any, classes: list[dict[str, Any]]) -> list[Any]:
+    return [
+        field for fields in classes for name, field in fields.items() if key in _accepted_names(name, field)
+    ]
+
+
 def _accepted_names(name: str, field: Any) -> list[Any]:
     alias = field.get("validation_alias", name)
     paths = [[alias]] if isinstance(alias, str) else alias if isinstance(alias[0], list) else [alias]
     return [*(path[0] for path in paths), name]
 
 
-def _is_from_factory(owner: Any, name: str, field: Any, sent: Any) -> bool:
-    core = field["schema"]
-    while core["type"].startswith("function-") and "schema" in core:
-        core = core["schema"]
-    omitted = name not in owner.model_fields_set if isinstance(owner, BaseModel) else sent is _OMITTED
-    return omitted and "default_factory" in core
+def _is_unset(owner: Any, name: str, sent: Any) -> bool:
+    return name not in owner.model_fields_set if isinstance(owner, BaseModel) else sent is _OMITTED
+
+
+def _has_factory(field: Any) -> bool:
+    while "schema" in field and "default_factory" not in field and field.get("type") != "model":
+        field = field["schema"]
+    return "default_factory" in field
 
 
 def _hides_text(value: Any, held: dict[Any, Any]) -> bool:

@@ -95,7 +95,7 @@ class Pairs(Codec):
             if len(pair) != 2:
                 raise refusal('expected an object with exactly "key" and "value"', (index,))
             if type(key) is not str:
-                if self._text_keys or type(key) in (dict, list):
+                if type(key) in (dict, list) or (self._text_keys and type(key) is not int):
                     raise refusal(
                         "expected a string" if self._text_keys else "expected a scalar", (index, "key")
                     )
