@@ -3,7 +3,7 @@
 import copy
 from typing import Any
 
-from toolcast import Tool
+from toolcast import Tool, Toolset
 from toolcast_adapters._shared.mcp_output import Output, for_old_clients, output_of
 from toolcast_adapters._shared.mcp_wire import APPROVAL_KEY, annotations_of, labels_meta
 
@@ -17,7 +17,9 @@ def write_definition(item: Tool, output: Output | None, *, may_ask: bool) -> dic
     """The entry, without the fields that are empty."""
     meta = labels_meta(item)
     if may_ask:
-        meta[APPROVAL_KEY] = "always" if item.approval is True else "sometimes"
+        # Whether `call_tool` asks depends on the tool that it is to call.
+        is_certain = item.approval is True and not Toolset([item]).searched
+        meta[APPROVAL_KEY] = "always" if is_certain else "sometimes"
     fields = {
         "name": item.name,
         "title": item.title,

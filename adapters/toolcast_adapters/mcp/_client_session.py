@@ -48,7 +48,7 @@ def check_target(target: object, headers: Mapping[str, str] | None) -> None:
 async def open_client(
     target: Any, headers: Mapping[str, str] | None, settings: Json
 ) -> AsyncIterator[Client]:
-    settings = dict(settings)
+    settings = {"cache": None, **settings}
     async with AsyncExitStack() as stack:
         if isinstance(target, str):
             timeout = httpx2.Timeout(30, read=300)
@@ -59,7 +59,7 @@ async def open_client(
         elif is_fastmcp_server(target):  # What FastMCP's own client does for a server in this process.
             await stack.enter_async_context(target._lifespan_manager())
             target = target._mcp_server
-        client = await stack.enter_async_context(Client(target, **{"cache": None, **settings}))
+        client = await stack.enter_async_context(Client(target, **settings))
         _mend_answers(client)
         yield client
 

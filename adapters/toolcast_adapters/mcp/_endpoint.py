@@ -80,7 +80,7 @@ class Endpoint:
     async def _keep_streams_open(self, stop: StopSignal) -> None:
         """On a signal, sse-starlette ends every event stream, and with it each call of an old client."""
         await stop.received.wait()
-        AppStatus.disable_automatic_graceful_drain()
+        AppStatus.enable_automatic_graceful_drain = False
         stop.pass_on()
         await self._finish_posts()
         AppStatus.should_exit = True

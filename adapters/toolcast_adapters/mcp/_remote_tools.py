@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mcp import Client, MCPError, types
-from pydantic import TypeAdapter
+from pydantic import BaseModel, Field
 
 from toolcast import Call, Context, DefinitionError, Result, Tool, adapting
 from toolcast_adapters._shared.mcp_results import read_result
@@ -21,7 +21,9 @@ from toolcast_adapters._shared.mcp_wire import (
 )
 from toolcast_adapters.mcp._connection import Connection
 
-_ANY_RESULT = TypeAdapter(dict[str, Any])
+
+class _Verdict(BaseModel):
+    needs_approval: bool = Field(True, alias="needsApproval")
 
 
 def remote_tool(connection: Connection, remote: types.Tool, name: str, *, gate_here: bool) -> Tool:
@@ -59,12 +61,12 @@ async def _needs_approval(name: str, arguments: dict[str, Any], client: Client) 
         method=NEEDS_APPROVAL_METHOD, params={"name": name, "arguments": arguments}
     )
     try:
-        answer = await client.session.send_request(request, _ANY_RESULT)
+        answer = await client.session.send_request(request, _Verdict)
     except MCPError as error:
         if error.code == types.METHOD_NOT_FOUND:  # Behind a proxy or in FastMCP. Asking is the safe side.
             return True
         raise
-    return answer.get("needsApproval") is not False
+    return answer.needs_approval
 
 
 def options_of(native: Any) -> dict[str, Any]:

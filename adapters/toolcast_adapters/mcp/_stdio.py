@@ -98,8 +98,8 @@ async def _serve(server: Server[Any], stdin: TextIO, stdout: TextIO) -> None:
     for number in previous:
         signal.signal(number, stop)
     try:
-        async with stdio_server(lines, replies) as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server(lines, replies) as (read, write):
+            await server.run(read, write, server.create_initialization_options())
         if received:  # A normal exit would wait for the thread that is reading the input.
             with contextlib.suppress(OSError):
                 sys.stdout.flush()
