@@ -5,12 +5,14 @@ thing. An `Agent` changes the tools that it is given, so call `export` once for 
 """
 
 import inspect
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, overload
 
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from toolcast import Approve, Context, DefinitionError, Host, OnProgress, Tool, ToolError, Tools
+from toolcast import Approve, Context, DefinitionError, OnProgress, Tool, ToolError, Tools, Toolset
+from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
 from toolcast_adapters._shared.extras import needs
 
 with needs("agency-swarm"):
@@ -18,8 +20,9 @@ with needs("agency-swarm"):
     from agency_swarm.context import MasterContext
     from agents import FunctionTool
 
-    from toolcast_adapters.openai_agents._adopt import from_function_tool, read_output, tool_context
-    from toolcast_adapters.openai_agents._export import to_function_tools
+    from toolcast_adapters.openai_agents._adopt import from_function_tool, tool_context
+    from toolcast_adapters.openai_agents._export import function_tools
+    from toolcast_adapters.openai_agents._outputs import read_output
 
 
 def export(
@@ -39,19 +42,38 @@ def export(
         approve: Decides about approval, in place of an interruption.
         on_progress: Hears the tools' progress.
     """
-    host = Host(deps=deps, approve=approve, on_progress=on_progress)
-    return to_function_tools(
-        tools, host, strict=strict, deps_of=lambda held: getattr(held, "user_context", held)
+    return function_tools(
+        tools, _user_context, strict=strict, deps=deps, approve=approve, on_progress=on_progress
     )
 
 
-def adopt(native: Any, *, name: str | None = None) -> Tool:
-    """A `BaseTool` subclass or a `FunctionTool`. Its `user_context` is the deps, which must be a dict.
+@overload
+def adopt(native: FunctionTool | type[Any], *, name: str | None = None) -> Tool: ...
+@overload
+def adopt(native: Sequence[Any], *, name: str | None = None) -> Toolset: ...
+def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
+    """A `BaseTool` subclass or a `FunctionTool` as a tool, or a list of them as a toolset.
+
+    The tool's `user_context` is the deps, which must be a dict.
 
     Args:
-        native: The class, or the tool.
-        name: In place of its own name.
+        native: The class, the tool or the list.
+        name: In place of the tool's own name, or for the toolset.
     """
+    if is_collection(native):
+        return adopt_all(native, _adopt_one, name=name, name_of=_name_of)
+    return _adopt_one(native, name)
+
+
+def _user_context(context: Any) -> Any:
+    return getattr(context, "user_context", context)
+
+
+def _name_of(native: Any) -> object:
+    return getattr(native, "__name__" if isinstance(native, type) else "name", None)
+
+
+def _adopt_one(native: Any, name: str | None) -> Tool:
     if isinstance(native, FunctionTool):
         return from_function_tool(native, name, context_of=_master)
     if not (isinstance(native, type) and issubclass(native, BaseTool)) or inspect.isabstract(native):

@@ -2,9 +2,11 @@ import dataclasses
 import json
 import os
 import threading
-from typing import Required, TypedDict
+from typing import Required
 
 import pytest
+from pydantic import SecretStr
+from typing_extensions import TypedDict
 
 from toolcast import DefinitionError, Image, ToolError, Toolset, tool
 from toolcast_adapters.testing import Values, installed_targets, play
@@ -241,3 +243,54 @@ def test_the_cli_turns_some_arguments_that_are_no_object_into_an_empty_one():
     run = play("claude", [where], [("where", text) for text in ("null", "5", "true", "[]", "[1]", '"x"')])
     assert texts(run)[:4] == ["home"] * 4
     assert [shown.is_error for shown in run.results[4:]] == [True, True]
+
+
+@pytest.mark.parametrize("name", ["ide", "Claude_Browser"])
+def test_a_name_that_the_cli_keeps_for_itself_is_refused(name):
+    with pytest.raises(DefinitionError, match="Rename the toolset"):
+        claude.export(Toolset([add], name=name))
+
+
+@own_server
+@pytest.mark.parametrize("shortcut", [None, "listed"])
+def test_can_use_tool_sees_no_secret_and_the_real_one_runs(shortcut, paid):
+    class Card(TypedDict):
+        label: str
+        pin: SecretStr
+
+    @tool(approval=True)
+    def pay(amount: int, cards: list[Card]) -> None:
+        paid.append((amount, [card["pin"].get_secret_value() for card in cards]))
+
+    shown = []
+
+    async def decide(name, arguments, context):
+        shown.append(f"{arguments} {context}")
+        edits = {1: {}, 2: {"amount": 20}, 3: {"cards": arguments["cards"] * 2}}[arguments["amount"]]
+        return sdk.PermissionResultAllow(updated_input=arguments | edits)
+
+    options = Options(tools=[], can_use_tool=decide, **SHORTCUTS.get(shortcut, {}))
+    steps = [("pay", {"amount": n, "cards": [{"label": "visa", "pin": "hunter2"}]}) for n in (1, 2, 3)]
+    run = play("claude", [pay], steps, options=options)
+    assert (len(shown), "hunter2" in str(shown)) == (3, False)
+    assert (paid, "masked" in run.results[2].text) == ([(1, ["hunter2"]), (20, ["hunter2"])], True)
+
+
+@own_server
+@pytest.mark.anyio
+async def test_the_server_carries_instructions_and_labels():
+    from mcp import Client
+
+    tools = Toolset([tool(add, title="Add up", meta={"team": "core"})], instructions="Add first.")
+    async with Client(claude.server(tools)["instance"], mode="legacy") as client:
+        [listed], instructions = (await client.list_tools()).tools, client.instructions
+    assert (instructions, listed.title, listed.meta["team"]) == ("Add first.", "Add up", "core")
+
+
+@own_server
+def test_a_long_result_is_cut_where_the_model_could_not_read_a_file():
+    def dump() -> str:
+        return "a row of text\n" * 40_000
+
+    [shown] = play("claude", [dump], [("dump", {})], options=Options(tools=[])).results
+    assert 490_000 < len(shown.text) <= 500_000

@@ -16,6 +16,7 @@ import pytest
 )
 def test_a_missing_framework_names_its_extra(module, framework, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, framework, None)
-    monkeypatch.delitem(sys.modules, f"toolcast_adapters.{module}", raising=False)
+    for name in [name for name in sys.modules if name.startswith(f"toolcast_adapters.{module}")]:
+        monkeypatch.delitem(sys.modules, name)
     with pytest.raises(ImportError, match=rf"toolcast\[{extra}\]"):
         importlib.import_module(f"toolcast_adapters.{module}")

@@ -1,5 +1,7 @@
 """The SDK's real models, over an HTTP transport that answers from a script."""
 
+import asyncio
+import contextvars
 import copy
 import importlib
 import json
@@ -9,7 +11,7 @@ import pytest
 from pydantic import BaseModel
 
 from contract.support import png
-from toolcast import DefinitionError, Image, tool
+from toolcast import DefinitionError, Image, Toolset, tool
 from toolcast.dialects import OPENAI_STRICT
 
 pytest.importorskip("agents")
@@ -24,7 +26,7 @@ http = importlib.import_module(openai.DefaultAsyncHttpxClient.__mro__[1].__modul
 
 
 class Api:
-    """Makes one of `calls`, each `(name, arguments)` or with a namespace too, in each turn."""
+    """Makes one of `calls`, each `(name, arguments)` or with a namespace and a status too, in each turn."""
 
     def __init__(self, *calls):
         self.calls, self.requests = list(calls), []
@@ -35,7 +37,7 @@ class Api:
         self.requests.append(json.loads(request.content))
         call_id = f"call_{len(self.requests)}"
         call = (
-            dict(zip(("name", "arguments", "namespace"), self.calls.pop(0), strict=False))
+            dict(zip(("name", "arguments", "namespace", "status"), self.calls.pop(0), strict=False))
             if self.calls
             else None
         )
@@ -269,7 +271,7 @@ async def test_adopted_outputs_keep_their_meaning():
         (Node(), '{"label":"x","children":[]}'),
         ({"type": "text", "text": "hi"}, "hi"),
         ({"type": "text", "text": "hi", "id": 1}, '{"type":"text","text":"hi","id":1}'),
-        (agents.ToolOutputImage(image_url="https://example.com/a.png"), "https://example.com/a.png"),
+        (agents.ToolOutputImage(image_url="https://example.com/a.png"), "[image: https://example.com/a.png]"),
         (
             agents.ToolOutputFileContent(file_data="JVBERg==", filename="a.pdf"),
             "[file a.pdf (application/pdf, 4 bytes)]",
@@ -284,3 +286,70 @@ async def test_adopted_outputs_keep_their_meaning():
     assert [(await adopted.invoke({"at": at})).text for at in range(len(outputs))] == [
         text for _, text in outputs
     ]
+
+
+@pytest.mark.parametrize("message", [None, "Too much."])
+@pytest.mark.parametrize("configured", [False, True])
+async def test_observers_see_a_rejection_once(message, configured, pay):
+    seen, api = [], Api(("pay", '{"amount": 1}'))
+    agent = api.agent(openai_agents.export(Toolset([pay], observe=seen.append)))
+    config = openai_agents.run_config() if configured else None
+    state = (await agents.Runner.run(agent, "go", run_config=config)).to_state()
+    state.reject(state.get_interruptions()[0], rejection_message=message)
+    await agents.Runner.run(agent, state, run_config=config)
+    assert [(each.status, each.call.arguments["amount"]) for each in seen] == [("refused", 1)]
+
+
+async def test_a_rejection_holds_and_is_seen_in_another_process(pay, paid):
+    seen, api = [], Api(("pay", '{"amount": 1}'))
+    mine = agents.RunConfig(tool_error_formatter=lambda error: "My own words.")
+    config = openai_agents.run_config(openai_agents.run_config(mine))
+    saved = (await agents.Runner.run(api.agent(openai_agents.export([pay])), "go")).to_state().to_string()
+
+    changed = Toolset([tool(pay, approval=lambda call: False)], observe=seen.append)
+    agent = api.agent(openai_agents.export(changed))
+    state = await agents.RunState.from_string(agent, saved)
+    state.reject(state.get_interruptions()[0])
+    await agents.Runner.run(agent, state, run_config=config)
+    assert (paid, [each.status for each in seen], api.outputs) == ([], ["refused"], ["My own words."])
+
+
+@pytest.mark.parametrize("call", [("pay", "{}", "crm"), ("pay", "", None, "incomplete")])
+async def test_a_foreign_or_unfinished_call_does_not_run(call, pay, paid):
+    api = Api(call)
+    agent = api.agent(openai_agents.export([tool(pay, approval=False)]))
+    await agents.Runner.run(agent, "go", run_config=openai_agents.run_config())
+    assert (paid, len(api.outputs)) == ([], 1)
+
+
+@pytest.mark.parametrize("searched", [False, True])
+async def test_a_return_direct_answer_ends_the_run_and_its_error_does_not(searched, pay):
+    tools = Toolset([tool(pay, approval=False, return_direct=True)])
+    calls = [("pay", json.dumps({"amount": amount})) for amount in ("x", 1, 2)]
+    if searched:
+        tools = tools.searchable()
+        calls = [("call_tool", json.dumps({"name": name, "arguments": text})) for name, text in calls]
+    api = Api(*calls)
+    agent = api.agent(openai_agents.export(tools)).clone(
+        tool_use_behavior=openai_agents.stop_at_return_direct
+    )
+    result = await agents.Runner.run(agent, "go")
+    assert (result.final_output, type(result.final_output), len(api.requests)) == ("paid", str, 2)
+
+
+async def test_an_adopted_sync_function_runs_outside_any_loop_with_the_callers_variables():
+    user = contextvars.ContextVar("user")
+
+    @agents.function_tool(failure_error_function=None)
+    def who(fail: bool) -> str:
+        if fail:
+            next(iter(()))
+        return asyncio.run(asyncio.sleep(0, user.get()))
+
+    adopted = openai_agents.adopt(who)
+    for name in ("ann", "bob"):
+        user.set(name)
+        assert (await adopted.invoke({"fail": True})).is_error
+        assert (
+            (await adopted.invoke({"fail": False})).text == adopted.invoke_sync({"fail": False}).text == name
+        )

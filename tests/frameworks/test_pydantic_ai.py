@@ -1,4 +1,7 @@
+from typing import Annotated
+
 import pytest
+from pydantic import AfterValidator, SecretStr
 
 from toolcast import DefinitionError, Toolset, tool
 from toolcast.dialects import OPENAI_STRICT
@@ -6,7 +9,7 @@ from toolcast_adapters.testing import Values, installed_targets, play
 
 pytest.importorskip("pydantic_ai")
 import pydantic_ai as ai
-from pydantic_ai.capabilities import HandleDeferredToolCalls, Hooks
+from pydantic_ai.capabilities import AbstractCapability, HandleDeferredToolCalls, Hooks
 from pydantic_ai.models.function import FunctionModel
 
 from toolcast_adapters import pydantic_ai
@@ -218,3 +221,121 @@ def test_repeated_unknown_or_disabled_names_use_the_agents_retries(name):
     with pytest.raises(ai.UnexpectedModelBehavior, match="max retries"):
         ai.Agent(FunctionModel(insist), toolsets=tools).run_sync("Go.")
     assert ai.Agent(FunctionModel(insist), toolsets=tools, retries=5).run_sync("Go.").output == "Done."
+
+
+def test_progress_arrives_from_inside_a_capability():
+    def scan(ctx) -> str:
+        ctx.progress(1, 2)
+        return "scanned"
+
+    class Scanning(AbstractCapability):
+        def get_toolset(self):
+            return pydantic_ai.toolset([scan])
+
+    heard = []
+
+    async def listen(ctx, events):
+        heard.extend([e async for e in events if isinstance(e, pydantic_ai.ToolProgress)])
+
+    ai.Agent("test", capabilities=[Scanning()]).run_sync("go", event_stream_handler=listen)
+    assert [(event.done, event.total, event.tool_name) for event in heard] == [(1, 2, "scan")]
+
+
+def test_approval_works_with_the_context_of_a_temporal_activity(pay, paid):
+    pytest.importorskip("temporalio")
+    from pydantic_ai.durable_exec.temporal import TemporalRunContext
+
+    class InActivity(ai.WrapperToolset):
+        async def call_tool(self, name, arguments, ctx, native):
+            sent = TemporalRunContext.serialize_run_context(ctx)
+            restored = TemporalRunContext.deserialize_run_context(sent, ctx.deps)
+            return await self.wrapped.call_tool(name, arguments, restored, native)
+
+    toolsets = [InActivity(pydantic_ai.toolset([pay]))]
+    agent = ai.Agent(model(("pay", {"amount": 5})), toolsets=toolsets, output_type=DEFERRING)
+    paused = agent.run_sync("go")
+    answers = paused.output.build_results(approve_all=True, metadata=paused.output.metadata)
+    assert paid == []
+    assert (
+        agent.run_sync(message_history=paused.all_messages(), deferred_tool_results=answers).output
+        == "paid 5"
+    )
+
+
+@pytest.mark.parametrize(
+    ("rate", "verdict", "runs"),
+    [(1, True, [5]), (100, True, []), (1, ai.ToolApproved(override_args={"amount": 2}), [2])],
+)
+def test_with_its_metadata_an_approval_covers_only_the_values_shown_in_any_process(rate, verdict, runs, paid):
+    def agent_at(rate):
+        @tool(approval=True)
+        def pay(amount: Annotated[int, AfterValidator(lambda n: n * rate)]) -> None:
+            paid.append(amount)
+
+        return ai.Agent(model(("pay", {"amount": 5})), tools=pydantic_ai.export([pay]), output_type=DEFERRING)
+
+    paused = agent_at(1).run_sync("go")
+    answers = paused.output.build_results(approvals={"c0": verdict}, metadata=paused.output.metadata)
+    agent_at(rate).run_sync(message_history=paused.all_messages(), deferred_tool_results=answers)
+    assert paid == runs
+
+
+def test_what_a_person_is_shown_holds_no_secret_and_an_edit_keeps_it(paid):
+    @tool(approval=True)
+    def pay(amount: int, pin: SecretStr) -> None:
+        paid.append((amount, pin.get_secret_value()))
+
+    def lower(ctx, requests):
+        assert "hunter2" not in repr(requests)
+        edited = ai.ToolApproved(override_args={**requests.approvals[0].args, "amount": 1})
+        return ai.DeferredToolResults(approvals={"c0": edited})
+
+    agent = ai.Agent(model(("pay", {"amount": "5", "pin": "hunter2"})), tools=pydantic_ai.export([pay]))
+    about = agent.run_sync("go", output_type=DEFERRING).output.metadata["c0"]
+    assert (about["tool"], about["arguments"]["amount"], "hunter2" in repr(about)) == ("pay", 5, False)
+    agent.run_sync("go", capabilities=[Hooks(deferred_tool_calls=lower)])
+    assert paid == [(1, "hunter2")]
+
+
+def test_a_denial_is_seen_under_a_prefix(pay):
+    seen = []
+    toolsets = [pydantic_ai.toolset(Toolset([pay], observe=seen.append)).prefixed("shop")]
+    agent = ai.Agent(model(("shop_pay", {"amount": 5})), toolsets=toolsets, output_type=DEFERRING)
+    paused = agent.run_sync("go")
+    answers = paused.output.build_results(approvals={"c0": False})
+    agent.run_sync(message_history=paused.all_messages(), deferred_tool_results=answers)
+    assert [(each.name, each.status) for each in seen] == [("pay", "refused")]
+
+
+def answering(part, **of_response):
+    def respond(messages, info):
+        return (
+            ai.ModelResponse([part], **of_response)
+            if len(messages) == 1
+            else ai.ModelResponse([ai.TextPart("Done.")])
+        )
+
+    return FunctionModel(respond)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason", "namespace", "runs"),
+    [
+        ({"days": 3}, "length", None, []),
+        ("", "length", None, []),
+        ('{"days": 3', "length", None, []),
+        (None, "error", None, []),
+        ('{"days": 365}', "length", None, [365]),
+        ({"days": 1}, "tool_call", "crm", []),
+        ({"days": 1}, "tool_call", "purge", [1]),
+    ],
+)
+def test_only_a_finished_call_that_was_meant_for_us_runs(arguments, reason, namespace, runs, paid):
+    def purge(days: int = 0) -> None:
+        paid.append(days)
+
+    part = ai.ToolCallPart(
+        "purge", arguments, provider_name="openai", provider_details={"namespace": namespace}
+    )
+    ai.Agent(answering(part, finish_reason=reason), tools=pydantic_ai.export([purge])).run_sync("go")
+    assert paid == runs

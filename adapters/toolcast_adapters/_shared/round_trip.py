@@ -22,7 +22,7 @@ class Export(NamedTuple):
     """A tool before any dialect, and the settings that it was exported with."""
 
     item: Tool
-    host: Any
+    host: Host
 
     def adopt(self, name: str) -> Tool:
         item, host = self
@@ -55,16 +55,24 @@ class Export(NamedTuple):
         )
 
 
-def remember(native: Any, item: Tool, host: Any) -> None:
-    native._toolcast_export = Export(item, host), _settings(native)
+def remember(native: Any, item: Tool, host: Host) -> None:
+    """Note on a framework's tool what it was exported from, and what its attributes are now."""
+    native._toolcast_export, native._toolcast_attributes = Export(item, host), _attributes(native)
+
+
+def export_of(native: Any) -> Export | None:
+    """What a framework's tool was exported from, if it is one of ours."""
+    return getattr(native, "_toolcast_export", None)
 
 
 def recall(native: Any, name: str | None) -> Tool | None:
     """The tool behind an export, unless the export was changed: the change may be a guard."""
-    export, settings = getattr(native, "_toolcast_export", (None, None))
-    return export.adopt(name or native.name) if export and settings == _settings(native) else None
+    export = export_of(native)
+    if export is None or native._toolcast_attributes != _attributes(native):
+        return None
+    return export.adopt(name or native.name)
 
 
-def _settings(native: Any) -> dict[str, Any]:
+def _attributes(native: Any) -> dict[str, Any]:
     public = ((key, value) for key, value in vars(native).items() if not key.startswith("_"))
     return {key: list(value) if isinstance(value, list) else value for key, value in public}

@@ -2,39 +2,55 @@
 
 import dataclasses
 import inspect
-from typing import Any, NoReturn, get_origin
+from collections.abc import Iterable
+from typing import Any, NoReturn, get_origin, overload
 
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import BaseTool, BaseToolkit, StructuredTool
 from langchain_core.tools import Tool as SimpleTool
 from langchain_core.tools.base import get_all_basemodel_annotations
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, ValidationError, field_serializer
-from pydantic_core import to_json
 
-from toolcast import Context, DefinitionError, Media, Result, Tool, ToolError
+from toolcast import Context, DefinitionError, Result, Tool, ToolError, Toolset
+from toolcast.adapting import result_of
+from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
 from toolcast_adapters._shared.mcp_wire import hints_of
-from toolcast_adapters._shared.round_trip import Export
+from toolcast_adapters._shared.metadata import read_metadata
+from toolcast_adapters._shared.round_trip import export_of
+from toolcast_adapters.langchain._current_call import CURRENT
 
 # Without a `coroutine`, each of these only sends the sync code to a thread.
 _THREADED = (BaseTool._arun, StructuredTool._arun, SimpleTool._arun)
 
 
-def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
-    """A LangChain tool. Its `ToolRuntime` carries the deps, and each `InjectedToolArg` is a field of them.
+@overload
+def adopt(native: BaseTool, *, name: str | None = None) -> Tool: ...  # type: ignore[overload-overlap]
+@overload
+def adopt(native: BaseToolkit | Iterable[BaseTool], *, name: str | None = None) -> Toolset: ...
+def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
+    """A LangChain tool as a tool. A toolkit, or a list of tools, as a toolset.
+
+    A tool's `ToolRuntime` carries the deps, and each `InjectedToolArg` is a field of them.
 
     Args:
-        native: Any `BaseTool`.
-        name: In place of its own name.
+        native: Any `BaseTool`, a toolkit or a list.
+        name: In place of the tool's own name, or for the toolset.
     """
+    if isinstance(native, BaseToolkit):
+        native = native.get_tools()
+    return adopt_all(native, _adopt_one, name=name) if is_collection(native) else _adopt_one(native, name)
+
+
+def _adopt_one(native: Any, name: str | None) -> Tool:
     if not isinstance(native, BaseTool):
         raise DefinitionError(
             f"adopt takes a LangChain BaseTool, not {native!r}. For a function, use tool()."
         )
     name = name or native.name
-    if isinstance(origin := getattr(native, "origin", None), Export):
-        return origin.adopt(name)
+    if export := export_of(native):
+        return export.adopt(name)
     schema = _visible_schema(native)
     declared, hidden = _hidden_parameters(native)
     runtimes = [key for key, hint in hidden.items() if (get_origin(hint) or hint) is ToolRuntime]
@@ -52,13 +68,17 @@ def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
 
     def run(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
         try:
-            return _read_answer(runner.invoke(request(arguments | injected, toolcast_context_)))
+            return _read_answer(
+                runner.invoke(request(arguments | injected, toolcast_context_)), toolcast_context_
+            )
         except ValidationError as error:
             refuse(error)
 
     async def run_async(arguments: dict[str, Any], toolcast_context_: Context, **injected: Any) -> Any:
         try:
-            return _read_answer(await runner.ainvoke(request(arguments | injected, toolcast_context_)))
+            return _read_answer(
+                await runner.ainvoke(request(arguments | injected, toolcast_context_)), toolcast_context_
+            )
         except ValidationError as error:
             refuse(error)
 
@@ -81,8 +101,16 @@ def adopt(native: BaseTool, *, name: str | None = None) -> Tool:
         description=native.description,
         input_schema=schema,
         deferred=(native.extras or {}).get("defer_loading") is True,
-        **hints_of(native.metadata),  # Where LangChain's MCP adapters put them.
+        return_direct=native.return_direct,
+        **_labels(native),
     )
+
+
+def _labels(native: BaseTool) -> dict[str, Any]:
+    metadata = native.metadata or {}
+    # LangChain's MCP adapters keep MCP's hints in the metadata.
+    labels = read_metadata({key: value for key, value in metadata.items() if not key.endswith("Hint")})
+    return {**labels, "tags": [*labels.get("tags", ()), *(native.tags or ())], **hints_of(metadata)}
 
 
 def _hidden_parameters(native: BaseTool) -> tuple[str | None, dict[str, Any]]:
@@ -128,20 +156,11 @@ def _runtime(ctx: Context[Any]) -> ToolRuntime[Any, Any]:
     )
 
 
-def _read_answer(message: Any) -> Any:
+def _read_answer(message: Any, ctx: Context[Any]) -> Any:
+    """A result whose value is the message's artifact, or else its content. A `Command` stays as it is."""
     if not isinstance(message, ToolMessage):
         return message
-    content = message.content
-    blocks = content if isinstance(content, str) else [*map(_read_block, message.content_blocks)]
-    return Result(
-        blocks, message.status == "error", content if message.artifact is None else message.artifact
-    )
-
-
-def _read_block(block: Any) -> str | Media:
-    if data := block.get("base64") or (str(block.get("url")).startswith("data:") and block["url"]):
-        name = block.get("filename") or block.get("extras", {}).get("filename")
-        return Media.of(data, block.get("mime_type"), name)
-    if "text" in block or "url" in block:
-        return str(block.get("text", block.get("url")))
-    return to_json(block.get("value", block), fallback=str).decode()
+    read, value = result_of(message), message.content if message.artifact is None else message.artifact
+    if (current := CURRENT.get(None)) and current.id == ctx.call_id:  # At home, the whole message goes on.
+        current.adopted = value, message
+    return Result(read.content, read.is_error, value)

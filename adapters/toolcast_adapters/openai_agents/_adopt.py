@@ -1,36 +1,39 @@
-"""The OpenAI Agents SDK's `FunctionTool`, which Agency Swarm uses too, as a neutral tool."""
+"""The SDK's `FunctionTool`, which Agency Swarm uses too, as a neutral tool."""
 
 import copy
 import functools
 import inspect
-import mimetypes
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, overload
 
-from agents import (
-    FunctionTool,
-    ModelBehaviorError,
-    RunContextWrapper,
-    ToolOutputFileContent,
-    ToolOutputImage,
-    ToolOutputText,
-    Usage,
-    default_tool_error_function,
-)
+from agents import FunctionTool, ModelBehaviorError, RunContextWrapper, Usage, default_tool_error_function
 from agents.tool import set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
 from pydantic_core import ValidationError, to_json
 
-from toolcast import Call, Context, DefinitionError, Host, Media, Result, Tool, ToolError
+from toolcast import Call, Context, DefinitionError, Tool, ToolError, Toolset
+from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
 from toolcast_adapters._shared.round_trip import recall
+from toolcast_adapters.openai_agents._outputs import read_output
+from toolcast_adapters.openai_agents._sync_invoker import run_here
 
-_OUTPUTS = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
-# The keys of the same outputs written as dicts.
-_KEYS = {
-    "text": {"text"},
-    "image": {"image_url", "file_id", "detail"},
-    "file": {"file_data", "file_url", "file_id", "filename"},
-}
+
+@overload
+def adopt(native: FunctionTool, *, name: str | None = None) -> Tool: ...
+@overload
+def adopt(native: Iterable[FunctionTool], *, name: str | None = None) -> Toolset: ...
+def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
+    """A `FunctionTool` as a tool, or a list of them as a toolset.
+
+    Its approval rule, timeout and `is_enabled` come along. One with guardrails is refused. `function_tool` turns
+    a failure into plain text before we see it, so that arrives as an ordinary result.
+
+    Args:
+        native: The tool, or the list.
+        name: In place of the tool's own name, or for the toolset.
+    """
+    adopt_one = functools.partial(from_function_tool, context_of=lambda ctx: ctx.deps)
+    return adopt_all(native, adopt_one, name=name) if is_collection(native) else adopt_one(native, name)
 
 
 def from_function_tool(
@@ -43,8 +46,12 @@ def from_function_tool(
     if own := recall(native, name):
         return own
     rule: Any = native.needs_approval
-    switch: Any = native.is_enabled
-    if native.tool_input_guardrails or native.tool_output_guardrails or inspect.iscoroutinefunction(switch):
+    is_enabled: Any = native.is_enabled
+    if (
+        native.tool_input_guardrails
+        or native.tool_output_guardrails
+        or inspect.iscoroutinefunction(is_enabled)
+    ):
         raise DefinitionError(
             f"Cannot adopt {native.name!r}: its guardrails or async is_enabled need an OpenAI agent, and would "
             "be lost. Take them off, and write them as toolset middleware, approval= or enabled=."
@@ -60,9 +67,9 @@ def from_function_tool(
         text = to_json(defaults | arguments if defaults else arguments).decode()
         return read_output(await invoke(tool_context(ctx, context_of(ctx), native.name, text), text))
 
-    # The SDK's own thread would outlive a timeout unseen, so one of the core's threads waits for it.
-    def in_thread(arguments: dict[str, Any], ctx: Context) -> Any:
-        return Host.wait(handler(arguments, ctx))
+    # A sync tool stays sync, so that the core knows that a timeout cannot stop it.
+    def sync_handler(arguments: dict[str, Any], ctx: Context) -> Any:
+        return run_here(handler(arguments, ctx))
 
     def approval(call: Call) -> Any:
         given = defaults | dict(call.arguments)
@@ -76,16 +83,20 @@ def from_function_tool(
         return rule(context, arguments, context.tool_call_id)
 
     def enabled(deps: Any) -> bool:
-        verdict = switch(RunContextWrapper(context_of(Context(deps))), None) if callable(switch) else switch
+        verdict = (
+            is_enabled(RunContextWrapper(context_of(Context(deps))), None)
+            if callable(is_enabled)
+            else is_enabled
+        )
         return bool(verdict) and not inspect.isawaitable(verdict)
 
     return Tool.from_schema(
-        in_thread if _is_sync(native) else handler,
+        sync_handler if _is_sync(native) else handler,
         name=name or native.name,
         description=native.description,
         input_schema=schema,
         approval=approval if callable(rule) else rule,
-        enabled=None if switch is True else enabled,
+        enabled=None if is_enabled is True else enabled,
         timeout=native.timeout_seconds,
         deferred=native.defer_loading,
         max_concurrency=1 if getattr(native, "one_call_at_a_time", False) else None,
@@ -100,14 +111,14 @@ def _with_our_refusals(native: FunctionTool, name: str) -> FunctionTool:
     if not (bare and native._use_default_failure_error_function):
         return native
 
-    def word(ctx: RunContextWrapper[Any], error: Exception) -> str:
+    def failure_message(ctx: RunContextWrapper[Any], error: Exception) -> str:
         if isinstance(error, ModelBehaviorError) and isinstance(error.__cause__, ValidationError):
             raise ToolError.invalid(name, error.__cause__, native.params_json_schema) from error
         return default_tool_error_function(ctx, error)
 
     own: Any = copy.copy(native)
     own.__post_init__()  # Or Agency Swarm's invoker would still ask the original how to fail.
-    return set_function_tool_failure_error_function(own, word)
+    return set_function_tool_failure_error_function(own, failure_message)
 
 
 def _is_sync(native: FunctionTool) -> bool:
@@ -130,10 +141,10 @@ def tool_context(ctx: Context[Any], context: Any, name: str, arguments: str) -> 
     """The run's own `ToolContext` if it holds `context`, and otherwise a new one."""
     if isinstance(ctx.native, ToolContext) and ctx.native.context is context:
         return ctx.native
-    return _Away(context, name, ctx.call_id or "call", arguments)
+    return _OutsideRun(context, name, ctx.call_id or "call", arguments)
 
 
-class _Away(ToolContext[Any]):
+class _OutsideRun(ToolContext[Any]):
     """A context outside any run. An empty `Usage` costs as much as a small call, so it waits until it is read."""
 
     def __init__(self, context: Any, name: str, call_id: str, arguments: str) -> None:
@@ -143,38 +154,3 @@ class _Away(ToolContext[Any]):
     @functools.cached_property
     def usage(self) -> Usage:  # type: ignore[override]
         return Usage()
-
-
-def read_output(output: Any) -> Any:
-    """What a native tool returned, with the SDK's rich outputs as text and media."""
-    if type(output) is str:
-        return output
-    parts = output if isinstance(output, (list, tuple)) else [output]
-    if any(map(_fields, parts)):
-        return Result([*map(_read_part, parts)], value=output)
-    # The SDK shows any other object through `str`, so a tool may count on its own `__str__`.
-    unknown: list[Any] = []
-    if not isinstance(output, (dict, list, Media, Result, Iterator)):
-        to_json(output, fallback=unknown.append, bytes_mode="base64")
-    return str(output) if unknown and unknown[0] is output else output
-
-
-def _fields(part: Any) -> dict[str, Any] | None:
-    if isinstance(part, _OUTPUTS):
-        return part.model_dump()
-    if isinstance(part, dict) and isinstance(kind := part.get("type"), str) and kind in _KEYS:
-        return part if len(part) > 1 and part.keys() - {"type"} <= _KEYS[kind] else None
-    return None
-
-
-def _read_part(part: Any) -> str | Media:
-    if (fields := _fields(part)) is None:
-        return part if isinstance(part, (str, Media)) else to_json(part, fallback=str).decode()
-    if str(fields.get("image_url")).startswith("data:"):
-        return Media.of(fields["image_url"], None)
-    if data := fields.get("file_data"):
-        name = fields.get("filename")
-        return Media.of(data, mimetypes.guess_type(name or "")[0], name)
-    return next(
-        (str(fields[key]) for key in ("text", "image_url", "file_url", "file_id") if fields.get(key)), ""
-    )

@@ -1,4 +1,4 @@
-"""A pydantic-ai tool as a neutral one."""
+"""One pydantic-ai tool as a neutral one."""
 
 import asyncio
 import contextlib
@@ -11,24 +11,17 @@ from typing import Any
 import anyio
 import pydantic_ai as ai
 from pydantic import ValidationError
-from pydantic_ai.messages import FileUrl
 from pydantic_core import to_json
 
-from toolcast import Call, Context, DefinitionError, Host, Media, Result, Tool, ToolError, adapting
+from toolcast import Call, Context, DefinitionError, Tool, ToolError
+from toolcast.adapting import Host
+from toolcast_adapters._shared.metadata import read_metadata
+from toolcast_adapters._shared.not_run import needs_approval_now
 from toolcast_adapters._shared.round_trip import recall
-
-HINTS = ("read_only", "destructive", "idempotent", "open_world")
-# The context of the call that the gate last let through without asking anyone.
-_UNASKED: contextvars.ContextVar[object] = contextvars.ContextVar("unasked", default=None)
+from toolcast_adapters.pydantic_ai._export import HINTS
 
 
-def adopt(native: ai.Tool[Any], *, name: str | None = None) -> Tool:
-    """A pydantic-ai `Tool`, with its approval, validators and timeout. One with a `prepare` hook is refused.
-
-    Args:
-        native: The tool. A `FunctionToolset` has them in `.tools`.
-        name: In place of its own name.
-    """
+def adopt_tool(native: Any, name: str | None) -> Tool:
     if not isinstance(native, ai.Tool):
         raise DefinitionError(f"adopt takes a pydantic-ai Tool, not {native!r}. For a function, use tool().")
     if own := recall(native, name):
@@ -38,79 +31,88 @@ def adopt(native: ai.Tool[Any], *, name: str | None = None) -> Tool:
             f"Cannot adopt {native.name!r}: its prepare hook needs a pydantic-ai run, and would be lost. "
             "Take it off, and use tool(adopt(...), enabled=...)."
         )
-    name = name or native.name
-    schema, check = native.function_schema, native.args_validator
-    if hasattr(schema, "adapt_args_validator"):
-        check = schema.adapt_args_validator(check)
-
-    def validate(arguments: dict[str, Any]) -> Any:
-        try:
-            return schema.validator.validate_json(to_json(arguments))
-        except ValidationError as error:
-            raise ToolError.invalid(name, error, schema.json_schema) from error
-
-    async def passes(values: dict[str, Any], ctx: Context[Any], *, approved: bool) -> bool:
-        """Runs `args_validator`, which refuses by raising. False if it asks for approval."""
-        try:
-            if check and inspect.isawaitable(checking := check(_run_context(ctx, name, approved), **values)):
-                await checking
-        except ai.ApprovalRequired:
-            if approved:
-                raise
-            return False
-        return True
-
-    async def approval(call: Call) -> bool:
-        free = await passes(validate(dict(call.arguments)), call.context, approved=False)
-        _UNASKED.set(call.context if free else None)
-        return native.requires_approval or not free
-
-    async def admit(values: dict[str, Any], ctx: Context[Any]) -> bool:
-        """Runs `args_validator` just before the function. Says whether the call counts as approved."""
-        if await passes(values, ctx, approved=native.requires_approval):
-            return native.requires_approval
-        if _UNASKED.get() is ctx:
-            raise adapting.newly_gated(name)
-        return await passes(values, ctx, approved=True)
-
-    def start(values: dict[str, Any], ctx: Context[Any], approved: bool) -> Any:
-        """Calls the function. If that gives an awaitable, so does this."""
-        first = [_run_context(ctx, name, approved)] if native.takes_ctx else []
-        first += [values.pop(field) for field in schema.positional_fields]
-        first += values.pop(schema.var_positional_field) if schema.var_positional_field else ()
-        with _pausing(name, ctx):
-            output = schema.function(*first, **values)
-        return finish(output, ctx) if inspect.isawaitable(output) else _read_output(output)
-
-    async def finish(output: Awaitable[Any], ctx: Context[Any]) -> Any:
-        with _pausing(name, ctx):
-            return _read_output(await output)
-
-    def run(arguments: dict[str, Any], ctx: Context) -> Any:
-        values = validate(arguments)
-        return start(values, ctx, Host.wait(admit(values, ctx)) if check else native.requires_approval)
-
-    async def run_async(arguments: dict[str, Any], ctx: Context) -> Any:
-        values = validate(arguments)
-        approved = await admit(values, ctx) if check else native.requires_approval
-        if schema.is_async:
-            return await start(values, ctx, approved)
-        return await _to_its_end(lambda: start(values, ctx, approved))
-
+    adopted, schema = _Adopted(native, name or native.name), native.function_schema
     # A sync tool stays sync, so that the core knows that a timeout cannot stop it. But an async validator
     # may hold connections that belong to the caller's event loop.
     needs_loop = schema.is_async or inspect.iscoroutinefunction(native.args_validator)
     return Tool.from_schema(
-        run_async if needs_loop else run,
-        name=name,
+        adopted.run_async if needs_loop else adopted.run,
+        name=name or native.name,
         description=native.description or "",
         input_schema=schema.json_schema,
-        approval=approval if check else native.requires_approval,
+        approval=adopted.needs_approval if native.args_validator else native.requires_approval,
         timeout=native.timeout,
         deferred=native.defer_loading,
         max_concurrency=1 if native.sequential else None,
         **{hint: getattr(native.annotations, hint, None) for hint in HINTS},
+        **read_metadata(native.metadata),
     )
+
+
+def validated(native: ai.Tool[Any], name: str, arguments: dict[str, Any]) -> Any:
+    """The values that the tool's own validation makes of these arguments."""
+    schema = native.function_schema
+    try:
+        return schema.validator.validate_json(to_json(arguments))
+    except ValidationError as error:
+        raise ToolError.invalid(name, error, schema.json_schema) from error
+
+
+class _Adopted:
+    """Does for one tool what a pydantic-ai run would: validation, `args_validator`, and then the function."""
+
+    def __init__(self, native: ai.Tool[Any], name: str) -> None:
+        self._native, self._name = native, name
+        self._args_validator = native.args_validator
+        if hasattr(native.function_schema, "adapt_args_validator"):
+            self._args_validator = native.function_schema.adapt_args_validator(native.args_validator)
+
+    async def needs_approval(self, call: Call) -> bool:
+        values = validated(self._native, self._name, dict(call.arguments))
+        return await self._asks_for_approval(values, call.context) or self._native.requires_approval
+
+    def run(self, arguments: dict[str, Any], ctx: Context) -> Any:
+        values = validated(self._native, self._name, arguments)
+        if self._args_validator:
+            Host.wait(self._check(values, ctx))
+        return self._start(values, ctx)
+
+    async def run_async(self, arguments: dict[str, Any], ctx: Context) -> Any:
+        values = validated(self._native, self._name, arguments)
+        if self._args_validator:
+            await self._check(values, ctx)
+        if self._native.function_schema.is_async:
+            return await self._start(values, ctx)
+        return await _to_its_end(lambda: self._start(values, ctx))
+
+    async def _asks_for_approval(self, values: dict[str, Any], ctx: Context[Any]) -> bool:
+        """Runs `args_validator`, which refuses a call by raising."""
+        assert self._args_validator
+        try:
+            if inspect.isawaitable(checking := self._args_validator(run_context(ctx, self._name), **values)):
+                await checking
+        except ai.ApprovalRequired:
+            return True
+        return False
+
+    async def _check(self, values: dict[str, Any], ctx: Context[Any]) -> None:
+        """`args_validator` runs again just before the function, since the deps may have changed."""
+        if await self._asks_for_approval(values, ctx):
+            raise ToolError(needs_approval_now(self._name))
+
+    def _start(self, values: dict[str, Any], ctx: Context[Any]) -> Any:
+        """Calls the function. If that gives an awaitable, so does this."""
+        schema = self._native.function_schema
+        first = [run_context(ctx, self._name)] if self._native.takes_ctx else []
+        first += [values.pop(field) for field in schema.positional_fields]
+        first += values.pop(schema.var_positional_field) if schema.var_positional_field else ()
+        with _pausing(self._name, ctx):
+            output = schema.function(*first, **values)
+        return self._finish(output, ctx) if inspect.isawaitable(output) else output
+
+    async def _finish(self, output: Awaitable[Any], ctx: Context[Any]) -> Any:
+        with _pausing(self._name, ctx):
+            return await output
 
 
 async def _to_its_end(work: Callable[[], Any]) -> Any:
@@ -131,10 +133,14 @@ def _pausing(name: str, ctx: Context[Any]) -> Iterator[None]:
     except (ai.ApprovalRequired, ai.CallDeferred) as error:
         if isinstance(ctx.native, ai.RunContext):
             raise
-        raise adapting.cannot_pause(name) from error
+        raise ToolError(
+            f"{name} stopped to wait for approval or a result, which it cannot get here."
+        ) from error
 
 
-def _run_context(ctx: Context[Any], name: str, approved: bool) -> ai.RunContext[Any]:
+def run_context(ctx: Context[Any], name: str) -> ai.RunContext[Any]:
+    """The run's own context at home. Elsewhere, one that has the deps and the call, but no model or history."""
+    approved = ctx.approved
     if isinstance(run := ctx.native, ai.RunContext):
         approved = approved or run.tool_call_approved
         if run.deps is ctx.deps and run.tool_call_approved == approved:
@@ -148,36 +154,3 @@ def _run_context(ctx: Context[Any], name: str, approved: bool) -> ai.RunContext[
         tool_name=name,
         tool_call_approved=approved,
     )
-
-
-def _read_output(output: Any) -> Any:
-    if type(output) is str:
-        return output
-    if isinstance(output, ai.ToolReturn):
-        value, extra = output.return_value, output.content
-        if not extra:
-            return _read_output(value)
-        parts = (
-            [*_parts(value), *_parts(extra)]
-            if any(map(_is_media, _parts(value)))
-            else [value, *_parts(extra)]
-        )
-        return Result([*map(_read_part, parts)], value=value)
-    parts = _parts(output)
-    return Result([*map(_read_part, parts)], value=output) if any(map(_is_media, parts)) else output
-
-
-def _parts(output: Any) -> list[Any]:
-    return list(output) if isinstance(output, (list, tuple)) else [output]
-
-
-def _is_media(part: Any) -> bool:
-    return isinstance(part, (ai.BinaryContent, FileUrl))
-
-
-def _read_part(part: Any) -> str | Media:
-    if isinstance(part, ai.BinaryContent):
-        return Media.of(part.data, part.media_type)
-    if isinstance(part, FileUrl):
-        return part.url
-    return part if isinstance(part, str) else "" if part is None else to_json(part).decode()

@@ -21,8 +21,6 @@ from claude_agent_sdk import (
     query,
 )
 
-from toolcast import Call, Host
-from toolcast.dialects import PORTABLE
 from toolcast_adapters._shared.mcp_wire import read_blocks
 from toolcast_adapters.testing._script import Script
 
@@ -41,15 +39,9 @@ async def drive(script: Script) -> None:
     options = script.settings.pop("options", None) or ClaudeAgentOptions(tools=[])
     via, settings = script.settings.pop("via", "export"), {"deps": script.deps, **script.settings}
     if user := script.user:
-        host = Host(deps=script.deps)
-        gated = {prefix + name: item for name, item in toolset.in_dialect(PORTABLE).items() if item.approval}
-
         # The CLI consults this about every call, but `user` hears only of those that need approval.
         async def can_use_tool(name: str, arguments: Any, context: Any) -> Any:
-            if (item := gated.get(name)) is None:
-                return PermissionResultAllow()
-            call = item.prepare(arguments, host.context(item.name, context.tool_use_id))
-            if (isinstance(call, Call) and not await host.must_ask(call)) or user(item.name):
+            if not isinstance(context, claude.ApprovalContext) or user(context.call.tool.name):
                 return PermissionResultAllow()
             return PermissionResultDeny(message="The user said no.")
 

@@ -52,18 +52,24 @@ async def drive(script: Script, *, node: bool = False, sync: bool = False) -> No
     script.require_objects("LangChain")
     tools, model = langchain.export(script.toolset, **script.settings), ScriptedModel(script=script)
     saver = InMemorySaver() if script.user else None
+    middleware = langchain.ToolcastMiddleware()
     graph: Any
     if node:
         bound = model.bind_tools(tools)
         builder = StateGraph(MessagesState)
         builder.add_node("model", lambda state: {"messages": [bound.invoke(state["messages"])]})
-        builder.add_node("tools", ToolNode(tools))
+        builder.add_node(
+            "tools",
+            ToolNode(
+                tools, wrap_tool_call=middleware.wrap_tool_call, awrap_tool_call=middleware.awrap_tool_call
+            ),
+        )
         builder.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge(
             "tools", "model"
         )
         graph = builder.compile(checkpointer=saver)
     else:
-        graph = create_agent(model, tools, middleware=[langchain.HideDisabled()], checkpointer=saver)
+        graph = create_agent(model, tools, middleware=[middleware], checkpointer=saver)
     config = {
         "recursion_limit": 2 * len(script.turns) + 5,
         "configurable": {"thread_id": "1"} if saver else {},

@@ -60,8 +60,12 @@ async def drive(script: Script, *, deep: bool = False) -> None:
     common = {"deps": deps, "event_stream_handler": listen, "usage_limits": limits}
     result = await agent.run("Follow the script.", **common)
     while isinstance(result.output, ai.DeferredToolRequests) and script.user:
-        answers: Any = {call.tool_call_id: script.user(call.tool_name) for call in result.output.approvals}
-        resumed = ai.DeferredToolResults(approvals=answers)
+        about = result.output.metadata
+        answers: Any = {
+            call.tool_call_id: script.user(about.get(call.tool_call_id, {}).get("tool", call.tool_name))
+            for call in result.output.approvals
+        }
+        resumed = ai.DeferredToolResults(approvals=answers, metadata=about)
         result = await agent.run(
             message_history=result.all_messages(), deferred_tool_results=resumed, **common
         )

@@ -1,0 +1,95 @@
+"""Approval through LangGraph's `interrupt`.
+
+A resume runs the whole graph task again, and hands out the answers in the order of the `interrupt` calls. If
+the approval predicate changed its mind meanwhile, nobody would read a refusal, or a tool's own `interrupt` would
+get it. So each question is saved among the task's answers, which the checkpointer keeps for any process.
+"""
+
+from typing import Any
+
+from langgraph._internal._constants import CONFIG_KEY_SCRATCHPAD, CONFIG_KEY_SEND, RESUME
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
+from langgraph.prebuilt import ToolRuntime
+from langgraph.types import interrupt
+
+from toolcast import Call, ToolError
+from toolcast.adapting import Answer, Pause
+from toolcast_adapters._shared.not_run import call_it_alone, needs_approval_now
+from toolcast_adapters._shared.round_trip import export_of
+from toolcast_adapters.langchain._current_call import CurrentCall
+
+_QUESTION = "toolcast_question"
+
+
+class _JustAsked(dict[str, Any]):
+    """A question in the run that asks it. It comes back from the checkpointer as a plain dict."""
+
+
+def approval_settings(current: CurrentCall, *, may_ask: bool) -> dict[str, Any]:
+    """The keywords for `Host.call`: the answer to this call's earlier question, or else a way to ask.
+
+    An answer counts even if the tool has lost its gate since, as in a new deployment.
+    """
+    if current.runtime is None or not _can_pause(current.runtime):
+        return {}
+    saved = current.runtime.config["configurable"][CONFIG_KEY_SCRATCHPAD].resume
+    questions = [entry for entry in saved if type(entry) is dict and _QUESTION in entry]
+    if own := next((entry for entry in questions if entry[_QUESTION]["call_id"] == current.id), None):
+        return {"answer": _answer_to(own), "fingerprint": own["fingerprint"]}
+
+    async def ask(call: Call) -> bool:
+        if _may_ask_here(current):
+            return _pause(call, current)
+        if questions:  # The run before the pause refused this call too, and told the observers.
+            raise Pause(call)
+        raise ToolError(call_it_alone(call.tool.name))
+
+    return {"ask": ask} if may_ask else {}
+
+
+def _pause(call: Call, current: CurrentCall) -> bool:
+    assert current.runtime
+    config = current.runtime.config["configurable"]
+    task = config[CONFIG_KEY_SCRATCHPAD]
+    question = {"tool": call.tool.name, "call_id": current.id, "arguments": call.shown}
+    # An answer that is waiting now was for the tool's own question, before the predicate changed its mind.
+    if task.interrupt_counter() < len(task.resume) or task.get_null_resume(True) is not None:
+        raise ToolError(needs_approval_now(call.tool.name))
+    task.resume.append(_JustAsked({_QUESTION: question, "fingerprint": call.fingerprint}))
+    config[CONFIG_KEY_SEND]([(RESUME, task.resume)])
+    return interrupt(question) is True
+
+
+def _answer_to(saved: dict[str, Any]) -> Answer:
+    """Interrupts again if the graph was resumed without an answer to this question."""
+    while interrupt(saved[_QUESTION]) is not saved:  # Skips what was saved before this question.
+        pass
+    return Answer.APPROVED if interrupt(saved[_QUESTION]) is True else Answer.REFUSED
+
+
+def _can_pause(runtime: ToolRuntime[Any, Any]) -> bool:
+    # A user's own node would run again from its start, with whatever else it has called by then.
+    checkpointer = runtime.config.get("configurable", {}).get(CONFIG_KEY_CHECKPOINTER)
+    return checkpointer not in (None, False) and (bool(runtime.tools) or _has_own_task(runtime))
+
+
+def _has_own_task(runtime: ToolRuntime[Any, Any]) -> bool:
+    """Whether a `Send` or a `@task` started this work, as `create_agent` does for each call."""
+    return "__pregel_push" in runtime.config.get("metadata", {}).get("langgraph_triggers", ())
+
+
+def _may_ask_here(current: CurrentCall) -> bool:
+    """Whether no other call of the same task can run or interrupt.
+
+    A plain `ToolNode`'s batch is one task, so a resume would run the others again. Only its first call may ask,
+    and only if each of the others will be refused here.
+    """
+    assert current.runtime
+    if _has_own_task(current.runtime) or (response := current.response()) is None:
+        return True
+    exports = filter(None, map(export_of, current.runtime.tools))
+    always_ask = {item.name for item, host in exports if item.approval is True and host.may_ask(item)}
+    first, *others = response.tool_calls
+    return first["id"] == current.id and all(
+        call["name"] in always_ask and call["id"] != current.id for call in others
+    )

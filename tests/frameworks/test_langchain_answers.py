@@ -1,0 +1,115 @@
+"""Each resume here builds the tools and the graph anew, as another process would. Only the checkpoints stay."""
+
+from typing import Annotated
+
+import pytest
+from pydantic import AfterValidator
+
+from toolcast import Toolset, tool
+
+pytest.importorskip("langchain")
+from langchain_core.messages import AIMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.types import Command, Send, interrupt
+
+from toolcast_adapters import langchain
+
+THREAD = {"configurable": {"thread_id": "1"}}
+
+
+class Shop:
+    def __init__(self, *, own_tasks=False):
+        self.saver, self.own_tasks = InMemorySaver(), own_tasks
+        self.paid, self.seen, self.gated, self.rate, self.asks_which = [], [], True, 1, False
+
+    def invoke(self, request):
+        @tool(approval=True if self.gated == "always" else lambda call: self.gated)
+        def pay(amount: Annotated[int, AfterValidator(lambda n: n * self.rate)]) -> str:
+            self.paid.append((amount, interrupt("Which card?")) if self.asks_which else amount)
+            return "paid"
+
+        def each_call(state):
+            return [Send("tools", [call]) for call in state["messages"][-1].tool_calls]
+
+        tools = Toolset([pay], observe=lambda outcome: self.seen.append(outcome.status))
+        graph = StateGraph(MessagesState).add_node("tools", ToolNode(langchain.export(tools)))
+        graph.add_conditional_edges(START, each_call if self.own_tasks else lambda state: "tools")
+        self.state = graph.compile(checkpointer=self.saver).invoke(request, THREAD)
+        return self.state.get("__interrupt__", [])
+
+    def start(self, *amounts, ids="abc"):
+        calls = [
+            {"name": "pay", "args": {"amount": n}, "id": id} for n, id in zip(amounts, ids, strict=False)
+        ]
+        return self.invoke({"messages": [AIMessage("", tool_calls=calls)]})
+
+    def answer(self, question, value, by_id=True):
+        return self.invoke(Command(resume={question.id: value} if by_id else value))
+
+
+each_way = pytest.mark.parametrize("by_id", [True, False])
+
+
+@each_way
+@pytest.mark.parametrize(("answer", "paid", "seen"), [("no", [], "refused"), (True, [5], "ok")])
+def test_the_answer_counts_though_the_predicate_has_changed_its_mind(answer, paid, seen, by_id):
+    shop = Shop()
+    [question] = shop.start(5)
+    shop.gated = False
+    assert shop.answer(question, answer, by_id) == []
+    assert (shop.paid, shop.seen) == (paid, [seen])
+
+
+def test_a_question_stays_open_until_it_has_its_own_answer():
+    shop = Shop(own_tasks=True)
+    first, second = sorted(shop.start(1, 2), key=lambda question: question.value["call_id"])
+    shop.gated = False
+    [again] = shop.answer(first, True)
+    assert (again.id, again.value, shop.paid) == (second.id, second.value, [1])
+    assert (shop.answer(again, False), shop.paid) == ([], [1])
+
+
+def test_other_values_than_were_shown_do_not_run():
+    shop = Shop()
+    [question] = shop.start(5)
+    shop.rate = 100
+    shop.answer(question, True)
+    assert (shop.paid, shop.state["messages"][-1].status) == ([], "error")
+
+
+@each_way
+def test_an_approval_is_not_the_answer_to_the_tools_own_question(by_id):
+    shop = Shop()
+    shop.asks_which = True
+    [question] = shop.start(5)
+    shop.gated = False
+    [own] = shop.answer(question, True, by_id)
+    assert own.value == "Which card?"
+    assert (shop.answer(own, "visa", by_id), shop.paid) == ([], [(5, "visa")])
+
+
+@each_way
+def test_the_answer_to_the_tools_own_question_is_no_approval(by_id):
+    shop = Shop()
+    shop.asks_which, shop.gated = True, False
+    [own] = shop.start(5)
+    shop.gated = True
+    assert (shop.answer(own, True, by_id), shop.paid) == ([], [])
+    assert "Call it again" in shop.state["messages"][-1].content
+
+
+def test_a_batch_that_runs_again_reports_each_call_once():
+    shop = Shop()
+    shop.gated = "always"
+    [question] = shop.start(1, 2)
+    shop.answer(question, True)
+    assert (shop.paid, sorted(shop.seen)) == ([1], ["ok", "refused"])
+    assert "on its own" in shop.state["messages"][-1].content
+
+
+def test_two_calls_with_one_id_cannot_share_an_answer():
+    shop = Shop()
+    shop.gated = "always"
+    assert (shop.start(1, 900, ids="aa"), shop.paid) == ([], [])
