@@ -125,5 +125,11 @@ def test_a_server_holds_them_until_its_calls_have_ended(project):
         _, err = server.communicate(timeout=60)
     assert server.returncode == 0
     assert logged(err) in (["ran", "began", "ran", "closed"], ["ran", "closed"])
-    done = project.run("serve", "t.py", "--deps", "t:unreachable")
-    assert (done.returncode, "Cannot open the deps" in done.err) == (2, True)
+
+
+@pytest.mark.skipif("mcp" not in installed_targets(), reason="needs mcp 2")
+@pytest.mark.parametrize("options", ["", "--http --port 0"])
+def test_a_server_whose_deps_do_not_open_says_so_and_ends(project, options):
+    project.write("t.py", TOOLS)
+    done = project.run("serve", "t.py", "--deps", "t:unreachable", *options.split())
+    assert (done.returncode, done.err.count("Cannot open the deps")) == (2, 1)

@@ -69,6 +69,12 @@ def test_every_mix_of_streams(project, out_kind, err_kind):
     assert (status, out.split(), err.split()) == (0, ["result"], ["noise", "said"])
 
 
+def test_with_standard_error_closed_the_result_is_still_alone(project):
+    project.write("t.py", TOOLS)
+    project.command = ["sh", "-c", 'exec "$@" 2>&-', "sh", *project.command]
+    assert project.run("call", "t.py", "ping").out == "pong\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "expected"),
     [

@@ -1,5 +1,6 @@
 """The `toolcast` command. Each subcommand is a module here, imported only when it runs."""
 
+import os
 import sys
 
 from toolcast_adapters._shared.extras import how_to_install
@@ -12,6 +13,8 @@ _EXTRAS = dict.fromkeys(("click", "rich", "griffe"), "cli") | dict.fromkeys(
 
 def main() -> None:
     """Run the command with this process's arguments and streams, and exit."""
+    if sys.stderr is None:  # After `2>&-`, the next file to open would become standard error.
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     try:
         from toolcast.cli._group import group
 

@@ -65,10 +65,20 @@ class Deps:
             with self._reporting("close"):
                 await stack.aclose()
 
-    def for_server(self) -> dict[str, Any]:
+    def for_server(self, on_failure: Callable[[Mistake], object] = lambda mistake: None) -> dict[str, Any]:
         """The keyword for `mcp.export` or `mcp.app`. The server opens a lifespan on its own loop."""
+
+        @contextlib.asynccontextmanager
+        async def lifespan() -> AsyncIterator[Any]:
+            try:
+                async with self.opened_on_loop(self.make()) as deps:
+                    yield deps
+            except Mistake as mistake:
+                on_failure(mistake)
+                raise
+
         if self._is_factory or _needs_opening(self._named):
-            return {"lifespan": lambda: self.opened_on_loop(self.make())}
+            return {"lifespan": lifespan}
         return {"deps": self._named}
 
     @contextlib.contextmanager

@@ -5,11 +5,16 @@ import functools
 import hashlib
 import hmac
 import json
+import logging
+import multiprocessing
 import os
 import secrets
+import signal
 import socket
+import sys
 import tempfile
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import uvicorn
 from mcp.server.auth.provider import AccessToken
@@ -26,6 +31,7 @@ from toolcast.cli._streams import claim_output, counted, say
 from toolcast_adapters import mcp
 
 _WORKER_VARIABLE = "_TOOLCAST_SERVE"
+_FAILED = "failed"  # A file that a worker leaves in the shared folder when its deps fail.
 
 
 class _OneToken:
@@ -67,12 +73,17 @@ def serve_http(target: str, deps: str | None, host: str, port: int, workers: int
     say(f"Starting {tools.name} ({counted(len(tools), 'tool')}) at http://{_in_url(host)}:{port}/mcp{guard}.")
     run = functools.partial(uvicorn.run, host=host, port=port, access_log=False, timeout_graceful_shutdown=10)
     if workers == 1:
-        run(_app(tools, given, host))
+        try:
+            run(_app(tools, given, host))
+        except SystemExit:  # Uvicorn's own status for a failed start is 3.
+            sys.exit(Mistake.exit_code)
         return
     os.chdir(home)  # The workers look for the TARGET again, wherever importing it has led.
-    with tempfile.TemporaryDirectory(prefix="toolcast-answers-") as answers:
+    with tempfile.TemporaryDirectory(prefix="toolcast-") as answers:
         os.environ[_WORKER_VARIABLE] = json.dumps([target, deps, host, secrets.token_hex(32), answers])
         run(f"{__name__}:worker_app", workers=workers, factory=True)
+        if Path(answers, _FAILED).exists():  # Uvicorn ends with 0 when its workers cannot start.
+            sys.exit(Mistake.exit_code)
 
 
 def _free_port(host: str, port: int) -> int:
@@ -96,6 +107,7 @@ def worker_app() -> Starlette:
         load_source_tools(target),
         Deps(deps),
         host,
+        Path(answers, _FAILED),
         request_state_security=RequestStateSecurity(keys=[key]),
         claim_answer=functools.partial(_claim_answer, answers),
     )
@@ -108,7 +120,17 @@ def _claim_answer(folder: str, answer_id: str) -> bool:
     return False
 
 
-def _app(tools: Toolset, deps: Deps, host: str, **settings: Any) -> Starlette:
+def _app(
+    tools: Toolset, deps: Deps, host: str, failure_file: Path | None = None, **settings: Any
+) -> Starlette:
+    def deps_failed(mistake: Mistake) -> None:
+        say(f"Error: {mistake.message}")
+        logging.getLogger("uvicorn.error").disabled = True  # It would repeat this, below a long traceback.
+        if failure_file:
+            failure_file.touch()
+            if parent := multiprocessing.parent_process():  # An older uvicorn would restart us for ever.
+                os.kill(cast(int, parent.pid), signal.SIGTERM)
+
     report_failures()
     if token():
         settings["token_verifier"] = _OneToken(token())
@@ -116,4 +138,4 @@ def _app(tools: Toolset, deps: Deps, host: str, **settings: Any) -> Starlette:
         settings["allowed_hosts"] = ["localhost", "127.0.0.1", _in_url(host)]
     else:  # Its public names are unknown here. A page that rebinds a name to it still lacks the token.
         settings["transport_security"] = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-    return mcp.app(tools, **deps.for_server(), **settings)
+    return mcp.app(tools, **deps.for_server(deps_failed), **settings)
