@@ -96,21 +96,41 @@ def resembles(value: Any, schema: Schema, document: Document) -> bool:
     return type(value) is not dict or outline(schema, document).fits(value)
 
 
-def candidates(value: Any, members: Sequence[Schema], document: Document) -> list[int]:
-    """The positions of the members that a value may be meant for.
+class Members:
+    """A union's members, made ready to be matched against many values."""
 
-    These are the members that it resembles. If there are none, they are the members of its JSON type, and for
-    an object only the nearest of those.
-    """
-    kind = walk.kind_of(value)
-    typed = [at for at, member in enumerate(members) if kind in document.kinds(member)]
-    if len(typed) < 2:
-        return typed
-    if fitting := [at for at in typed if resembles(value, members[at], document)]:
-        return fitting
-    if kind != "object":
-        return typed
-    return [max(typed, key=lambda at: _nearness(value, members[at], document))]
+    def __init__(self, members: Sequence[Schema], document: Document) -> None:
+        self._members, self._document = members, document
+        self._by_kind = {
+            kind: [at for at, member in enumerate(members) if kind in document.kinds(member)]
+            for kind in walk.KINDS
+        }
+        self._outlines = {
+            at: outline(members[at], document)
+            for at in self._by_kind["object"]
+            if document.resolve(members[at]).keys().isdisjoint(("anyOf", "oneOf", "enum", "const"))
+        }
+
+    def fitting(self, value: Any) -> list[int]:
+        """The positions of the members that a value resembles, or of the only one of its JSON type."""
+        if len(typed := self._by_kind[walk.kind_of(value)]) < 2:
+            return typed
+        if type(value) is dict and len(self._outlines) == len(typed):
+            return [at for at, member in self._outlines.items() if member.fits(value)]
+        return [at for at in typed if resembles(value, self._members[at], self._document)]
+
+    def nearest(self, value: Any) -> list[int]:
+        """For a value that fits no member: those of its JSON type, and for an object only the nearest."""
+        typed = self._by_kind[walk.kind_of(value)]
+        if type(value) is not dict or not typed:
+            return typed
+        return [max(typed, key=lambda at: _nearness(value, self._members[at], self._document))]
+
+
+def candidates(value: Any, members: Sequence[Schema], document: Document) -> list[int]:
+    """The positions of the members that a value may be meant for."""
+    matcher = Members(members, document)
+    return matcher.fitting(value) or matcher.nearest(value)
 
 
 def _nearness(value: dict[str, Any], member: Schema, document: Document) -> tuple[int, int, int]:

@@ -12,7 +12,8 @@ _ANY_TEXT = r"(?:[^\n]|\n)*"
 
 def spell(schema: Schema, dialect: Dialect) -> Schema:
     """A published schema, as it goes out in a dialect."""
-    schema = _with_portable_patterns(schema, dialect)
+    if any("pattern" in node for node in walk.descend(schema)):
+        schema = _with_portable_patterns(schema, dialect)
     if dialect.describes_untyped:
         schema = _with_untyped_described(schema)
     return _as_openapi(schema) if dialect.openapi else schema

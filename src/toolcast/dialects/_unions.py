@@ -1,6 +1,7 @@
 """Unions. A member that looks like another travels in a box: an object whose one key names it."""
 
 import itertools
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from toolcast._jsonschema import markers, unions, walk
@@ -115,19 +116,24 @@ class Union(Codec):
     def __init__(self, members: list[Member], rewriter: Rewriter) -> None:
         self._members = members
         self._rewriter = rewriter
-        self._wires = [member.wire for member in members]
         self.only_drops_nulls = only_drop_nulls(*(member.codec for member in members))
+
+    @cached_property
+    def _matcher(self) -> unions.Members:
+        """Made on first use, since the definitions of the wire schema are complete only by then."""
+        return unions.Members([member.wire for member in self._members], self._rewriter.wire)
 
     def _sent_as(self, sent: Any) -> tuple[Member | None, bool]:
         """The member that was meant, and whether that is sure."""
-        wire = self._rewriter.wire
-        if not (meant := unions.candidates(sent, self._wires, wire)):
-            return None, False
-        member = self._members[meant[0]]
-        if unions.resembles(sent, member.wire, wire):
-            return member, len(meant) == 1
-        # An error, or the form from before the rewrite. The nearest member gives the best message.
-        return member, False
+        if fitting := self._matcher.fitting(sent):
+            return self._members[fitting[0]], len(fitting) == 1
+        # This is an error, or the form from before the rewrite. The nearest member gives the best message.
+        if type(sent) is dict and (nearest := self._matcher.nearest(sent)):
+            member = self._members[nearest[0]]
+            outline = unions.outline(member.wire, self._rewriter.wire)
+            if outline.tags_fit(sent) and not outline.keys.isdisjoint(sent):
+                return member, False
+        return None, False
 
     def decode(self, sent: Any) -> Any:
         member, sure = (None, False) if sent is None else self._sent_as(sent)
