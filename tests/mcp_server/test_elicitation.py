@@ -119,7 +119,8 @@ def invalid_state():
 
 @both_transports
 async def test_an_answer_is_good_for_one_run_of_one_call(tools, paid, http):
-    async with client_of(tools, "auto", http, User()) as client:
+    seen = []
+    async with client_of(Toolset(tools, observe=seen.append), "auto", http, User()) as client:
         question = await send(client, "pay", 50)
         for name, amount in (("pay", 5000), ("wire", 50)):
             with invalid_state():
@@ -129,6 +130,7 @@ async def test_an_answer_is_good_for_one_run_of_one_call(tools, paid, http):
         again = await send(client, "pay", 50, question)
     assert again.is_error and "did not run" in text(again)
     assert paid == [50]
+    assert [outcome.status for outcome in seen] == ["refused", "refused", "ok", "refused"]
 
 
 async def test_a_yes_without_its_state_is_asked_for_again(tools, paid):
@@ -215,9 +217,11 @@ async def test_an_answer_belongs_to_one_user(tools, paid, verifier):
     assert paid == [1]
 
 
-@pytest.mark.parametrize(("is_first", "expected"), [(True, [50]), (False, [])])
+@pytest.mark.parametrize(("is_first", "expected"), [(True, [50]), (False, []), (None, [])])
 async def test_another_server_with_the_key_takes_an_unclaimed_answer(tools, paid, is_first, expected):
     async def claim(answer_id):
+        if is_first is None:
+            raise OSError("The store is down.")
         return is_first
 
     shared = {"request_state_security": RequestStateSecurity(keys=["k" * 32]), "claim_answer": claim}

@@ -9,6 +9,7 @@ import hashlib
 import heapq
 import inspect
 import json
+import logging
 import secrets
 import threading
 import time
@@ -27,6 +28,7 @@ ClaimAnswer: TypeAlias = Callable[[str], bool | Awaitable[bool]]
 """Takes an answer's id, and gives True only the first time that any process sees it."""
 
 _NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
+_REPLAY_SECONDS = 600  # For how long a repeat of a request from `mcp.connect` is recognised.
 _STATE_PREFIX = "toolcast-approval:"  # A tool that asks questions of its own has other states.
 
 
@@ -83,8 +85,10 @@ class Approvals:
         answer, question = self._answer_in(request)
         call_id = question.call_id if question else str(request.request_id)
         if question and not await self._claim(question) and answer is Answer.APPROVED:
-            used = Result(f"That approval has expired or was used before, so {name} did not run.", True)
-            return await self._host.refuse(name, used, call_id=call_id, native=native, deps=deps)
+            used = Result(f"That approval cannot be used, or was used before; {name} did not run.", True)
+            return await self._host.refuse(
+                name, used, status="refused", call_id=call_id, native=native, deps=deps
+            )
         try:
             return await self._host.call(
                 name,
@@ -115,7 +119,7 @@ class Approvals:
         if isinstance(token := (request.meta or {}).get(APPROVED_KEY), str):
             answer_id = hashlib.sha256(token.encode(errors="backslashreplace")).hexdigest()
             call_id = f"{request.request_id}-{answer_id[:8]}"  # Not the id of another client's open question.
-            return Answer.APPROVED, _Question(answer_id, time.time() + self._ttl, call_id, None)
+            return Answer.APPROVED, _Question(answer_id, time.time() + _REPLAY_SECONDS, call_id, None)
         return Answer.NOT_ASKED, None
 
     async def _claim(self, question: _Question) -> bool:
@@ -123,8 +127,12 @@ class Approvals:
             return False
         if self._claim_answer is None:
             return True
-        is_first = self._claim_answer(question.id)
-        return (await is_first if inspect.isawaitable(is_first) else is_first) is True
+        try:
+            is_first = self._claim_answer(question.id)
+            return (await is_first if inspect.isawaitable(is_first) else is_first) is True
+        except Exception:
+            logging.getLogger("toolcast").exception("Refusing an approval, because claim_answer failed")
+            return False
 
     def _ask_in_result(self, call: Call, call_id: str) -> types.InputRequiredResult:
         question = _Question(secrets.token_hex(16), time.time() + self._ttl, call_id, call.fingerprint)

@@ -1,14 +1,15 @@
 """A toolset as the SDK's low-level server."""
 
 import contextlib
+import functools
 import logging
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeAlias
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
-from mcp.server.context import HandlerResult
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity, authenticated_principal
 
 from toolcast import Approve, OnProgress, Result, Tools
@@ -72,7 +73,8 @@ def export(
     server.add_request_handler(NEEDS_APPROVAL_METHOD, types.CallToolRequestParams, handlers.needs_approval)
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _allow_logging)
     server.middleware[:] = map(skip_idle_tracing, server.middleware)
-    server.middleware.append(RequestStateBoundary(security, default_audience=server.name))
+    boundary = RequestStateBoundary(security, default_audience=server.name)
+    server.middleware.append(functools.partial(handlers.guard_state, boundary))
     return server
 
 
@@ -130,6 +132,24 @@ class _Handlers:
                 on_progress=request.session.report_progress,
             )
         return write_result(result, self._host.tools.get(name), self._outputs.get(name))
+
+    async def guard_state(
+        self, boundary: RequestStateBoundary, request: Request, call_next: CallNext
+    ) -> HandlerResult:
+        """The SDK's check of `requestState`, with the calls that it turns away shown to observers."""
+        try:
+            return await boundary(request, call_next)
+        except MCPError as error:
+            if request.method == "tools/call" and error.data == {"reason": "invalid_request_state"}:
+                await self._host.refuse(
+                    str((request.params or {}).get("name")),
+                    Result(error.message, is_error=True),
+                    status="refused",
+                    call_id=str(request.request_id),
+                    native=request,
+                    deps=self._deps(request),
+                )
+            raise
 
     async def needs_approval(self, request: Request, params: types.CallToolRequestParams) -> HandlerResult:
         """Lets `mcp.connect` put the server's predicate before its own approver."""
