@@ -88,7 +88,6 @@ class _ExportedTool(FastMcpTool):
     _output: Output | None = PrivateAttr()
     _host: Host = PrivateAttr()
     _approvals: Approvals = PrivateAttr()
-    _toolcast_export: Any = PrivateAttr()
 
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         context = get_context()

@@ -1,15 +1,16 @@
 """Tools that were written for the SDK's `MCPServer` or for FastMCP, as neutral tools."""
 
+import functools
 import inspect
 import sys
-from collections.abc import Iterable
 from typing import Any, overload
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.tools import Tool as SdkTool
 
 from toolcast import DefinitionError, Tool, Toolset, tool
-from toolcast.adapting import portable_name, portable_names, portable_toolset_name
+from toolcast.adapting import portable_name
+from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
 from toolcast_adapters.mcp._adopt_fastmcp import adopt_fastmcp_tool, fastmcp_tools
 from toolcast_adapters.mcp._client_session import is_fastmcp_server
 from toolcast_adapters.mcp._remote_tools import options_of
@@ -33,48 +34,38 @@ def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
     Raises:
         DefinitionError: If a tool relies on a guard or a question that only its running server can apply.
     """
-    if isinstance(native, (list, tuple)):
-        return Toolset(_adopt_all(native), name=name or "tools")
+    if is_collection(native):
+        return adopt_all(native, _adopt_one, name=name)
     if isinstance(native, MCPServer):
         _refuse_guards(native)
-        tools = _adopt_all(native._tool_manager.list_tools())  # The public listing has no functions.
+        tools = native._tool_manager.list_tools()  # The public listing has no functions.
     elif is_fastmcp_server(native):
-        tools = _adopt_all(fastmcp_tools(native), native)
+        tools = fastmcp_tools(native)
     else:
-        return _adopt_one(native, name)
-    return Toolset(tools, name=name or portable_toolset_name(native.name), instructions=native.instructions)
+        return _adopt_one(native, name=name)
+    adopt_one = functools.partial(_adopt_one, server=native)
+    return adopt_all(tools, adopt_one, name=name or native.name, instructions=native.instructions)
 
 
-def _adopt_all(natives: Iterable[Any], server: Any = None) -> list[Tool]:
-    natives = [*map(_checked, natives)]
-    names = portable_names(native.name for native in natives)
-    return [_adopt_one(native, names[native.name], server) for native in natives]
-
-
-def _checked(native: Any) -> Any:
-    if not isinstance(native, (SdkTool, getattr(sys.modules.get("fastmcp.tools"), "Tool", ()))):
+def _adopt_one(native: Any, *, name: str | None, server: Any = None) -> Tool:
+    if isinstance(native, getattr(sys.modules.get("fastmcp.tools"), "Tool", ())):
+        return adopt_fastmcp_tool(native, name or portable_name(native.name), server)
+    if not isinstance(native, SdkTool):
         raise DefinitionError(
             "mcp.adopt takes an MCPServer, a FastMCP, one of their Tool objects or a list of those, "
             f"not a {type(native).__qualname__}. For the tools of any server, use mcp.connect."
         )
-    return native
-
-
-def _adopt_one(native: Any, name: str | None, server: Any = None) -> Tool:
-    name = name or portable_name(_checked(native).name)
-    if not isinstance(_checked(native), SdkTool):
-        return adopt_fastmcp_tool(native, name, server)
     if native.resolved_params or "InputRequiredResult" in str(inspect.signature(native.fn).return_annotation):
         raise DefinitionError(
             f"Cannot adopt the tool {native.name!r}: it uses Resolve or InputRequiredResult, which only its own "
             "server can run. Use mcp.connect(server) instead."
         )
-    own_words = (
-        native.fn.__doc__,
-        inspect.getdoc(native.fn),
-    )  # We read a docstring better than to copy it whole.
-    description = None if native.description in own_words else native.description
-    return tool(native.fn, name=name, description=description, **options_of(native))
+    # A docstring is read again, so that its parameter sections go to the parameters.
+    is_docstring = native.description in (native.fn.__doc__, inspect.getdoc(native.fn))
+    description = None if is_docstring else native.description
+    return tool(
+        native.fn, name=name or portable_name(native.name), description=description, **options_of(native)
+    )
 
 
 def _refuse_guards(server: MCPServer[Any]) -> None:
