@@ -1,5 +1,6 @@
 """What the model is told about arguments that are refused."""
 
+import enum
 import re
 from datetime import date
 from decimal import Decimal
@@ -16,12 +17,17 @@ from pydantic import (
     field_validator,
 )
 
+from call.probes import taking
 from toolcast import tool
+from toolcast._arguments.explain import nearest
 
 
 class Cat(BaseModel):
     kind: Literal["cat"]
     lives: int
+
+
+CAT = 'kind ("cat") and lives (integer)'
 
 
 class Text(BaseModel):
@@ -63,10 +69,20 @@ def f(
         ({"n": "x"}, 'n: expected an integer; got "x"'),
         ({"n": 0}, "n: expected greater than or equal to 1; got 0"),
         ({"mode": "c"}, 'mode: expected one of "a", "b" or null; got "c"'),
-        ({"either": "x"}, 'either: expected an integer or an array or an object; got "x"'),
+        (
+            {"either": "x"},
+            f'either: expected an integer or an array of integers or an object with {CAT}; got "x"',
+        ),
+        ({"price": "x"}, 'price: expected a valid decimal, or null; got "x"'),
+        ({"pets": "x"}, f'pets: expected an array of objects with {CAT} or null; got "x"'),
+        ({"lives": 1}, "lives: unknown name here; it belongs in either"),
+        (
+            {"login": {"user": "u", "password": "p" * 20, "n": 1}},
+            "login.n: unknown name here; it belongs at the top level",
+        ),
         ({"either": [1, "x"]}, 'either[1]: expected an integer; got "x"'),
         ({"either": {"kind": "cat"}}, "either.lives: missing; expected an integer"),
-        ({"tagged": {"kind": "text", "text": 5}}, "tagged.text: expected a string; got 5"),
+        ({"tagged": {"kind": "text", "text": 0.5}}, "tagged.text: expected a string; got 0.5"),
         (
             {"pets": [{"kind": "cat", "lives": 1, "live": 1}]},
             "pets[0].live: unknown name. Did you mean lives?",
@@ -91,7 +107,7 @@ def test_one_fault_gives_one_line(sent, line):
         {"login": {"user": "u", "pasword": "hunter2"}},
         {"login": '{"user": "u", "password": "hunter2"'},
         {"login": {"user": "u", "password": ["hunter2"]}},
-        {"pin": 2222},
+        {"pin": 2222.5},
         '{"pin": "hunter2',
     ],
 )
@@ -175,4 +191,55 @@ def test_problems_that_are_not_shown_are_mentioned():
 
 
 def test_a_flood_of_bad_items_is_refused_at_the_first():
-    assert f.invoke_sync({"pets": [1] * 100_000}).text.endswith("\n- pets[0]: expected an object; got 1")
+    assert f.invoke_sync({"pets": [1] * 100_000}).text.endswith(
+        f"\n- pets[0]: expected an object with {CAT}; got 1"
+    )
+
+
+def test_an_error_shows_the_shape_that_it_wants():
+    class Line(BaseModel):
+        sku: str
+        quantity: int = 1
+        note: str | None = None
+
+    def order(lines: list[Line]): ...
+
+    assert tool(order).invoke_sync({"sku": "T1", "quantity": 2}).text.splitlines()[1:] == [
+        "- lines: missing; expected an array of objects with sku (string) and optionally quantity (integer) "
+        "and note (string or null)",
+        "- sku: unknown name here; it belongs in each item of lines",
+        "- quantity: unknown name here; it belongs in each item of lines",
+    ]
+
+
+def test_an_enum_of_numbers_is_explained_by_its_names():
+    text = taking(enum.Enum("Action", "KEEP ARCHIVE")).invoke_sync({"x": 3}).text
+    assert text.endswith("x: expected one of 1 (KEEP), 2 (ARCHIVE); got 3")
+
+
+def test_a_wrong_tag_is_answered_with_the_members():
+    text = f.invoke_sync({"tagged": {"kind": "cow"}}).text
+    assert 'kind ("cat")' in text
+    assert 'kind ("text")' in text
+
+
+def test_the_errors_are_those_of_the_member_that_the_tag_names():
+    assert "x.lives: missing" in taking(Text | Cat).invoke_sync({"x": {"kind": "cat", "text": "a"}}).text
+
+
+@pytest.mark.parametrize("others", [60, 10_000])
+@pytest.mark.parametrize(
+    "sent",
+    [
+        "forecast<|channel|>commentary",
+        "forcast<|channel|>commentary",
+        "functions.forecast",
+        "Forecast",
+        "forecst",
+    ],
+)
+def test_the_nearest_name_is_found_among_many(sent, others):
+    names = [f"forum_channel_comment_{n}" for n in range(others)]
+    assert (
+        nearest(sent, [*names, "commentary_feed", "forecast", "forecast_history"]) == "Did you mean forecast?"
+    )

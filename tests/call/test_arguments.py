@@ -5,7 +5,9 @@ import enum
 import json
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Any, Literal, NamedTuple
+from uuid import UUID
 
 import pydantic
 import pytest
@@ -30,6 +32,10 @@ from toolcast.dialects import GEMINI, OPENAI_STRICT
 
 class Level(enum.IntEnum):
     LOW = 1
+
+
+Rights = enum.Flag("Rights", "READ WRITE ADMIN")
+Mode = enum.IntFlag("Mode", "R W X")
 
 
 @dataclasses.dataclass
@@ -92,6 +98,33 @@ REPAIRED = [
     (date, '"2027-01-02T00:00:00"', date(2027, 1, 2)),
     (date | datetime, '"2027-01-02T00:00:00"', datetime(2027, 1, 2)),
     (datetime | date, '"2027-01-02"', date(2027, 1, 2)),
+    (str, "7", "7"),
+    (str | None, "-12345678901234567890", "-12345678901234567890"),
+    (Literal["1", "2"], "2", "2"),
+    (list[int] | list[str], '[1, "2"]', [1, 2]),
+    (str, '"a\nb\tc"', "a\nb\tc"),
+    (date | None, '"null"', None),
+    (int | None, '"None"', None),
+    (Decimal | None, '"None"', None),
+    (UUID | None, '"null"', None),
+    (Annotated[str, Field(pattern="^[0-9]+$")] | None, '"None"', None),
+    (Literal["a", None], '"None"', None),
+    (str | None, '"None"', "None"),
+    (Literal["None"] | None, '"None"', "None"),
+    (Literal["asc", "desc"], '"DESC"', "desc"),
+    (Literal["ab", "AB", "c"], '"AB"', "AB"),
+    (Literal["asc"] | str, '"ASC"', "ASC"),
+    (dict[Literal["a", "b"], int], '{"A": 1, "b": 2}', {"a": 1, "b": 2}),
+    (dict[Level, int], '{"LOW": 1}', {Level.LOW: 1}),
+    (Level, '"LOW"', Level.LOW),
+    (Level | None, '"low"', Level.LOW),
+    (Level | str, '"LOW"', "LOW"),
+    (Rights, '"WRITE"', Rights.WRITE),
+    (Rights, "3", Rights.READ | Rights.WRITE),
+    (Mode, '"3"', Mode.R | Mode.W),
+    (Decimal, '"1.5E+3"', Decimal(1500)),
+    (Fraction, '"1/3"', Fraction(1, 3)),
+    (bytes, '"é"', "é".encode()),
 ]
 
 REFUSED = [
@@ -106,7 +139,28 @@ REFUSED = [
     (float, '"NaN"'),
     (float, "1e999"),
     (bool, "1"),
-    (str, "5"),
+    (str, "5.0"),
+    (str, "true"),
+    (date, "20270102"),
+    (timedelta, "7"),
+    (date, '"null"'),
+    (date | None, '""'),
+    (Literal["none"] | None, '"None"'),
+    (Literal["ab", "AB"], '"Ab"'),
+    (Literal["a", "b"], '" a"'),
+    (Level, '"HIGH"'),
+    (dict[Literal["a", "b"], int], '{"a": 1, "A": 2}'),
+    (Rights, "-1"),
+    (Rights, '"-1"'),
+    (Rights, "8"),
+    (Rights, "true"),
+    (Mode, "2048"),
+    (Mode, '"2048"'),
+    (Decimal, '"1e999999999"'),
+    (Decimal, '"1E-9_999_999"'),
+    (Annotated[Decimal, Field(strict=False)], '"1e999999999"'),
+    (Fraction, '"1e999999999"'),
+    (Fraction, "true"),
     (Decimal, "12345678901234567.89"),
     (Decimal, "0.10000000000000000001"),
     (Decimal, '"NaN"'),
@@ -155,10 +209,91 @@ def test_nothing_means_no_arguments(sent):
 
 
 @pytest.mark.parametrize(
-    "sent", ['{"x": 1', '{"x": 1}}', "[1]", "5", "{'x': 1}", b"\xff", '{"x": "\ud800"}', object()]
+    "sent",
+    [
+        '```json\n{"x": 1}',
+        '```\n{"x": 1}\n```\n```\n{"x": 2}\n```',
+        'Here: ```{"x": 1}```',
+        '{"x": "1\n',
+        '{"x": 1',
+        '{"x": 1}}',
+        "[1]",
+        "5",
+        "{'x': 1}",
+        b"\xff",
+        '{"x": "\ud800"}',
+        object(),
+    ],
 )
 def test_broken_arguments_are_never_completed(sent):
     assert taking(int, 0).invoke_sync(sent).text.startswith("Invalid arguments")
+
+
+@pytest.mark.parametrize("dialect", [None, OPENAI_STRICT])
+@pytest.mark.parametrize(
+    "sent",
+    [
+        '```json\n{"x": 1}\n```',
+        ' ```\r\n{"x": "1"}\r\n```\r\n',
+        {"arguments": {"x": 1}},
+        {"parameters": '{"x": 1}'},
+    ],
+)
+def test_a_whole_call_is_taken_out_of_its_wrapping(sent, dialect):
+    t = taking(int, 0).in_dialect(dialect) if dialect else taking(int, 0)
+    assert t.prepare(sent).arguments == {"x": 1}
+
+
+def test_arguments_are_not_unwrapped_where_the_wrapper_may_be_meant():
+    def named(arguments: dict[str, int], x: int = 0): ...
+
+    def open_ended(x: Annotated[int, BeforeValidator(int)] = 0, **extra: dict[str, int]): ...
+
+    for fn in (named, open_ended):
+        assert tool(fn).prepare({"arguments": {"x": 1}}).arguments == {"arguments": {"x": 1}, "x": 0}
+    assert taking(int, 0).invoke_sync({"arguments": {"x": 1}, "x": 2}).is_error
+
+
+def test_a_backslash_before_a_raw_line_break_is_not_guessed_at():
+    assert taking(str).invoke_sync('{"x": "a\\\nb"}').is_error
+
+
+@pytest.mark.parametrize("dialect", [None, OPENAI_STRICT, GEMINI])
+def test_empty_text_is_none_only_where_that_is_the_default_and_no_text_fits(dialect):
+    def read(hint, default):
+        t = taking(hint, default)
+        outcome = (t.in_dialect(dialect) if dialect else t).prepare({"x": ""})
+        return outcome.arguments["x"] if hasattr(outcome, "arguments") else "refused"
+
+    assert [read(hint | None, None) for hint in (date, int, list[int], Level, str)] == [None] * 4 + [""]
+    assert read(int | None, 10) == read(int, 10) == "refused"
+
+
+def test_a_tag_in_another_case_names_its_member():
+    cat, dog = (create_model(name, kind=Literal[name], n=int) for name in ("cat", "dog"))
+    for hint in (cat | dog, Annotated[cat | dog, Field(discriminator="kind")]):
+        assert taking(hint).prepare({"x": {"kind": "Dog", "n": "1"}}).arguments["x"] == dog(kind="dog", n=1)
+
+
+@pytest.mark.parametrize("other", ["1", "1.0", '"1"'])
+@pytest.mark.parametrize("key", ["userId", "user_id", "uid"])
+def test_a_field_is_repaired_under_each_of_its_names_whatever_else_needs_repair(key, other):
+    class User(BaseModel, validate_by_name=True):
+        user_id: int = Field(validation_alias=pydantic.AliasChoices("userId", "uid"))
+
+    def f(n: int, x: User | Box, kept: list[pydantic.OnErrorOmit[int]]): ...
+
+    values = tool(f).prepare(f'{{"n": {other}, "x": {{"{key}": "5"}}, "kept": [1, "2"]}}').arguments
+    assert (values["x"].user_id, values["kept"]) == (5, [1])
+
+
+def test_a_long_array_is_repaired_as_a_short_one_is():
+    sent, right = [1, 2.0, "3", "null", None], [1, 2, 3, None, None]
+    values = taking(list[int | None]).prepare({"x": sent * 3000}).arguments["x"]
+    assert repr(values) == repr(right * 3000)
+    assert (
+        "x[201]: expected an integer; got true" in taking(list[int]).prepare({"x": [1.0] * 201 + [True]}).text
+    )
 
 
 def test_null_is_the_default_only_where_it_is_no_value():

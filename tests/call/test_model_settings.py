@@ -85,3 +85,32 @@ def test_a_model_keeps_its_own_settings():
         2027, 1, 2
     )
     assert Box.model_validate({"w": True, "z": 1}) == Box(w=1)  # The class itself is as it was.
+
+
+def test_a_sqlmodel_table_gets_validated_values():
+    sqlmodel = pytest.importorskip("sqlmodel")
+
+    class Booking(sqlmodel.SQLModel, table=True):
+        id: int | None = sqlmodel.Field(default=None, primary_key=True)
+        day: date
+        price: Decimal = sqlmodel.Field(ge=0)
+
+    t = taking(list[Booking])
+    [booking] = t.prepare({"x": [{"day": "2027-01-02", "price": 1.5}]}).arguments["x"]
+    engine = sqlmodel.create_engine("sqlite://")
+    Booking.__table__.create(engine)
+    assert (booking.id, booking.day, booking.price) == (None, date(2027, 1, 2), Decimal("1.5"))
+    with sqlmodel.Session(engine) as session:
+        session.add(booking)
+        session.commit()
+        assert booking.id == 1
+    engine.dispose()
+    assert t.invoke_sync({"x": [{"day": "2027-01-02", "price": "-1"}]}).is_error
+
+
+def test_a_title_of_its_own_changes_nothing_else_about_a_model():
+    class Titled(BaseModel, title="Other", strict=True):
+        n: int
+
+    assert taking(Titled).input_schema["properties"]["x"]["additionalProperties"] is False
+    assert taking(Titled).invoke_sync({"x": {"n": "1"}}).is_error

@@ -12,7 +12,7 @@ from typing import Annotated, Literal, Optional, Union
 
 import pytest
 from annotated_types import Gt
-from pydantic import AfterValidator, BaseModel, Field, create_model
+from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, create_model
 
 from define.checks import properties, value
 from toolcast import tool
@@ -162,3 +162,28 @@ def test_a_tool_does_not_keep_the_frame_that_made_it(load, hint):
     gc.collect()
     assert big() is None
     assert f.output_schema
+
+
+@pytest.mark.parametrize("base", [enum.Enum, enum.IntEnum, enum.Flag])
+def test_an_enum_of_numbers_gives_its_names(base):
+    action = base("Action", "KEEP ARCHIVE")
+    shown = properties(taking(Annotated[action, "What to do."]))["a"]
+    assert (shown["enum"], shown["description"]) == ([1, 2], "What to do.\n\n(1 = KEEP, 2 = ARCHIVE)")
+    assert "2 = ARCHIVE" in properties(taking(dict[action, int]))["a"]["description"]
+    assert "description" not in properties(taking(Colour))["a"]
+
+
+class Packed(BaseModel, val_json_bytes="hex"):
+    data: bytes
+
+
+def test_bytes_are_read_as_the_schema_says():
+    assert properties(taking(bytes))["a"] == {
+        "type": "string",
+        "description": "(plain text, read as its UTF-8 bytes)",
+    }
+    assert value(taking(bytes), {"a": "aGk="}) == b"aGk="
+    assert properties(taking(Base64Bytes))["a"] == {"type": "string", "format": "base64"}
+    assert value(taking(Base64Bytes), {"a": "aGk="}) == b"hi"
+    assert properties(taking(Packed))["a"]["properties"]["data"] == {"type": "string", "format": "hex"}
+    assert value(taking(Packed), {"a": {"data": "6869"}}).data == b"hi"

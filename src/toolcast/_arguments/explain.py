@@ -1,28 +1,37 @@
 """Turns a validator's errors into short problems: the path, what was expected, and what came."""
 
+import heapq
 import itertools
+import re
 from collections.abc import Iterable
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict, get_args
 
-from pydantic_core import ValidationError, to_json
+from pydantic_core import ValidationError
+from pydantic_core.core_schema import ErrorType
 
+from toolcast._arguments.expected import KIND_WORDS, as_json, expected, where_it_belongs
+from toolcast._arguments.locate import ABSENT, KEY_STEP, Branch, Location, holds_url, without_secret_keys
 from toolcast._arguments.parse import MAX_PROBLEMS, Problem, Refused
-from toolcast._arguments.redact import holds_secret, may_be_secret
-from toolcast._jsonschema import markers, walk
-from toolcast._jsonschema.refs import Document, named_fields
-from toolcast._jsonschema.walk import Path, Schema
-from toolcast._pydantic.core_schemas import BRANCH
+from toolcast._arguments.redact import letters
+from toolcast._jsonschema import unions, walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.secrets import holds_secret, without_password
+from toolcast._jsonschema.walk import Path
 from toolcast._pydantic.strict_scalars import A_DATE
 
 MAX_FAULTS = 100
-_ABSENT: Any = object()
-_WORDS = {
-    "string": "a string", "integer": "an integer", "number": "a number", "boolean": "true or false",
-    "array": "an array", "object": "an object", "null": "null",
-}  # fmt: skip
+_MAX_LISTED_ERRORS = 20_000  # pydantic lists all of its errors or none, at about a kilobyte each.
+_MAX_COMPARED_NAMES = 100
+_NOT_ACCEPTED = "this value is not accepted"
 # How the names of pydantic's error types end, and below, how they begin.
 _WRONG_TYPE = ("_type", "literal_error", "enum", "none_required")
-_ABOUT_NAMES = ("missing", "extra_forbidden", "unexpected_keyword_argument")
+_UNKNOWN_NAME = ("extra_forbidden", "unexpected_keyword_argument")
+_ABOUT_THE_TAG = ("union_tag_invalid", "union_tag_not_found")
+# The error types whose messages quote nothing of the value: most of pydantic-core's, and our own.
+_QUOTE_NOTHING = {*get_args(ErrorType), "text_form", "same_keys", "constraint"} - {
+    "value_error", "assertion_error", "union_tag_invalid", "uuid_parsing", "bytes_invalid_encoding",
+    "timezone_offset", "get_attribute_error", "iteration_error", "mapping_type", "url_syntax_violation",
+}  # fmt: skip
 
 
 class Fault(TypedDict):
@@ -34,41 +43,60 @@ class Fault(TypedDict):
     input: NotRequired[Any]
 
 
-class _Place(NamedTuple):
+class _Located(NamedTuple):
     fault: Fault
-    path: Path
-    value: Any
-    schema: Schema
-    parent: Schema
-    branches: tuple[tuple[Path, Any], ...]  # The union members that led here.
-    secret: bool
+    at: Location
 
 
 def faults_of(error: ValidationError) -> list[Fault]:
-    return error.errors(include_url=False, include_context=False)  # type: ignore[return-value]
+    if (count := error.error_count()) > _MAX_LISTED_ERRORS:
+        return [{"type": "constraint", "loc": (), "msg": f"they have {count} problems; send less at a time"}]
+    return error.errors(include_url=False, include_context=False, include_input=False)  # type: ignore[return-value]
 
 
 def nearest(name: str, names: Iterable[str]) -> str:
     """A sentence that offers the nearest of `names`, or lists them."""
+    known = list(names)
+    if close := _closest(name[:100], known):
+        return f"Did you mean {close}?"
+    listed = ", ".join(known[:20]) + ", ..." * (len(known) > 20)
+    return f"Choose from: {listed}." if known else "Leave it out."
+
+
+def _closest(name: str, names: list[str]) -> str | None:
     import difflib
 
-    known = {known.lower(): known for known in names}
-    if close := difflib.get_close_matches(name[:100].lower(), known, n=1):
-        return f"Did you mean {known[close[0]]}?"
-    listed = ", ".join(itertools.islice(known.values(), 20)) + ", ..." * (len(known) > 20)
-    return f"Choose from: {listed}." if known else "Leave it out."
+    known = {letters(known): known for known in names}
+    # A server may leak a chat template's tokens into a name, or put a namespace before it.
+    whole = letters(name.partition("<|")[0]) or letters(name)
+    for part in (letters(name), whole.replace(" ", ""), *re.split(r"\W+", letters(name))):
+        if part in known:
+            return known[part]
+    compared: Iterable[str] = known
+    if len(known) > _MAX_COMPARED_NAMES:  # difflib would take a second for 10,000 names.
+        pieces = [whole[at : at + 3] for at in range(min(len(whole), 40))]
+        compared = heapq.nlargest(
+            _MAX_COMPARED_NAMES, known, lambda other: (sum(map(other.__contains__, pieces)), -len(other))
+        )
+    close = difflib.get_close_matches(whole, compared, n=1)
+    return known[close[0]] if close else None
 
 
 def explain(faults: list[Fault], arguments: Any, document: Document) -> Refused:
     """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are."""
-    places = [_locate(fault, arguments, document) for fault in faults[:MAX_FAULTS]]
+    located = [
+        _Located(
+            fault, Location(fault["loc"], arguments, document, missing=fault["type"].startswith("missing"))
+        )
+        for fault in faults[:MAX_FAULTS]
+    ]
     problems: list[Problem] = []
-    for place in _likeliest(places) if len(places) > 1 else places:
-        if (problem := (place.path, _word(place, document))) not in problems:
+    for fault, at in _likeliest(located, document):
+        if (problem := (without_secret_keys(at.path, document), _word(fault, at, document))) not in problems:
             problems.append(problem)
             if len(problems) > MAX_PROBLEMS:
                 break
-    return Refused(problems[:MAX_PROBLEMS], len(problems) + len(faults) - len(places))
+    return Refused(problems[:MAX_PROBLEMS], len(problems) + len(faults) - len(located))
 
 
 def explain_unseen(faults: list[Fault], document: Document) -> Refused:
@@ -77,134 +105,79 @@ def explain_unseen(faults: list[Fault], document: Document) -> Refused:
     for fault in faults[:MAX_PROBLEMS]:
         path = fault["loc"]
         schema = (path and walk.property_schema(document.root, str(path[0]))) or document.root
-        problems.append((path, _message(fault, holds_secret(schema, document))))
+        problems.append(
+            (without_secret_keys(path, document), _message(fault, holds_secret(schema, document)))
+        )
     return Refused(problems, len(faults))
 
 
-def _message(fault: Fault, secret: bool) -> str:
-    if secret and fault["type"] in ("value_error", "assertion_error"):
-        return "this value is not accepted"  # The message may quote the value.
-    message = fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected", 1)
-    return message.replace("a valid date or datetime", A_DATE, 1)
+def _likeliest(located: list[_Located], document: Document, depth: int = 0) -> list[_Located]:
+    """Of each union, keep the errors of the member that was most likely meant."""
+    if len(located) == 1:
+        return located
 
+    def branch(error: _Located) -> Branch | None:
+        return error.at.branches[depth] if depth < len(error.at.branches) else None
 
-def _locate(fault: Fault, arguments: Any, document: Document) -> _Place:
-    """Follow an error's location through the arguments and the schema, dropping union labels."""
-    kind = fault["type"]
-    path: Path = ()
-    branches: tuple[tuple[Path, Any], ...] = ()
-    schema = parent = whole = document.root
-    value, secret = arguments, False
-    for step in fault["loc"]:
-        secret |= markers.SECRET in schema
-        if "type" not in schema or "$ref" in schema or "allOf" in schema:
-            schema = _narrow(schema, value, document)
-            secret |= markers.SECRET in schema
-        if "type" not in schema:
-            tag = schema.get(markers.TAGGED)
-            if tag and len(named := _fitting({tag: step}, schema, document)) == 1:
-                schema = named[0]
-                continue
-            # The value may have been meant for another member, which keeps it secret.
-            secret |= document.answer(holds_secret, schema)
-        if type(step) is str and step.startswith(BRANCH) and step[1:].isdigit():
-            branches += ((path, step),)
-            schema = document.member_at(schema, int(step[1:]))
-            continue
-        if markers.TAGGED in schema:
-            schema = next(iter(_fitting(value, schema, document)), {})
-            continue
-        if step == "[key]":
-            path, value, whole = (*path, step), path[-1], parent.get("propertyNames", {})
-            break
-        if type(value) is dict:
-            parent = document.answer(named_fields, schema) if markers.NAMES in schema else schema
-            value, schema = value.get(step, _ABSENT), walk.property_schema(parent, str(step))
-            if step not in parent.get("properties", (step,)):
-                secret |= may_be_secret(str(step), parent, document)
-        elif type(value) is list and isinstance(step, int):
-            value, schema = value[step] if step < len(value) else _ABSENT, walk.item_schema(schema, step)
-        elif type(value) is list and kind.startswith("missing"):
-            value, schema = _ABSENT, {}
-        else:
-            continue
-        path, whole = (*path, step), schema
-    secret = secret or document.answer(holds_secret, whole)
-    return _Place(fault, path, value, whole, parent, branches, secret)
-
-
-def _fitting(value: Any, union: Schema, document: Document) -> list[Schema]:
-    return [m for m in walk.members(union) if type(value) is dict and document.tags_fit(value, m)]
-
-
-def _narrow(schema: Schema, value: Any, document: Document) -> Schema:
-    """Step into an optional, which adds nothing to an error's location."""
-    schema = document.resolve(schema)
-    while markers.TAGGED not in schema and "type" not in schema:
-        inner = [
-            m
-            for m in walk.members(schema)
-            if markers.CHOICE not in m and walk.kind_of(value) in document.kinds(m)
-        ]
-        if len(inner) != 1 or document.resolve(inner[0]) is schema:
-            break
-        schema = document.resolve(inner[0])
-    return schema
-
-
-def _likeliest(places: list[_Place], depth: int = 0) -> list[_Place]:
-    """Of each union, keep the errors of the member that came closest."""
-    kept = []
-    for union, group in itertools.groupby(
-        places, lambda p: p.branches[depth][0] if p.branches[depth:] else None
-    ):
-        if union is None:
-            kept += list(group)
-            continue
-        by_member = itertools.groupby(group, lambda p: p.branches[depth])
-        tries = [_likeliest(list(errors), depth + 1) for _, errors in by_member]
-        kept += min(
-            tries, key=lambda t: (t[0].path == union and t[0].fault["type"].endswith(_WRONG_TYPE), len(t))
+    def distance(errors: list[_Located]) -> tuple[bool, bool, int]:
+        fault, at = errors[0]
+        tried = at.branches[depth]
+        members = walk.members(tried.union)
+        is_candidate = any(
+            members[at] is tried.member for at in unions.candidates(tried.value, members, document)
         )
+        return at.path == tried.path and fault["type"].endswith(_WRONG_TYPE), not is_candidate, len(errors)
+
+    kept: list[_Located] = []
+    for union, group in itertools.groupby(located, lambda error: (tried := branch(error)) and tried.path):
+        if union is None:
+            kept += group
+            continue
+        by_member = itertools.groupby(group, lambda error: error.at.branches[depth].label)
+        tries = [_likeliest(list(errors), document, depth + 1) for _, errors in by_member]
+        kept += min(tries, key=distance) if len(tries) > 1 else tries[0]
     return kept
 
 
-def _word(place: _Place, document: Document) -> str:
-    fault, path, value, schema, parent, _, secret = place
-    if (kind := fault["type"]).startswith(_ABOUT_NAMES):
-        if kind.startswith("missing"):
-            return f"missing; expected {document.answer(_expected, schema)}"
-        return f"unknown name. {nearest(str(path[-1]), parent.get('properties', ()))}"
-    if kind.endswith(_WRONG_TYPE) and schema and "contentSchema" not in schema:
-        text = f"expected {document.answer(_expected, schema)}"
+def _word(fault: Fault, at: Location, document: Document) -> str:
+    kind = fault["type"]
+    if kind.startswith("missing"):
+        return f"missing; expected {document.answer(expected, at.schema)}"
+    if kind in _UNKNOWN_NAME and at.path:
+        return _unknown_name(at, document)
+    secret = at.secret or _may_hold_password(fault, at, document)
+    if kind.endswith((*_WRONG_TYPE, *_ABOUT_THE_TAG)) and at.schema and "contentSchema" not in at.schema:
+        text = f"expected {document.answer(expected, at.schema)}"
     else:
-        text = _message(fault, secret) or "this value is not accepted"
-    return text if value is _ABSENT else f"{text[:400]}; got {_shown(value, secret)}"
+        text = _message(fault, secret)
+        allows_null = "null" in (kinds := document.kinds(at.schema)) and kinds != walk.KINDS
+        if allows_null and text.startswith(("expected", "String should")) and at.path[-1:] != (KEY_STEP,):
+            text += ", or null"
+    if at.value is ABSENT:
+        return text
+    # An object is never repeated, since any key in it may be a secret's. Nor is one inside a string.
+    hidden = secret or (type(at.value) is str and '{"' in at.value[:60].replace(" ", "").replace("\n", ""))
+    return f"{text[:500]}; got {KIND_WORDS[walk.kind_of(at.value)] if hidden else as_json(at.value)}"
 
 
-def _expected(schema: Schema, document: Document, depth: int = 0) -> str:
-    schema = document.resolve(schema)
-    if (listed := walk.options(schema)) is not None:
-        shown = ", ".join(_shown(option, False) for option in listed[:20]) + ", ..." * (len(listed) > 20)
-        return f"one of {shown}" if len(listed) > 1 else shown
-    if "type" not in schema and walk.members(schema) and depth < 5:
-        return " or ".join(
-            dict.fromkeys(_expected(member, document, depth + 1) for member in walk.members(schema))
-        )
-    kinds = document.kinds(schema)
-    if kinds == walk.KINDS:
-        return "a value"
-    words = " or ".join(
-        word
-        for kind, word in _WORDS.items()
-        if kind in kinds and (kind != "integer" or "number" not in kinds)
-    )
-    form = "decimal number" if markers.DECIMAL in schema else schema.get("format")
-    return f"{words} ({form})" if form else words
+def _unknown_name(at: Location, document: Document) -> str:
+    name, declared = str(at.path[-1]), at.parent.get("properties", ())
+    is_misspelt = letters(name) in map(letters, declared)
+    if not is_misspelt and (place := where_it_belongs(at.path, document)):
+        return f"unknown name here; it belongs {place}"
+    return f"unknown name. {nearest(name, declared)}"
 
 
-def _shown(value: Any, secret: bool) -> str:
-    if secret or type(value) in (dict, list):
-        return _WORDS[walk.kind_of(value)]
-    text = to_json(value[:61] if type(value) is str else value).decode()
-    return text if len(text) <= 62 else f"{text[:60]}..."
+def _may_hold_password(fault: Fault, at: Location, document: Document) -> bool:
+    """Whether the value or the message may have a URL with a password in it, even a broken one."""
+    text = at.value if type(at.value) is str else fault["msg"]
+    if "@" in text and document.answer(holds_url, at.schema):
+        return True
+    return without_password(text, several_hosts=True) != text
+
+
+def _message(fault: Fault, secret: bool) -> str:
+    if secret and fault["type"] not in _QUOTE_NOTHING:
+        return _NOT_ACCEPTED
+    message = fault["msg"].removeprefix("Value error, ").replace("Input should be", "expected", 1)
+    return message.replace("a valid date or datetime", A_DATE, 1) or _NOT_ACCEPTED

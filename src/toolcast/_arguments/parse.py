@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from decimal import Decimal
@@ -16,11 +17,17 @@ Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
 
 MAX_ARGUMENT_BYTES = 16 << 20
 MAX_PROBLEMS = 10
-SAFE_LENGTH = MAX_ARGUMENT_BYTES // 4  # Text this short is within the limit in any script.
+MAX_BAD_KEYS = 1000  # In one object. With more it is refused as a whole, before it is validated.
+SHORT_TEXT = 250_000  # Text this short is within every limit, so it needs no checks.
 _STAR = ord("*")  # A search for one byte is far quicker than for several.
 _NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
 _INTEGER_SHAPES = bytes.maketrans(b'123456789[,-" \t\r\n', b"0" * 9 + b":" * 8)
 _LONG = b"0" * 16
+_MANY_KEYS = 50_000
+_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}:'))
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_NARROW_OBJECT = re.compile(rb"\{:{0,%d}\}" % MAX_BAD_KEYS)
+_CODE_FENCE = re.compile(rb"\s*+```+[ \t]*+(?:json)?+\s*+(\{.*\})\s*+```+\s*+", re.DOTALL | re.IGNORECASE)
 
 
 Problem: TypeAlias = tuple[Path, str]
@@ -48,18 +55,35 @@ class RoundedInteger(Rounded):
 
 def may_lose_digits(text: str | bytes) -> bool:
     """Whether JSON text may hold a number that a float cannot: a long one, or one with an exponent."""
-    shape = _translated(text, _NUMBER_SHAPES)
-    return shape.find(_LONG) >= 0 or shape.find(b"0e") >= 0
+    digits = _as_bytes(text).translate(
+        _NUMBER_SHAPES
+    )  # Ten times as fast to search as with a regular expression.
+    return digits.find(_LONG) >= 0 or digits.find(b"0e") >= 0
 
 
 def has_long_integer(text: str | bytes) -> bool:
     """Whether JSON text may hold an integer that does not survive a float."""
-    return _translated(text, _INTEGER_SHAPES).find(b":" + _LONG) >= 0
+    return _as_bytes(text).translate(_INTEGER_SHAPES).find(b":" + _LONG) >= 0
 
 
-def _translated(text: str | bytes, table: bytes) -> bytes:
-    # A search in this is ten times as fast as a regular expression.
-    return (text.encode(errors="replace") if isinstance(text, str) else text).translate(table)
+def may_have_wide_object(text: str | bytes) -> bool:
+    """Whether JSON text has very many keys, and one object in it may have more than `MAX_BAD_KEYS` of them.
+
+    pydantic would keep an error for each unknown one, so repair has to look first. Rows need not pay for that.
+    """
+    if (data := _as_bytes(text)).count(b":") < _MANY_KEYS:
+        return False
+    punctuation = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_PUNCTUATION)
+    objects = _STRING.sub(
+        b"", punctuation.replace(b'""', b"")
+    )  # Such as `{::{:}}`, with a colon for each key.
+    for _ in range(8):  # From the inside out. What is nested more deeply counts as wide.
+        objects = _NARROW_OBJECT.sub(b"", objects)
+    return bool(objects)
+
+
+def _as_bytes(text: str | bytes) -> bytes:
+    return text.encode(errors="replace") if isinstance(text, str) else text
 
 
 def as_text(arguments: Any) -> str | bytes:
@@ -75,11 +99,11 @@ def as_text(arguments: Any) -> str | bytes:
                 text = to_json(_revealed(arguments), fallback=_as_dict)
         except ValueError:
             raise refusal("they have no JSON form, or are nested too deeply") from None
-    if len(text) > SAFE_LENGTH:
-        short = isinstance(text, bytes) or text.isascii() or len(text) > MAX_ARGUMENT_BYTES
-        size = len(text) if short or isinstance(text, bytes) else len(text.encode(errors="replace"))
-        if size > MAX_ARGUMENT_BYTES:
-            raise refusal(f"they are over the limit of {MAX_ARGUMENT_BYTES >> 20} MiB; send less at a time")
+    if (
+        len(text) > SHORT_TEXT
+        and max(len(text), len(_as_bytes(text[:MAX_ARGUMENT_BYTES]))) > MAX_ARGUMENT_BYTES
+    ):
+        raise refusal(f"they are over the limit of {MAX_ARGUMENT_BYTES >> 20} MiB; send less at a time")
     return text
 
 
@@ -129,14 +153,29 @@ def parse(text: str | bytes, *, rounded: bool = False) -> Any:
         rounded: Whether the host has already put every number through a float.
     """
     data = (text.encode() if isinstance(text, str) else text).removeprefix(BOM_UTF8)
-    parsed = from_json(data)  # It has the depth limit and the clearer messages, but shows no number's digits.
+    try:
+        parsed = from_json(
+            data
+        )  # It has the depth limit and the clearer messages, but shows no number's digits.
+    except ValueError as error:
+        if "control character" not in str(error):
+            raise
+        parsed = from_json(data := _STRING.sub(_with_line_breaks_escaped, data))
     return _decoder(rounded).decode(data.decode()) if may_lose_digits(data) else parsed
 
 
+def _with_line_breaks_escaped(string: re.Match[bytes]) -> bytes:
+    return string[0].replace(b"\n", b"\\n").replace(b"\r", b"\\r").replace(b"\t", b"\\t")
+
+
 def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
-    """Like `parse`, for a whole call. Nothing at all means no arguments."""
+    """Like `parse`, for a whole call. Nothing at all means no arguments, and a code fence around them is dropped."""
     try:
-        parsed = parse(text, rounded=rounded) if text.strip() else None
+        data = text.encode() if isinstance(text, str) else text
+        fenced = _CODE_FENCE.fullmatch(data)
+        parsed = parse(fenced[1] if fenced else data, rounded=rounded) if text.strip() else None
+    except UnicodeError:  # Its message would quote a part of the text.
+        raise refusal("they are not valid UTF-8; send one complete JSON object") from None
     except ValueError as error:
         raise refusal(f"they are not valid JSON ({error}); send one complete JSON object") from None
     return {} if parsed is None else parsed

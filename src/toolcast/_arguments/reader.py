@@ -10,7 +10,14 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from toolcast._arguments.parse import SAFE_LENGTH, as_text, has_long_integer, parse_arguments, refusal
+from toolcast._arguments.parse import (
+    SHORT_TEXT,
+    as_text,
+    has_long_integer,
+    may_have_wide_object,
+    parse_arguments,
+    refusal,
+)
 from toolcast._arguments.repair import repair
 from toolcast._jsonschema import markers, unions
 from toolcast._jsonschema.refs import Document
@@ -33,9 +40,13 @@ class Reader:
 
     def read(self, arguments: Any, rounded: bool = False) -> Values:
         """The values for one call. `rounded` says that the host has put every number through a float."""
-        is_short_text = type(arguments) is str and len(arguments) <= SAFE_LENGTH
-        text = arguments if is_short_text else as_text(arguments)
-        read_as_sent = self.read_as_sent
+        text, read_as_sent = arguments, self.read_as_sent
+        if (
+            type(text) is not str or len(text) > SHORT_TEXT
+        ):  # The usual call is spared these two function calls.
+            text = as_text(arguments)
+            if len(text) > SHORT_TEXT and may_have_wide_object(text):
+                read_as_sent = None
         if read_as_sent is not None and not (rounded and has_long_integer(text)):
             try:
                 return read_as_sent(text)

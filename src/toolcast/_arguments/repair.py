@@ -1,240 +1,259 @@
-"""Mends the arguments that have exactly one reading, guided by the schema. It never guesses."""
+"""Mends the arguments that have exactly one reading, guided by the schema. It never guesses.
+
+This module walks objects, arrays and unions. `slips` has the rules for scalars.
+"""
 
 import itertools
-import math
-import re
 from collections.abc import Iterator
-from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
-from toolcast._arguments.parse import MAX_PROBLEMS, Refused, RoundedInteger, parse
-from toolcast._jsonschema import markers, walk
-from toolcast._jsonschema.numbers import is_exact
+from toolcast._arguments.expected import expected
+from toolcast._arguments.locate import without_secret_keys
+from toolcast._arguments.parse import MAX_BAD_KEYS, MAX_PROBLEMS, Problem, Refused
+from toolcast._arguments.shapes import Shape
+from toolcast._arguments.slips import (
+    NO,
+    RESPELT,
+    YES,
+    Fit,
+    Reading,
+    decode,
+    has_lost_digits,
+    read_scalar,
+    respelt_option,
+)
+from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.refs import Document, named_fields
 from toolcast._jsonschema.unions import Chosen
-from toolcast._jsonschema.walk import Path, Schema
+from toolcast._jsonschema.walk import Path
 
-_DAY = re.compile(r"(\d{4}-\d\d-\d\d)([T ]00:00(:00(\.0+)?)?)?")
-_JSON_START = re.compile(r"\s*(?:[-\d{\[\"\ufeff]|true|false|null|True|False)")
-_TYPES = {"null": type(None), "boolean": bool, "integer": int, "number": float, "string": str}
-# Stands for a number that lost digits where they matter. Written out again, it could pass for exact.
-_INEXACT = object()
-
-Reading = tuple[Any, bool]  # A value, itself if nothing changed, and whether it now has the schema's shape.
+_WRAPPERS = ("arguments", "parameters")
+_LONG_ARRAY = 100
+_BATCH = 10_000
 
 
-def repair(value: Any, document: Document) -> Any:
-    """A mended copy of parsed arguments. What cannot be mended is left for the validator to refuse."""
+class _Unusable:
+    """Stands in for a value that must be refused without being validated."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+# Written out again, such a number could pass for exact.
+_LOST_DIGITS = _Unusable("this number has more digits than a JSON number keeps; send it as a string")
+_LEFT_OUT: Any = object()
+
+
+def repair(arguments: Any, document: Document) -> Any:
+    """A mended copy of parsed arguments. What cannot be mended is mostly left for the validator to refuse."""
     mender = _Mender(document)
-    value = mender.mend(value, document.answer(_Shape, document.root))[0]
-    if mender.met_inexact and (paths := list(itertools.islice(_inexact_paths(value, ()), MAX_PROBLEMS))):
-        text = "this number has more digits than a JSON number keeps; send it as a string"
-        raise Refused([(path, text) for path in paths])
-    return value
-
-
-class _Shape:
-    """What repair asks of one schema, worked out once. Its parts are made when needed, as they may be cyclic."""
-
-    def __init__(self, schema: Schema, document: Document) -> None:
-        self._document = document
-        self.kinds = document.kinds(schema)
-        self.schema = schema = document.resolve(schema)
-        self.options = walk.options(schema)
-        self.is_strict = markers.STRICT in schema
-        self.is_union = "type" not in schema and bool(walk.members(schema))
-        self.required = frozenset(schema.get("required", ()))
-        self.sound = self._sound_types()
-        opens = not (self.is_strict or self.is_union)
-        self.containers = {cls for cls in (dict, list) if opens and walk.kind_of(cls()) in self.kinds}
-
-    def _sound_types(self) -> frozenset[type]:
-        """The scalar types of which every value fits as it stands."""
-        if self.is_union:
-            members = map(self.of, walk.members(self.schema))  # In a cycle, one is None.
-            sound = frozenset[type]().union(*(member.sound for member in members if member))
-        elif self.options is None:
-            sound = frozenset(cls for kind, cls in _TYPES.items() if kind in self.kinds)
-        else:
-            return frozenset()
-        if self.schema.get("format") in ("date", "date-time"):
-            sound -= {str}
-        return sound - {float} if "string" in self.kinds else sound  # It may be meant for a Decimal.
-
-    def of(self, schema: Any) -> "_Shape":
-        return self._document.answer(_Shape, walk.as_schema(schema))
-
-    @cached_property
-    def members(self) -> list["_Shape"]:
-        return [*map(self.of, walk.members(self.schema))]
-
-    @cached_property
-    def fields(self) -> dict[str, "_Shape"]:
-        return {name: self.of(field) for name, field in self.schema.get("properties", {}).items()}
-
-    @cached_property
-    def other_fields(self) -> "_Shape | None":
-        others = self.schema.get("additionalProperties")
-        return None if others is False else self.of(others)
-
-    @cached_property
-    def items(self) -> list["_Shape"]:
-        """The shape of each item. The last is for all that follow, too."""
-        items = self.schema.get("items")
-        fixed = len(items if isinstance(items, list) else self.schema.get("prefixItems", ()))
-        return [self.of(walk.item_schema(self.schema, at)) for at in range(fixed + 1)]
+    arguments = mender.mend_root(arguments, document.answer(Shape, document.root))
+    if mender.unusable and (problems := list(itertools.islice(_unusable_in(arguments), MAX_PROBLEMS))):
+        raise Refused([(without_secret_keys(path, document), reason) for path, reason in problems])
+    return arguments
 
 
 class _Mender:
-    __slots__ = ("_document", "_tried", "met_inexact")
+    """Mends one call's arguments. It changes nothing in place."""
+
+    __slots__ = ("_decoded", "_document", "_open_unions", "_tried", "unusable")
 
     def __init__(self, document: Document) -> None:
-        self.met_inexact = False
+        self.unusable = 0  # How many stand-ins were made. A union may since have dropped them.
         self._document = document
-        # Without this, look-alike members of a recursive union would cost exponential time.
-        self._tried: dict[tuple[int, _Shape], tuple[Any, Reading]] = {}
+        # Within a union, no value is read twice under one shape. Recursive members would take exponential time.
+        self._open_unions = 0
+        self._tried: dict[tuple[int, Shape], tuple[Any, Reading]] = {}
+        self._decoded: dict[str, Any] = {}
 
-    def mend(self, value: Any, shape: _Shape) -> Reading:
+    def mend_root(self, arguments: Any, root: Shape) -> Any:
+        """Mend a whole call, which may have come inside `{"arguments": ...}`."""
+        arguments, fit = self.mend(arguments, root)
+        if (
+            type(arguments) is not dict
+            or len(arguments) != 1
+            or (key := next(iter(arguments))) not in _WRAPPERS
+        ):
+            return arguments
+        parts = unions.flatten(root.schema, self._document)
+        names = {name for part in parts for name in part.get("properties", ())}
+        inner = decode(arguments[key]) if type(arguments[key]) is str else arguments[key]
+        if key in names or type(inner) is not dict:
+            return arguments
+        # A schema that says nothing of other keys allows the wrapper, and the tool would run on its defaults.
+        is_meant = "additionalProperties" not in root.schema and not names.isdisjoint(inner)
+        return self.mend(inner, root)[0] if is_meant or not fit else arguments
+
+    def mend(self, value: Any, shape: Shape) -> Reading:
         cls = type(value)
-        if cls in shape.containers:
-            return self._object(value, shape) if cls is dict else self._array(value, shape)
-        if cls in shape.sound:
-            return value, True
-        schema, kinds = shape.schema, shape.kinds
+        if cls in shape.fitting_types:
+            return value, YES
         if cls is Chosen:
-            member = shape.of(self._document.member_at(schema, value.position))
-            return Chosen(value.position, self.mend(value.value, member)[0]), True
-        if isinstance(value, float) and self._is_inexact(value, shape):
-            self.met_inexact = True
-            return _INEXACT, False
-        if shape.is_strict:
-            return value, walk.kind_of(value) in kinds
+            member = shape.of(unions.member_at(shape.schema, value.position, self._document))
+            return Chosen(value.position, self.mend(value.value, member)[0]), YES
+        if isinstance(value, float) and has_lost_digits(value, shape, self._document.foreign):
+            self.unusable += 1
+            return _LOST_DIGITS, NO
+        unusable = self.unusable
         if shape.is_union:
-            return self._union(value, shape.members)
-        if cls is dict and markers.NAMES in schema:  # pydantic takes a named tuple by its names too.
-            return self._object(value, shape.of(self._document.answer(named_fields, schema)))
-        if walk.kind_of(value) not in kinds:
-            value = _convert(value, schema, kinds)
-            if walk.kind_of(value) not in kinds:
-                return value, False
-        if type(value) in shape.containers:
-            return self.mend(value, shape)
-        if type(value) is str and schema.get("format") in ("date", "date-time"):
-            return self._day(value, schema["format"]), True
-        listed = shape.options
-        return value, listed is None or value is None or any(walk.same_json(value, o) for o in listed)
+            reading = self._union(value, shape.members)
+        elif cls in shape.containers:
+            reading = self._object(value, shape) if cls is dict else self._array(value, shape)
+        elif cls is dict and markers.NAMES in shape.schema:  # pydantic takes a named tuple by its names too.
+            reading = self._object(value, shape.of(self._document.answer(named_fields, shape.schema)))
+        else:
+            reading = read_scalar(value, shape, self._decode_once if self._open_unions else decode)
+            if type(reading[0]) in shape.containers:
+                reading = self.mend(reading[0], shape)
+        # Nothing strict is repaired, but it may hold what must not reach the validator.
+        if shape.is_strict and not (self.unusable > unusable and any(_unusable_in(reading[0]))):
+            return value, YES if walk.kind_of(value) in shape.kinds else NO
+        return reading
 
-    def _is_inexact(self, number: float, shape: _Shape) -> bool:
-        kinds = shape.kinds
-        if kinds == walk.KINDS or not math.isfinite(number):
-            return type(number) is RoundedInteger
-        if "number" in kinds:
-            # Others advertise a Decimal as "a number or a string".
-            is_decimal = self._document.foreign and kinds - {"null"} == {"integer", "number", "string"}
-            return is_decimal and not is_exact(number, 15)
-        if "integer" in kinds and number.is_integer():
-            return not is_exact(number)
-        is_decimal = any(markers.DECIMAL in part.schema for part in (shape, *shape.members))
-        return is_decimal and not is_exact(number, 15)
+    def _decode_once(self, text: str) -> Any:
+        """So that each member of a union gets the same object, by which `_tried` knows it."""
+        if text not in self._decoded:
+            self._decoded[text] = decode(text)
+        return self._decoded[text]
 
-    def _day(self, text: str, form: str) -> str:
-        """A day where a moment is wanted means its midnight, and the other way round."""
-        if (day := _DAY.fullmatch(text)) is None or self._document.foreign:
-            return text
-        if form == "date":
-            return day[1] if day[2] else text
-        return text if day[2] else f"{text}T00:00:00"
-
-    def _array(self, value: list[Any], shape: _Shape) -> Reading:
-        items = shape.items
-        if len(items) == 1 and items[0].sound.issuperset(map(type, value)):
-            return value, True
-        last, mended, fits = len(items) - 1, value, True
+    def _array(self, value: list[Any], shape: Shape) -> Reading:
+        if len(items := shape.items) == 1:
+            types = set(map(type, value)) - items[0].fitting_types
+            if not types:
+                return value, YES
+            if len(value) > _LONG_ARRAY and types.isdisjoint((dict, list, Chosen)):
+                return self._long_array(value, items[0], types)
+        last, mended, fit = len(items) - 1, value, YES
         for at, item in enumerate(value):
             field, new = items[at if at < last else last], item
             if item is None and markers.NAMES in shape.schema and "null" not in field.kinds:
                 new = field.schema.get("default")  # A named tuple's fields may have defaults.
-            new, item_fits = self.mend(new, field)
-            fits &= item_fits
+            new, item_fit = self.mend(new, field)
+            fit = item_fit if item_fit < fit else fit
             if new is not item:
                 mended = value.copy() if mended is value else mended
                 mended[at] = new
-        return mended, fits
+        return mended, fit
 
-    def _object(self, value: dict[str, Any], shape: _Shape) -> Reading:
-        fields, mended, fits = shape.fields, value, True
-        for key, item in value.items():
-            if (field := fields.get(key) or shape.other_fields) is None:
-                fits = False
-                continue
-            if type(item) in field.sound:
-                continue
-            omissible = item is None and key in fields and key not in shape.required and not field.is_strict
-            omitted = omissible and "null" not in field.kinds
-            new, item_fits = (None, True) if omitted else self.mend(item, field)
-            fits &= item_fits
-            if omitted or new is not item:
-                mended = value.copy() if mended is value else mended
-                mended[key] = new
-                if omitted:
-                    del mended[key]
-        return mended, fits and mended.keys() >= shape.required
+    def _long_array(self, value: list[Any], item_shape: Shape, types: set[type]) -> Reading:
+        """Scalars, of which those of `types` may need repair. Equal ones are read once for each batch."""
+        mended, fit, changed = [], YES, False
+        for start in range(0, len(value), _BATCH):
+            batch = sent = value[start : start + _BATCH]
+            for cls in types:  # One at a time, since 1, 1.0 and True are one key to Python.
+                changes = {}
+                for item in {item for item in sent if type(item) is cls}:
+                    new, item_fit = self.mend(item, item_shape)
+                    fit = item_fit if item_fit < fit else fit
+                    if new is not item:
+                        changes[item], changed = new, True
+                pairs = zip(sent, batch, strict=True)
+                batch = [changes.get(item, item) if type(item) is cls else new for item, new in pairs]
+            mended += batch
+        return mended if changed else value, fit
 
-    def _union(self, value: Any, alternatives: list[_Shape]) -> Reading:
-        tags_fit = self._document.tags_fit
-        if type(value) is dict:  # Where its tag names some members, the others need no look.
-            objects = [member for member in alternatives if "object" in member.kinds]
-            if len(objects) > 1:
-                alternatives = [m for m in objects if tags_fit(value, m.schema)] or alternatives
-        readings = []
-        for member in alternatives:
-            if type(value) not in (dict, list):
-                reading = self.mend(value, member)
-            elif (key := (id(value), member)) in self._tried:
-                reading = self._tried[key][1]
+    def _object(self, value: dict[str, Any], shape: Shape) -> Reading:
+        mended = _with_listed_keys(value, shape.listed_keys) if shape.listed_keys else value
+        fields, fit, bad_keys, changes = shape.fields, YES if mended is value else RESPELT, 0, {}
+        for key, item in mended.items():
+            field = fields.get(key) or shape.undeclared_field(key)
+            if field is None:
+                new, item_fit = item, NO
+            elif type(item) in field.fitting_types:
+                continue
+            elif (item is None or item == "") and key in fields:
+                new, item_fit = self._blank(item, field, shape.other_names.get(key, key) in shape.required)
             else:
-                reading = self.mend(value, member)
-                self._tried[key] = value, reading
-            if reading[1] and reading[0] is value:
-                return reading
-            readings.append(reading)
-        if fitting := [new for new, fits in readings if fits]:
-            # To JSON Schema 3.0 is an integer already, so that reading is no guess.
-            fitting = [new for new in fitting if type(value) is float and type(new) is int] or fitting
-            agreed = all(walk.same_json(new, fitting[0]) for new in fitting)
-            return fitting[0] if agreed else value, agreed
-        # Nothing fits. If only one member can be meant, mend what can be, so that only real faults are named.
+                new, item_fit = self.mend(item, field)
+            if new is not item:
+                changes[key] = new
+            fit = item_fit if item_fit < fit else fit
+            # pydantic stops at the first bad entry of a mapping, but keeps an error for each bad key of a class.
+            if not item_fit and "properties" in shape.schema and (bad_keys := bad_keys + 1) > MAX_BAD_KEYS:
+                self.unusable += 1
+                wanted = expected(shape.schema, self._document)
+                return _Unusable(f"over {MAX_BAD_KEYS} keys are unknown or wrong; expected {wanted}"), NO
+        if changes:
+            mended = {key: item for key, item in (mended | changes).items() if item is not _LEFT_OUT}
+        sent = {shape.other_names.get(key, key) for key in mended} if shape.other_names else mended.keys()
+        return mended, fit if sent >= shape.required else NO
+
+    def _blank(self, item: str | None, field: Shape, required: bool) -> Reading:
+        """Null or "" for a field. Where it can be no value of an optional field, it means that there is none."""
+        new, fit = self.mend(item, field)
+        if fit or field.is_strict:
+            return new, fit
+        if item is None:
+            return (item, NO) if required else (_LEFT_OUT, YES)
+        defaults_to_null = "null" in field.kinds and field.schema.get("default", 0) is None
+        return (None, RESPELT) if defaults_to_null else (item, NO)
+
+    def _union(self, value: Any, members: list[Shape]) -> Reading:
+        if type(value) is dict:  # Where its tag names some members, the others need no look.
+            objects = [member for member in members if "object" in member.kinds]
+            if len(objects) > 1:
+                members = [member for member in objects if self._tags_fit(value, member)] or members
+        self._open_unions += 1
+        readings = []
+        for member in members:
+            if (tried := self._tried.get(key := (id(value), member))) is None:
+                tried = self._tried[key] = value, self.mend(value, member)  # The value keeps its id taken.
+            readings.append(reading := tried[1])
+            if reading[0] is value and reading[1]:
+                readings = [reading]
+                break
+        self._open_unions -= 1
+        if not self._open_unions:
+            self._tried.clear()
+            self._decoded.clear()
+        if best := max(fit for _, fit in readings):
+            return _agreed(value, [new for new, fit in readings if fit is best], best)
+        return self._nearest(value, members, [new for new, _ in readings]), NO
+
+    def _nearest(self, value: Any, members: list[Shape], mended: list[Any]) -> Any:
+        """For a value that fits no member. It is mended for the one that is meant, so only real faults are named."""
         meant = [
             new
-            for (new, _), member in zip(readings, alternatives, strict=True)
-            if walk.kind_of(new) in member.kinds and (type(new) is not dict or tags_fit(new, member.schema))
+            for new, member in zip(mended, members, strict=True)
+            if walk.kind_of(new) in member.kinds and (type(new) is not dict or self._tags_fit(new, member))
         ]
-        if len(meant) > 1 and self.met_inexact:
-            meant = [new for new in meant if any(_inexact_paths(new, ()))][:1]
-        return meant[0] if len(meant) == 1 else value, False
+        if len(meant) == 1 and _Unusable not in map(type, mended):
+            return meant[0]
+        if self.unusable:
+            return next((new for new in [*meant, *mended] if any(_unusable_in(new))), value)
+        return value
+
+    def _tags_fit(self, value: dict[str, Any], member: Shape) -> bool:
+        return unions.outline(member.schema, self._document).tags_fit(value)
 
 
-def _convert(value: Any, schema: Schema, kinds: frozenset[str]) -> Any:
-    """The value as one of the wanted JSON types, if it plainly is one."""
-    if markers.DECIMAL in schema:
-        return format(Decimal(repr(value)), "f") if type(value) is int or is_exact(value, 15) else value
-    read = value
-    if type(value) is str and _JSON_START.match(value):
-        try:
-            read = parse(value.lower() if value in ("True", "False") else value)
-        except ValueError:
-            return value
-    if "number" not in kinds and is_exact(read) and read.is_integer():
-        read = int(read)
-    return read if walk.kind_of(read) in kinds else value
+def _agreed(value: Any, readings: list[Any], fit: Fit) -> Reading:
+    """The reading on which the members that fit agree. If they differ, to pick one would be a guess."""
+    # To JSON Schema 3.0 is an integer already, so that reading is no guess.
+    readings = [new for new in readings if type(value) is float and type(new) is int] or readings
+    agreed = all(walk.same_json(new, readings[0]) for new in readings[1:])
+    return (readings[0], fit) if agreed else (value, NO)
 
 
-def _inexact_paths(value: Any, path: Path) -> Iterator[Path]:
-    if value is _INEXACT:
-        yield path
+def _with_listed_keys(mapping: dict[str, Any], keys: Shape) -> dict[str, Any]:
+    """A mapping with each key spelt as its option is, unless that would make two entries one."""
+    listed = set(map(walk.key_text, keys.options or ()))
+    if mapping.keys() <= listed or len(mapping) > len(listed):
+        return mapping
+    options = ([] if key in listed else respelt_option(key, keys) for key in mapping)
+    names = (
+        walk.key_text(option[0]) if option else key for key, option in zip(mapping, options, strict=True)
+    )
+    respelt = dict(zip(names, mapping.values(), strict=True))
+    return respelt if len(respelt) == len(mapping) and respelt.keys() <= listed else mapping
+
+
+def _unusable_in(value: Any, path: Path = ()) -> Iterator[Problem]:
+    if type(value) is _Unusable:
+        yield path, value.reason
     elif type(value) is Chosen:
-        yield from _inexact_paths(value.value, path)
+        yield from _unusable_in(value.value, path)
     elif type(value) in (dict, list):
         for step, item in value.items() if type(value) is dict else enumerate(value):
-            yield from _inexact_paths(item, (*path, step))
+            if type(item) in (_Unusable, Chosen, dict, list):
+                yield from _unusable_in(item, (*path, step))

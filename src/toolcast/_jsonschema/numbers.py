@@ -12,5 +12,7 @@ def is_exact(number: Any, digits: int = 16) -> bool:
     """Whether a float is surely the number that was written, and not a neighbour of it."""
     if type(number) is not float or not math.isfinite(number) or abs(number) >= EXACT_INTEGERS:
         return False
+    if digits >= 16 and number.is_integer():
+        return True
     written = repr(number)
     return len(written) <= digits or len(Decimal(written).normalize().as_tuple().digits) <= digits
