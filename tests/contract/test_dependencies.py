@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import pytest
-from contract.support import failed, supports
 
+from contract.support import failed, supports
 from toolcast import Depends, ToolError, Toolset, tool
 from toolcast_adapters.testing import Values, play
 

@@ -17,6 +17,7 @@ from toolcast._jsonschema import unions, walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.secrets import holds_secret, without_password
 from toolcast._jsonschema.walk import Path
+from toolcast._pydantic.core_schemas import BRANCH
 from toolcast._pydantic.strict_scalars import A_DATE
 
 MAX_FAULTS = 100
@@ -84,6 +85,7 @@ def _closest(name: str, names: list[str]) -> str | None:
 
 def explain(faults: list[Fault], arguments: Any, document: Document) -> Refused:
     """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are."""
+    faults = _without_passed_members(faults)
     located = [
         _Located(
             fault, Location(fault["loc"], arguments, document, missing=fault["type"].startswith("missing"))
@@ -109,6 +111,19 @@ def explain_unseen(faults: list[Fault], document: Document) -> Refused:
             (without_secret_keys(path, document), _message(fault, holds_secret(schema, document)))
         )
     return Refused(problems, len(faults))
+
+
+def _without_passed_members(faults: list[Fault]) -> list[Fault]:
+    """In a recursive union, each level above a fault has an error for each member of another type."""
+    deepest = max((fault["loc"] for fault in faults), key=len, default=())
+
+    def is_passed(location: Path) -> bool:
+        is_above = 0 < len(location) < len(deepest) and location[:-1] == deepest[: len(location) - 1]
+        return is_above and str(location[-1]).startswith(BRANCH)
+
+    return [
+        fault for fault in faults if not (is_passed(fault["loc"]) and fault["type"].endswith(_WRONG_TYPE))
+    ]
 
 
 def _likeliest(located: list[_Located], document: Document, depth: int = 0) -> list[_Located]:

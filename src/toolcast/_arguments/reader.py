@@ -41,18 +41,17 @@ class Reader:
     def read(self, arguments: Any, rounded: bool = False) -> Values:
         """The values for one call. `rounded` says that the host has put every number through a float."""
         text, read_as_sent = arguments, self.read_as_sent
-        if (
-            type(text) is not str or len(text) > SHORT_TEXT
-        ):  # The usual call is spared these two function calls.
+        # Short text, which is nearly every call, is within every limit and is spared these function calls.
+        if (type(text) is not str and type(text) is not bytes) or len(text) > SHORT_TEXT:
             text = as_text(arguments)
             if len(text) > SHORT_TEXT and may_have_wide_object(text):
                 read_as_sent = None
-        if read_as_sent is not None and not (rounded and has_long_integer(text)):
-            try:
-                return read_as_sent(text)
-            except ValueError:
-                pass
         try:
+            if read_as_sent is not None and not (rounded and has_long_integer(text)):
+                try:
+                    return read_as_sent(text)
+                except ValueError:
+                    pass
             return self.read_repaired(parse_arguments(text, rounded=rounded))
         except RecursionError:
             raise refusal("they are nested too deeply") from None

@@ -61,9 +61,9 @@ class _Mender:
     def __init__(self, document: Document) -> None:
         self.unusable = 0  # How many stand-ins were made. A union may since have dropped them.
         self._document = document
-        # Within a union, no value is read twice under one shape. Recursive members would take exponential time.
+        # Within a union, no value is read twice under the same members. Recursive ones would take exponential time.
         self._open_unions = 0
-        self._tried: dict[tuple[int, Shape], tuple[Any, Reading]] = {}
+        self._tried: dict[tuple[int, frozenset[Shape]], tuple[Any, Reading]] = {}
         self._decoded: dict[str, Any] = {}
 
     def mend_root(self, arguments: Any, root: Shape) -> Any:
@@ -96,7 +96,7 @@ class _Mender:
             return _LOST_DIGITS, NO
         unusable = self.unusable
         if shape.is_union:
-            reading = self._union(value, shape.members)
+            reading = self._union(value, shape)
         elif cls in shape.containers:
             reading = self._object(value, shape) if cls is dict else self._array(value, shape)
         elif cls is dict and markers.NAMES in shape.schema:  # pydantic takes a named tuple by its names too.
@@ -188,24 +188,29 @@ class _Mender:
         defaults_to_null = "null" in field.kinds and field.schema.get("default", 0) is None
         return (None, RESPELT) if defaults_to_null else (item, NO)
 
-    def _union(self, value: Any, members: list[Shape]) -> Reading:
-        if type(value) is dict:  # Where its tag names some members, the others need no look.
-            objects = [member for member in members if "object" in member.kinds]
-            if len(objects) > 1:
-                members = [member for member in objects if self._tags_fit(value, member)] or members
+    def _union(self, value: Any, union: Shape) -> Reading:
         self._open_unions += 1
-        readings = []
-        for member in members:
-            if (tried := self._tried.get(key := (id(value), member))) is None:
-                tried = self._tried[key] = value, self.mend(value, member)  # The value keeps its id taken.
-            readings.append(reading := tried[1])
-            if reading[0] is value and reading[1]:
-                readings = [reading]
-                break
+        if (tried := self._tried.get(key := (id(value), union.member_set))) is None:
+            tried = self._tried[key] = (
+                value,
+                self._best_member(value, union.members),
+            )  # It keeps the id taken.
         self._open_unions -= 1
         if not self._open_unions:
             self._tried.clear()
             self._decoded.clear()
+        return tried[1]
+
+    def _best_member(self, value: Any, members: list[Shape]) -> Reading:
+        if type(value) is dict:  # Where its tag names some members, the others need no look.
+            objects = [member for member in members if "object" in member.kinds]
+            if len(objects) > 1:
+                members = [member for member in objects if self._tags_fit(value, member)] or members
+        readings = []
+        for member in members:
+            if (reading := self.mend(value, member))[0] is value and reading[1]:
+                return reading
+            readings.append(reading)
         if best := max(fit for _, fit in readings):
             return _agreed(value, [new for new, fit in readings if fit is best], best)
         return self._nearest(value, members, [new for new, _ in readings]), NO

@@ -11,6 +11,7 @@ from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.input_schema_generator import OPTION_NAMES, OTHER_NAMES
 
 _SCALAR_TYPES = {"null": type(None), "boolean": bool, "integer": int, "number": float, "string": str}
+_ONLY_REFERS = frozenset({"$ref", "description", markers.CHOICE})
 _DATES = ("date", "date-time")
 # The formats of which neither a word such as "None" nor a bare number can be a value.
 _FIXED_FORMATS = re.compile(
@@ -54,7 +55,10 @@ class Shape:
         return types - {float} if "string" in self.kinds else types  # It may be meant for a Decimal.
 
     def of(self, schema: Any) -> "Shape":
-        return self._document.answer(Shape, walk.as_schema(schema))
+        schema = walk.as_schema(schema)
+        if "$ref" in schema and schema.keys() <= _ONLY_REFERS:  # All uses of a class share its shape.
+            schema = self._document.target(schema["$ref"])
+        return self._document.answer(Shape, schema)
 
     def takes_word(self, word: str) -> bool:
         """Whether a string of this shape can be this word, which has no digits."""
@@ -68,6 +72,10 @@ class Shape:
     @cached_property
     def members(self) -> list["Shape"]:
         return [*map(self.of, walk.members(self.schema))]
+
+    @cached_property
+    def member_set(self) -> frozenset["Shape"]:
+        return frozenset(self.members)
 
     @cached_property
     def fields(self) -> dict[str, "Shape"]:

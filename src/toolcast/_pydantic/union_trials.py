@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 from pydantic_core import SchemaValidator, ValidationError, from_json, to_json
 from pydantic_core import core_schema as cs
 
-# The values that one call's trials may look at, in bytes of JSON. A value counts again at each level above it.
-_MAX_BYTES = 16 << 20
-_MAX_BYTES_FOR_EACH_SENT = 500
-_BYTES_FOR_EACH_TRIAL = 200
+# Limits for one validation, in bytes of JSON. A value counts again at each level above it.
+_MAX_REMEMBERED = 16 << 20
+_FIRST_KILOBYTE_ALLOWS = 200_000  # Of what is looked up, which takes some 20 ms.
+_EACH_FURTHER_BYTE_ALLOWS = 1000
+_COST_OF_A_LOOKUP = 50
 
 
 class TooManyTrials(Exception):
@@ -35,7 +36,8 @@ _UNFINISHED = _Outcome(None, None, Counter())
 class _Memory:
     def __init__(self, sent_bytes: int) -> None:
         self.outcomes: dict[tuple[str, bytes], _Outcome] = {}
-        self.bytes_left = min(_MAX_BYTES, _MAX_BYTES_FOR_EACH_SENT * sent_bytes)
+        self.room = _MAX_REMEMBERED
+        self.allowance = _FIRST_KILOBYTE_ALLOWS + _EACH_FURTHER_BYTE_ALLOWS * max(0, sent_bytes - 1024)
 
 
 _memory: ContextVar[_Memory] = ContextVar("toolcast_union_trials")
@@ -87,11 +89,12 @@ class Trial:
     def _outcome(self, value: Any) -> _Outcome:
         memory = _memory.get()
         key = self.name, (text := to_json(value, serialize_unknown=True))
+        memory.allowance -= len(text) + _COST_OF_A_LOOKUP
+        if memory.allowance < 0 or memory.room < len(text):
+            raise TooManyTrials
         if key in memory.outcomes:
             return memory.outcomes[key]
-        memory.bytes_left -= len(text) + _BYTES_FOR_EACH_TRIAL
-        if memory.bytes_left < 0:
-            raise TooManyTrials
+        memory.room -= len(text)
         memory.outcomes[key] = _UNFINISHED  # A before-validator may lead back here with the same value.
         validator = self._validator_for(self.name)
         is_json = from_json(text) == value  # A before-validator may have made it any Python object.
