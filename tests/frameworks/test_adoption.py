@@ -24,7 +24,6 @@ class Adopted(NamedTuple):
     stock: Tool
     gated: Tool | None = None
     has_hints: bool = False
-    has_errors: bool = True
 
 
 def answer(sku, count, error, picture):
@@ -103,7 +102,7 @@ def from_function_tool():
 
     plain = agents.function_tool(stock, failure_error_function=word)
     gated = agents.function_tool(stock, needs_approval=True)
-    return Adopted(openai_agents.adopt(plain), openai_agents.adopt(gated, name="gated"), has_errors=False)
+    return Adopted(openai_agents.adopt(plain), openai_agents.adopt(gated, name="gated"))
 
 
 def from_pydantic_ai():
@@ -190,7 +189,7 @@ async def test_an_adopted_tool_arrives_intact(source, target):
     assert [media.data for media in picture.media] == [PICTURE] * supports(target, "Images")
     assert error.text.startswith(MISSING)
     assert "hunter2" not in crash.text
-    assert all(failed(target, shown) for shown in [invalid, *[error, crash] * adopted.has_errors])
+    assert all(failed(target, shown) for shown in (invalid, error, crash))
     assert "count" in invalid.text
     if adopted.gated:
         assert ("not approved" in gated[0].text, gated[1].text) == (True, "3 of A")

@@ -1,5 +1,6 @@
 """A tool's `title`, `tags` and `meta`, for a framework whose tools have one free-form `metadata` dict."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ _JSON: TypeAdapter[Any] = TypeAdapter(JsonValue, config={"defer_build": True})
 def metadata_of(tool: Tool, *, with_tags: bool) -> dict[str, Any]:
     """The tool's `meta`, with its title and perhaps its tags beside that."""
     labels = {"title": tool.title, "tags": sorted(tool.tags) if with_tags else None}
-    return {key: value for key, value in labels.items() if value} | _JSON.validate_python(dict(tool.meta))
+    return {key: value for key, value in labels.items() if value} | copy.deepcopy(dict(tool.meta))
 
 
 def read_metadata(metadata: Mapping[str, Any] | None) -> dict[str, Any]:

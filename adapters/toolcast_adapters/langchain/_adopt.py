@@ -26,7 +26,7 @@ _THREADED = (BaseTool._arun, StructuredTool._arun, SimpleTool._arun)
 
 
 @overload
-def adopt(native: BaseTool, *, name: str | None = None) -> Tool: ...  # type: ignore[overload-overlap]
+def adopt(native: BaseTool, *, name: str | None = None) -> Tool: ...
 @overload
 def adopt(native: BaseToolkit | Iterable[BaseTool], *, name: str | None = None) -> Toolset: ...
 def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:

@@ -14,7 +14,7 @@ from pydantic_core import ValidationError, to_json
 from toolcast import Call, Context, DefinitionError, Tool, ToolError, Toolset
 from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
 from toolcast_adapters._shared.round_trip import recall
-from toolcast_adapters.openai_agents._outputs import read_output
+from toolcast_adapters.openai_agents._outputs import FailureText, read_output
 from toolcast_adapters.openai_agents._sync_invoker import run_here
 
 
@@ -25,8 +25,7 @@ def adopt(native: Iterable[FunctionTool], *, name: str | None = None) -> Toolset
 def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
     """A `FunctionTool` as a tool, or a list of them as a toolset.
 
-    Its approval rule, timeout and `is_enabled` come along. One with guardrails is refused. `function_tool` turns
-    a failure into plain text before we see it, so that arrives as an ordinary result.
+    Its approval rule, timeout and `is_enabled` come along. One with guardrails is refused.
 
     Args:
         native: The tool, or the list.
@@ -61,7 +60,7 @@ def from_function_tool(
     defaults = _defaults(schema) if native.strict_json_schema else {}
     if defaults:
         schema = {**schema, "required": [key for key in schema["required"] if key not in defaults]}
-    invoke = _with_our_refusals(native, name or native.name).on_invoke_tool
+    invoke = _with_flagged_failures(native, name or native.name).on_invoke_tool
 
     async def handler(arguments: dict[str, Any], ctx: Context) -> Any:
         text = to_json(defaults | arguments if defaults else arguments).decode()
@@ -103,18 +102,26 @@ def from_function_tool(
     )
 
 
-def _with_our_refusals(native: FunctionTool, name: str) -> FunctionTool:
-    """By default, older releases show the model a whole validation error, with any secret in it."""
-    invoker = native.on_invoke_tool
+def _with_flagged_failures(native: FunctionTool, name: str) -> FunctionTool:
+    """A copy whose failures can be told from its results. `function_tool` makes plain text of both."""
+    invoker, is_default = native.on_invoke_tool, native._use_default_failure_error_function
+    own_message: Any = default_tool_error_function if is_default else native._failure_error_function
     # A copy of an Agency Swarm tool would lose whatever was wrapped around its invoker.
     bare = hasattr(invoker, "__agents_bind_function_tool__") or getattr(invoker, "__self__", None) is native
-    if not (bare and native._use_default_failure_error_function):
+    if not bare or own_message is None:
         return native
 
-    def failure_message(ctx: RunContextWrapper[Any], error: Exception) -> str:
-        if isinstance(error, ModelBehaviorError) and isinstance(error.__cause__, ValidationError):
+    async def failure_message(ctx: RunContextWrapper[Any], error: Exception) -> Any:
+        # By default, older releases show the model a whole validation error, with any secret in it.
+        if (
+            is_default
+            and isinstance(error, ModelBehaviorError)
+            and isinstance(error.__cause__, ValidationError)
+        ):
             raise ToolError.invalid(name, error.__cause__, native.params_json_schema) from error
-        return default_tool_error_function(ctx, error)
+        message = own_message(ctx, error)
+        message = await message if inspect.isawaitable(message) else message
+        return FailureText(message) if isinstance(message, str) else message
 
     own: Any = copy.copy(native)
     own.__post_init__()  # Or Agency Swarm's invoker would still ask the original how to fail.

@@ -17,12 +17,16 @@ from toolcast import Media, Result
 from toolcast.adapting import result_of
 from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF, pdf_name
 
-_OUTPUTS = {"text": ToolOutputText, "image": ToolOutputImage, "file": ToolOutputFileContent}
+_OUTPUTS: dict[str, Any] = {"text": ToolOutputText, "image": ToolOutputImage, "file": ToolOutputFileContent}
 _OUTPUT_TYPES = tuple(_OUTPUTS.values())
 
 
 class _FinalText(str):
     """What a `return_direct` tool answered. The SDK cannot tell an error's text from an answer's."""
+
+
+class FailureText(str):
+    """What an adopted tool's `failure_error_function` made of an exception."""
 
 
 def stop_at_return_direct(
@@ -76,6 +80,8 @@ def read_output(output: Any) -> Any:
     """What an adopted tool returned, in a form that means the same to toolcast as it did to the SDK."""
     if type(output) is str:
         return output
+    if isinstance(output, FailureText):
+        return Result(str(output), is_error=True)
     if isinstance(output, (list, tuple)):
         return [*map(_as_object, output)] if any(map(_is_output_dict, output)) else output
     if isinstance(output, (dict, Media, Result, Iterator)):

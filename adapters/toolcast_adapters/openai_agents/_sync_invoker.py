@@ -22,7 +22,7 @@ class _ThreadlessLoop(asyncio.SelectorEventLoop):
         super().__init__()
         self._work: list[tuple[asyncio.Future[Any], Callable[..., Any], tuple[Any, ...]]] = []
 
-    def run_in_executor(self, executor: Any, func: Callable[..., Any], *args: Any) -> asyncio.Future[Any]:
+    def run_in_executor(self, executor: Any, func: Callable[..., Any], *args: Any) -> Any:  # type: ignore[override]
         self._work.append((future := self.create_future(), func, args))
         self.stop()
         return future

@@ -35,6 +35,7 @@ def adopt_tool(native: Any, name: str | None) -> Tool:
     # A sync tool stays sync, so that the core knows that a timeout cannot stop it. But an async validator
     # may hold connections that belong to the caller's event loop.
     needs_loop = schema.is_async or inspect.iscoroutinefunction(native.args_validator)
+    hints: dict[str, Any] = {hint: getattr(native.annotations, hint, None) for hint in HINTS}
     return Tool.from_schema(
         adopted.run_async if needs_loop else adopted.run,
         name=name or native.name,
@@ -44,7 +45,7 @@ def adopt_tool(native: Any, name: str | None) -> Tool:
         timeout=native.timeout,
         deferred=native.defer_loading,
         max_concurrency=1 if native.sequential else None,
-        **{hint: getattr(native.annotations, hint, None) for hint in HINTS},
+        **hints,
         **read_metadata(native.metadata),
     )
 

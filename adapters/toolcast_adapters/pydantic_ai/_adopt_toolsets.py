@@ -132,7 +132,8 @@ def _adopt_member(member: _Member, name: str) -> Tool:
             item = tool(item, deferred=item.deferred or is_named)
         elif isinstance(toolset, SetMetadataToolset):
             labels = read_metadata(toolset.metadata)
-            item = tool(item, **(labels | {"meta": {**item.meta, **labels["meta"]}}))
+            labels["meta"] = {**item.meta, **labels["meta"]}
+            item = tool(item, **labels)
         elif isinstance(toolset, (ai.FilteredToolset, ai.ApprovalRequiredToolset)):
             definition = dataclasses.replace(member.native.tool_def, name=inner_name)
             if isinstance(toolset, ai.FilteredToolset):
