@@ -6,6 +6,7 @@ import contextlib
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import Future
+from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
@@ -14,31 +15,30 @@ from toolcast._call.failures import ProviderFailed
 from toolcast._call.messages import logger
 from toolcast._call.providers import Step
 from toolcast._call.shield import Shield
+from toolcast._call.shutdown import OPEN_CALLS
 from toolcast._call.threads import CallThread
 from toolcast._result import Result
 
 
 class OpenProviders:
-    """One call's open providers.
+    """One call's providers.
 
     Args:
         values: The value of each step that is open already, by its number. The others are added.
         deps: The call's deps. What they hold belongs to the application, and is never entered or closed.
         thread: Where sync code runs. Without one, it runs in this thread.
-        shield: Without one there is no event loop here, as in a worker thread.
+        has_loop: Whether there is an event loop here. A worker has none.
     """
 
-    __slots__ = ("_cancellation", "_deps", "_open", "_shield", "_thread", "values")
+    __slots__ = ("_cancellation", "_deps", "_has_loop", "_open", "_shield", "_thread", "_values")
 
-    def __init__(
-        self,
-        values: dict[int, Any],
-        deps: Any,
-        thread: CallThread | None = None,
-        shield: Shield | None = None,
-    ) -> None:
-        self.values, self._deps, self._thread, self._shield = values, deps, thread, shield
+    def __init__(self, values: dict[int, Any], deps: Any, thread: CallThread | None, has_loop: bool) -> None:
+        self._values = values
+        self._deps = deps
+        self._thread = thread
+        self._has_loop = has_loop
         self._open: list[tuple[Any, bool]] = []  # Each context manager, and whether it is async.
+        self._shield: Shield | None = None
         self._cancellation: BaseException | None = None
 
     async def around(
@@ -46,29 +46,44 @@ class OpenProviders:
     ) -> Result:
         """`body`'s result or exception, unless a provider fails: then ProviderFailed."""
         error: BaseException | None = None
+        closing_error = None
         opening = True
+        OPEN_CALLS.add(self)
         try:
-            for step in steps:
-                self.values[step.number] = await self._value_of(step)
-                if self._cancellation:
-                    raise self._cancellation
-            opening = False
-            result = await body(self)
-        except GeneratorExit:  # The event loop is gone, so nothing can be awaited.
-            raise
-        except BaseException as raised:
-            error = raised
-        closing_error = await self._close(error) if self._open else None
-        cancellation = self._cancellation or (error if error and is_cancellation(error) else None)
-        if cancellation and closing_error:
-            logger().error("A provider failed to close in a cancelled call", exc_info=closing_error)
-        if cancellation:
-            raise cancellation
-        if closing_error:
-            raise ProviderFailed(closing_error, "before" if opening else "closing")
-        if error:
-            raise ProviderFailed(error, "before") if opening else error
-        return result
+            try:
+                for step in steps:
+                    self._values[step.number] = await self._value_of(step)
+                    if self._cancellation:
+                        raise self._cancellation
+                opening = False
+                result = await body(self)
+            except GeneratorExit:  # The event loop is gone, so nothing can be awaited.
+                raise
+            except BaseException as raised:
+                error = raised
+            if self._open:
+                closing_error = await self._close(error)
+        finally:
+            OPEN_CALLS.discard(self)
+            if self._shield:
+                self._cancellation = self._shield.leave() or self._cancellation
+            if self._thread:
+                self._thread.close()
+        if error is None and closing_error is None and self._cancellation is None:
+            return result
+        raise self._what_to_raise(error, closing_error, opening)
+
+    def _what_to_raise(
+        self, error: BaseException | None, closing_error: BaseException | None, opening: bool
+    ) -> BaseException:
+        if cancellation := self._cancellation or (error if error and is_cancellation(error) else None):
+            if closing_error:
+                logger().error("A provider failed to close in a cancelled call", exc_info=closing_error)
+            return cancellation
+        if closing_error is not None:
+            return ProviderFailed(closing_error, "before" if opening else "closing")
+        assert error is not None
+        return ProviderFailed(error, "before") if opening else error
 
     async def run_sync(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Call sync code, in the call's thread."""
@@ -82,33 +97,36 @@ class OpenProviders:
         return future
 
     async def _value_of(self, step: Step) -> Any:
-        keywords = step.given
-        if step.needs or step.positional:
-            keywords = keywords | {name: self.values[number] for name, number in step.needs}
-        positional = [keywords.pop(name) for name in step.positional] if step.positional else ()
-        if step.is_async:
-            made = step.fn(*positional, **keywords)
-        else:
-            made = await self.run_sync(lambda: step.fn(*positional, **keywords))
+        provider = self._with_arguments(step) if step.given or step.needs else step.fn
+        made = provider() if step.is_async else await self.run_sync(provider)
         if type(made) is CoroutineType:
-            made = await self._finish(made)
+            made = await made if self._has_loop else run_blocking(made)
         if step.yields and type(made) is AsyncGeneratorType:
             made = _async_generator_as_manager(made)
         elif step.yields and type(made) is GeneratorType:
             made = _generator_as_manager(made)
         elif not self._is_to_be_entered(made, step):
-            return await self._finish(made) if inspect.isawaitable(made) and not step.keeps else made
+            if step.keeps or not inspect.isawaitable(made):
+                return made
+            return await made if self._has_loop else run_blocking(made)
         is_async = hasattr(made, "__aenter__") and (step.is_async or not hasattr(made, "__enter__"))
-        if is_async and self._shield is None:
+        if not is_async:
+            value = await self.run_sync(made.__enter__)
+        elif not self._has_loop:
             raise TypeError(
                 f"{step.fn!r} gave an async context manager in a worker. Make it an async generator."
             )
-        value = await (made.__aenter__() if is_async else self.run_sync(made.__enter__))
+        else:
+            self._shield = self._shield or Shield()
+            value = await made.__aenter__()
         self._open.append((made, is_async))
         return value
 
-    async def _finish(self, pending: Awaitable[Any]) -> Any:
-        return await pending if self._shield else run_blocking(pending)
+    def _with_arguments(self, step: Step) -> Callable[[], Any]:
+        keywords = step.given.copy()
+        for name, number in step.needs:
+            keywords[name] = self._values[number]
+        return partial(step.fn, *list(map(keywords.pop, step.positional)), **keywords)
 
     def _is_to_be_entered(self, made: Any, step: Step) -> bool:
         cls = type(made)
@@ -116,26 +134,23 @@ class OpenProviders:
             return False
         if step.yields:  # From `@contextmanager`.
             return True
-        for kept in step.keeps:
-            if kept in cls.__mro__ and kept.__module__ not in ("contextlib", "typing"):
-                return False
-        held = (
-            self._deps.values()
-            if isinstance(self._deps, Mapping)
-            else getattr(self._deps, "__dict__", {}).values()
-        )
-        return not any(made is each for each in (self._deps, *held, *self.values.values()))
+        if any(
+            kept in cls.__mro__ and kept.__module__ not in ("contextlib", "typing") for kept in step.keeps
+        ):
+            return False
+        held = self._deps if isinstance(self._deps, Mapping) else getattr(self._deps, "__dict__", {})
+        return not any(made is each for each in (self._deps, *held.values(), *self._values.values()))
 
     async def _close(self, error: BaseException | None) -> BaseException | None:
         """Close each provider with the call's exception, which none can swallow. Returns a new one, if any."""
         closing_error = None
-        if self._shield:
-            self._shield.scope.shield = True
         for manager, is_async in reversed(self._open):
-            current = closing_error or error
+            current = error if closing_error is None else closing_error
             while isinstance(current, ProviderFailed):
                 current = current.error
-            details = (type(current), current, current.__traceback__) if current else (None, None, None)
+            details = (
+                (type(current), current, current.__traceback__) if current is not None else (None, None, None)
+            )
             try:
                 if is_async and self._shield:
                     await self._shield.finish(manager.__aexit__(*details))
@@ -146,8 +161,6 @@ class OpenProviders:
             except BaseException as raised:
                 if raised is not current:
                     closing_error = raised
-        if self._shield and self._shield.cancellation:
-            self._cancellation = self._shield.cancellation
         return closing_error
 
 

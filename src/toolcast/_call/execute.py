@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable
 from types import CoroutineType
 
-from toolcast._call import shutdown
 from toolcast._call.call import Call
 from toolcast._call.concurrency import run_blocking
 from toolcast._call.dependencies import OpenProviders
 from toolcast._call.failures import ProviderFailed, result_for
-from toolcast._call.job import PLAIN_VALUES, Job, Run, WithVariables, finish, in_worker, outcome_of
+from toolcast._call.job import PLAIN_VALUES, Job, Run, finish, in_worker
 from toolcast._call.plan import Caller
 from toolcast._call.providers import Dependencies, Step
-from toolcast._call.shield import Shield
 from toolcast._call.threads import CallThread
 from toolcast._result import Result
 
@@ -26,7 +25,7 @@ async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
         if plan.dependencies is not None:
             return await _with_dependencies(call, plan.dependencies, caller, run or Run())
         if not plan.is_async:
-            return await _run_job(Job(call, run or Run()), call, caller)
+            return await _run_job(Job(call, run or Run()), caller)
         if plan.arrange is None and not plan.pinned:  # The usual call, which saves making a job.
             fn = plan.fn
             value = fn(**call._values, **call._hidden) if call._hidden else fn(**call._values)
@@ -45,15 +44,15 @@ async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
     return result_for(error, plan, caller.passthrough, "running")
 
 
-async def _run_job(job: Job, call: Call, caller: Caller) -> Result:
-    value = job() if caller.inline else await in_worker(job, call._plan.executor, job.run)
+async def _run_job(job: Job, caller: Caller) -> Result:
+    value = job() if caller.inline else await in_worker(job, job.executor, job.run)
     if isinstance(value, Result):
         return value
     finishing = finish(value, job.returns, job.run)
     return run_blocking(finishing) if caller.inline else await finishing
 
 
-async def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, run: Run) -> Result:
+def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, run: Run) -> Awaitable[Result]:
     plan, job = call._plan, Job(call, run)
     steps = _with_context(dependencies, call) if dependencies.context else dependencies.steps
     job.targets, job.provided, job.deps = dependencies.targets, {}, call._context and call._context._deps
@@ -63,39 +62,11 @@ async def _with_dependencies(call: Call, dependencies: Dependencies, caller: Cal
     elif not dependencies.may_await:
         job.steps, steps = steps, ()
     if not steps:  # One job does it all, and ends by itself whatever becomes of the event loop.
-        return await _run_job(job, call, caller)
-
-    async def body(providers: OpenProviders) -> Result:
-        if plan.is_async:
-            value = job.call_function()
-        else:
-            run.in_thread = True
-            if plan.executor is None:
-                value = await providers.run_sync(job.call_and_render)
-            else:
-                value = outcome_of(await providers.ended(plan.executor.submit(WithVariables(job))))
-            if isinstance(value, Result):
-                return value
-        if type(value) is CoroutineType:
-            value = await value
-        # A generator is read right here, since what the providers opened may be tied to this thread.
-        return (
-            plan.returns.render(value)
-            if type(value) in PLAIN_VALUES
-            else await finish(value, plan.returns, None)
-        )
-
+        return _run_job(job, caller)
     needs_thread = (dependencies.has_sync_steps or not plan.is_async) and not caller.inline
-    thread, shield = CallThread() if needs_thread else None, Shield()
-    shutdown.OPEN_CALLS.add(job)
-    try:
-        with shield.scope:
-            return await OpenProviders(job.provided, job.deps, thread, shield).around(steps, body)
-        raise AssertionError("nobody cancels this scope")
-    finally:
-        shutdown.OPEN_CALLS.discard(job)
-        if thread:
-            thread.close()
+    return OpenProviders(job.provided, job.deps, CallThread() if needs_thread else None, True).around(
+        steps, job.on_loop
+    )
 
 
 def _with_context(dependencies: Dependencies, call: Call) -> tuple[Step, ...]:

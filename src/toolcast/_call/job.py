@@ -6,9 +6,9 @@ import dataclasses
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
+from types import CoroutineType
 from typing import Any
 
-from toolcast._call import shutdown
 from toolcast._call.call import Call
 from toolcast._call.concurrency import run_blocking, run_without_loop, wait
 from toolcast._call.dependencies import OpenProviders
@@ -60,6 +60,8 @@ class Job:
     def __init__(self, call: Call, run: Run) -> None:
         plan = call._plan
         self.fn = plan.fn
+        self.is_async = plan.is_async
+        self.executor = plan.executor
         self.arrange = plan.arrange
         self.values = call._values | plan.pinned
         self.hidden = call._hidden
@@ -96,14 +98,33 @@ class Job:
     def __call__(self) -> Any:
         if not self.steps:
             return self.call_and_render()
-        with shutdown.holding_up_exit():
-            return run_without_loop(
-                OpenProviders(self.provided, self.deps).around(self.steps, self._to_the_end)
-            )
+        providers = OpenProviders(self.provided, self.deps, None, False)
+        return run_without_loop(providers.around(self.steps, self._to_the_end))
 
     async def _to_the_end(self, providers: OpenProviders) -> Result:
         value = self.call_and_render()
         return value if isinstance(value, Result) else run_blocking(finish(value, self.returns, self.run))
+
+    async def on_loop(self, providers: OpenProviders) -> Result:
+        """Run between providers that are open on the event loop."""
+        if self.is_async:
+            value = self.call_function()
+        else:
+            self.run.in_thread = True
+            if self.executor is None:
+                value = await providers.run_sync(self.call_and_render)
+            else:
+                value = outcome_of(await providers.ended(self.executor.submit(WithVariables(self))))
+            if isinstance(value, Result):
+                return value
+        if type(value) is CoroutineType:
+            value = await value
+        # A generator is read right here, since what the providers opened may be tied to this thread.
+        return (
+            self.returns.render(value)
+            if type(value) in PLAIN_VALUES
+            else await finish(value, self.returns, None)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {
@@ -111,6 +132,7 @@ class Job:
             "steps": tuple(dataclasses.replace(step, fn=portable(step.fn)) for step in self.steps),
             "deps": self.deps if any(step.given for step in self.steps) else None,
             "run": Run(),
+            "executor": None,
             # Dask runs equal tasks only once. Two equal refunds are still two refunds.
             "unique": os.urandom(16),
         }

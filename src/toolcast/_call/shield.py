@@ -13,30 +13,33 @@ MAX_DELAY_SECONDS = 10  # After this, a cancellation reaches the closing provide
 
 
 class Shield:
-    """Goes around a call's providers, and protects them once they start to close.
+    """Goes around a call's async providers, and protects them once they start to close.
 
-    They close in the task that opened them, because they may hold a task group or a cancel scope.
-
-    Attributes:
-        scope: Keeps out anyio's and trio's cancellations once its `shield` is set. Enter it before the first
-            provider opens, since cancel scopes must nest.
-        cancellation: One that was held back, for the caller to raise.
+    They close in the task that opened them, because they may hold a task group or a cancel scope. Such scopes must
+    nest, so make this before the first of them opens, and `leave` it after the last has closed.
     """
 
-    __slots__ = ("cancellation", "scope")
+    __slots__ = ("_cancellation", "_scope")
 
     def __init__(self) -> None:
         import anyio
 
-        self.scope = anyio.CancelScope()
-        self.cancellation: BaseException | None = None
+        self._scope = anyio.CancelScope().__enter__()
+        self._cancellation: BaseException | None = None
+
+    def leave(self) -> BaseException | None:
+        """The cancellation that was held back, if any, for the caller to raise."""
+        self._scope.__exit__(None, None, None)
+        # If nobody is cancelling us any longer, it came from a provider's own `asyncio.timeout`.
+        return self._cancellation if self._cancellation and is_being_cancelled() else None
 
     @types.coroutine
     def finish(self, closing: Awaitable[Any]) -> Generator[Any, Any, None]:
-        """Await `closing`, and also keep out `asyncio.Task.cancel`, which no cancel scope can.
+        """Await `closing` under the shield, and also keep out `asyncio.Task.cancel`, which no cancel scope can.
 
         That cancels whichever future the task is waiting for. So we wait for each of those on its behalf.
         """
+        self._scope.shield = True
         steps = closing.__await__()
         resume: Any = steps.send
         value: Any = None
@@ -54,10 +57,6 @@ class Shield:
                 resume = steps.send
             except BaseException as error:
                 resume, value = steps.throw, error
-        if (
-            self.cancellation and not is_being_cancelled()
-        ):  # It came from the provider's own `asyncio.timeout`.
-            self.cancellation = None
 
     async def _wait_for(self, future: Any) -> None:
         import asyncio
@@ -71,7 +70,7 @@ class Shield:
             try:
                 if future is None:
                     return await asyncio.sleep(0)
-                if self.cancellation:
+                if self._cancellation:
                     deadline = deadline or time.monotonic() + MAX_DELAY_SECONDS
                 if not (await asyncio.wait([future], timeout=deadline and deadline - time.monotonic()))[0]:
                     future.cancel()
@@ -80,7 +79,7 @@ class Shield:
                 return None
             except asyncio.CancelledError as error:
                 if anyio.current_effective_deadline() != float("-inf"):
-                    self.cancellation = error
+                    self._cancellation = error
                 elif (
                     future is None or future.done()
                 ):  # From the provider's own cancel scope, so not ours to hold.

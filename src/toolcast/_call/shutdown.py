@@ -1,24 +1,13 @@
 """Gives calls whose providers are open some time to end when the process exits."""
 
 import atexit
-import contextlib
 import os
 import time
-from collections.abc import Iterator
 
 MAX_EXIT_SECONDS = 10
 
 # Worker threads are daemons, so the interpreter would not wait for their commits and rollbacks.
 OPEN_CALLS: set[object] = set()
-
-
-@contextlib.contextmanager
-def holding_up_exit() -> Iterator[None]:
-    OPEN_CALLS.add(token := object())
-    try:
-        yield
-    finally:
-        OPEN_CALLS.discard(token)
 
 
 @atexit.register
