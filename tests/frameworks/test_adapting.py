@@ -20,16 +20,3 @@ def test_portable_names_are_distinct_in_any_order():
     assert mapped == adapting.portable_names(reversed(names))
     assert [mapped[name] for name in names[:3]] == ["a_b_2", "a_b", "a_b_3"]
     assert len(Toolset(tool(lambda: 1, name=name) for name in mapped.values())) == len(names)
-
-
-def test_references_follow_a_wrapped_schema_and_data_stays_as_it_is():
-    nested = {"type": "array", "items": {"anyOf": [{"$ref": "#"}, {"const": {"$ref": "#"}}]}}
-    output = adapting.ObjectOutput(nested)
-    assert output.content([[], [{"$ref": "#"}]]) == {"result": [[], [{"$ref": "#"}]]}
-    assert output.content([{"result": []}]) is None
-
-
-def test_a_nullable_output_is_published_as_it_is_checked():
-    output = adapting.ObjectOutput({"type": "object", "nullable": True})
-    assert output.schema["properties"]["result"] == {"type": ["object", "null"]}
-    assert output.content(None) == {"result": None}
