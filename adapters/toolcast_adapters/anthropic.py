@@ -1,24 +1,63 @@
 """Anthropic's Messages API. All the results of a turn go back in one user message."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from toolcast import Media, Result, Tool, Tools, Toolset
-from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
+from toolcast import Media, Result, Tool, Tools
+from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE, Dialect
 from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF
-from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, echo, get
+from toolcast_adapters._shared.provider import Api, Wire, choose_dialect, described
+from toolcast_adapters._shared.responses import (
+    Json,
+    NotAResponse,
+    Request,
+    StopReasons,
+    echo,
+    get,
+    has,
+    listed,
+)
+from toolcast_adapters._shared.result_limits import Limits
 
-_UNFINISHED = ("max_tokens", "model_context_window_exceeded")  # The last call may lack arguments.
-_VOID = ("refusal", "schema_enforcement_failed")  # No call of such a response may run.
+_STOP_REASONS = StopReasons(
+    complete=("tool_use", "end_turn"),
+    # None is a stream that ended early.
+    interrupted=(
+        None,
+        "max_tokens",
+        "model_context_window_exceeded",
+        "stop_sequence",
+        "pause_turn",
+        "server_timeout",
+    ),
+)
+LIMITS = Limits(
+    media_types=IMAGES_AND_PDF,
+    media_in_errors=False,
+    total_bytes=30_000_000,  # A request may have 32 MB.
+    text_bytes=8_000_000,  # Half of what a request may have.
+    image_bytes=5 * 2**20 // 4 * 3,  # 5 MiB as base64, which all the platforms that serve Claude take.
+    image_pixels=8000,
+    images=100,
+)
 
 
-def export(tools: Tools, *, strict: bool = False) -> Api:
+def export(
+    tools: Tools, *, strict: bool | None = None, dialect: Dialect | None = None, media: bool = True
+) -> Api:
     """`.definitions` is for `tools=`, with a tool search if any is deferred; `.run` takes the message.
 
-    With `strict`, a tool that would take the request over one of Anthropic's limits goes out non-strict.
+    Args:
+        tools: A toolset, or a list of tools and functions.
+        strict: Whether to use strict mode, which is off by default. A tool that would take the request over
+            one of its limits goes out non-strict.
+        dialect: For another server that speaks this API, such as `dialects.LOCAL`.
+        media: Whether the model takes images and PDFs. If not, a line of text stands for each.
     """
-    wire = Wire(("content",), _define, _read, _write)
-    return Api(Toolset.of(tools).in_dialect(ANTHROPIC_STRICT if strict else PORTABLE), wire)
+    chosen = choose_dialect(dialect, strict=strict, strict_dialect=ANTHROPIC_STRICT, default=PORTABLE)
+    limits = LIMITS if media else replace(LIMITS, media_types=())
+    return Api(tools, chosen, Wire("Anthropic's Messages API", _define, _read, _write, limits))
 
 
 def _define(tools: list[Tool]) -> list[Json]:
@@ -33,13 +72,35 @@ def _define(tools: list[Tool]) -> list[Json]:
 
 
 def _read(response: Any) -> Iterator[Request]:
-    blocks = get(response, "content") or []
-    stop = get(response, "stop_reason")
-    for block in blocks:
+    blocks = _blocks(response)
+    # A message from the history has only its role and content, and so no reason.
+    reason = get(response, "stop_reason") if has(response, "stop_reason", "usage") else "tool_use"
+    # What comes before a `fallback` block was written by a model that then declined to go on.
+    handover = max((at for at, block in enumerate(blocks) if get(block, "type") == "fallback"), default=0)
+    # With the resumption beta, the API wants no results for those calls.
+    first = 0 if get(response, "incomplete_content") is None else handover
+    for at, block in enumerate(blocks[first:], first):
         if get(block, "type") == "tool_use":
-            cut = stop in _VOID or (stop in _UNFINISHED and block is blocks[-1])
-            same = echo(block, "toolset_name")
-            yield Request(get(block, "id"), get(block, "name"), get(block, "input"), cut, same)
+            yield Request(
+                get(block, "id"),
+                get(block, "name"),
+                get(block, "input"),
+                finished=at >= handover and _STOP_REASONS.allow(reason, is_whole=at < len(blocks) - 1),
+                namespace=get(block, "toolset_name"),
+                echo=echo(block, "toolset_name"),
+            )
+
+
+def _blocks(response: Any) -> list[Any]:
+    role, content = get(response, "role"), get(response, "content")
+    if role not in (None, "assistant") or get(response, "type") not in (None, "message"):
+        raise NotAResponse
+    if has(response, "tool_calls"):  # A message of OpenAI's or LangChain's.
+        raise NotAResponse
+    blocks = [] if role and isinstance(content, str) else listed(content)
+    if not all(get(block, "type") for block in blocks):
+        raise NotAResponse
+    return blocks
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
@@ -47,13 +108,9 @@ def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
 
 
 def _result(request: Request, result: Result) -> Json:
-    answer = {"type": "tool_result", "tool_use_id": request.id, **request.echo}
-    if result.is_error:  # An error may hold only text.
-        return {**answer, "content": result.text_only(), "is_error": True}
-    return {
-        **answer,
-        "content": [*map(_block, result.content_for(IMAGES_AND_PDF))] if result.has_media else result.text,
-    }
+    content = [*map(_block, result.content)] if result.has_media else result.text
+    answer = {"type": "tool_result", "tool_use_id": request.id, **request.echo, "content": content}
+    return {**answer, "is_error": True} if result.is_error else answer
 
 
 def _block(block: str | Media) -> Json:

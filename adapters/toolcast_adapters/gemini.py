@@ -6,27 +6,38 @@ floats, so an integer above 2^53 is refused.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from toolcast import Media, Result, Tool, Tools, Toolset
+from toolcast import Media, Result, Tool, Tools
 from toolcast.dialects import GEMINI, Dialect
-from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, get
+from toolcast_adapters._shared.provider import Api, Wire, described
+from toolcast_adapters._shared.responses import Json, NotAResponse, Request, StopReasons, get, has
+from toolcast_adapters._shared.result_limits import Limits
 
-_CARRIED = {"image/png", "image/jpeg", "image/webp", "application/pdf"}
-# A response to a blocked prompt has only feedback.
-_FIELDS = ("candidates", "promptFeedback", "prompt_feedback", "content", "parts")
-# With any other reason, no call of the response may run. Protocol buffers give the reasons as numbers.
-_FINISHED = (None, "FINISH_REASON_UNSPECIFIED", "STOP", 0, 1)
-_UNFINISHED = ("MAX_TOKENS", "CONTINUATION", 2)  # The last call may lack arguments.
+# Protocol buffers give the reasons as numbers. A stream's chunk has no reason, and holds whole calls.
+_STOP_REASONS = StopReasons(
+    complete=("STOP", 1, None, "FINISH_REASON_UNSPECIFIED", 0), interrupted=("MAX_TOKENS", 2, "CONTINUATION")
+)
+LIMITS = Limits(
+    media_types={"image/png", "image/jpeg", "image/webp", "application/pdf"},
+    total_bytes=19_000_000,  # Some of Gemini's endpoints take only 20 MiB in a request.
+)
 
 
-def export(tools: Tools, *, dialect: Dialect = GEMINI) -> Api:
+def export(tools: Tools, *, dialect: Dialect = GEMINI, media: bool = True) -> Api:
     """`.definitions` is for the config's `tools`; `.run` takes the response, or its content.
 
-    Pass `GEMINI_OPENAPI` for an API that has only the `parameters` field.
+    Args:
+        tools: A toolset, or a list of tools and functions.
+        dialect: Pass `GEMINI_OPENAPI` for an API that has only the `parameters` field.
+        media: Whether the model takes images and PDFs in a result. If not, a line of text stands for each.
     """
-    wire = Wire(_FIELDS, _define, _read, _write, rounds_numbers=True)
-    return Api(Toolset.of(tools).in_dialect(dialect), wire)
+    limits = LIMITS if media else replace(LIMITS, media_types=())
+    wire = Wire(
+        "Gemini's generateContent API", _define, _read, _write, limits, most_tools=512, rounds_numbers=True
+    )
+    return Api(tools, dialect, wire)
 
 
 def _define(tools: list[Tool]) -> list[Json]:
@@ -42,14 +53,26 @@ def _declaration(item: Tool) -> Json:
 
 def _read(response: Any) -> Iterator[Request]:
     candidate = (get(response, "candidates") or [response])[0]
-    parts = get(get(candidate, "content") or candidate, "parts") or ()
-    said = [part for part in parts if get(part, "function_call", "functionCall", "text")]
-    stop = get(candidate, "finish_reason", "finishReason")
-    for part in said:
+    content = get(candidate, "content") or candidate
+    # A response to a blocked prompt has only feedback.
+    if not (has(response, "candidates", "promptFeedback", "prompt_feedback") or _is_content(content)):
+        raise NotAResponse
+    reason = get(candidate, "finish_reason", "finishReason")
+    said = [
+        part for part in get(content, "parts") or () if get(part, "function_call", "functionCall", "text")
+    ]
+    for at, part in enumerate(said):
         if call := get(part, "function_call", "functionCall"):
-            stopped = part is said[-1] if stop in _UNFINISHED else stop not in _FINISHED
-            piece = get(call, "will_continue", "willContinue") or get(call, "partial_args", "partialArgs")
-            yield Request(get(call, "id"), get(call, "name"), get(call, "args"), stopped or bool(piece))
+            is_piece = get(call, "will_continue", "willContinue") or get(call, "partial_args", "partialArgs")
+            finished = not is_piece and _STOP_REASONS.allow(reason, is_whole=at < len(said) - 1)
+            yield Request(get(call, "id"), get(call, "name"), get(call, "args"), finished=finished)
+
+
+def _is_content(content: Any) -> bool:
+    if has(content, "finishReason", "finish_reason") and not has(content, "message", "parts"):
+        return True  # A candidate that was stopped before it said anything.
+    role = get(content, "role")
+    return role == "model" if role else has(content, "parts")
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
@@ -57,10 +80,11 @@ def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
 
 
 def _response(request: Request, result: Result) -> Json:
-    blocks = result.content_for(_CARRIED)
-    text = "\n".join(block if isinstance(block, str) else f"[{block}]" for block in blocks)
-    response: Json = {"name": request.name, "response": {"error" if result.is_error else "output": text}}
-    if media := [block for block in blocks if isinstance(block, Media)]:
+    response: Json = {
+        "name": request.name,
+        "response": {"error" if result.is_error else "output": result.text},
+    }
+    if media := [block for block in result.content if isinstance(block, Media)]:
         response["parts"] = [
             {"inlineData": {"mimeType": block.media_type, "data": block.base64}} for block in media
         ]

@@ -3,15 +3,38 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolcast import Result, Tool, Tools, Toolset
-from toolcast.dialects import OPENAI_STRICT, PORTABLE
-from toolcast_adapters._shared.provider import Api, Json, Request, Wire, described, get, is_whole
+from toolcast import Result, Tool, Tools
+from toolcast.dialects import OPENAI_STRICT, Dialect
+from toolcast_adapters._shared.provider import Api, Wire, choose_dialect, described
+from toolcast_adapters._shared.responses import (
+    Json,
+    NotAResponse,
+    Request,
+    StopReasons,
+    get,
+    has,
+    listed,
+)
+from toolcast_adapters._shared.result_limits import Limits
+
+_STOP_REASONS = StopReasons(
+    complete=("tool_calls", "stop", "function_call", "eos", "eos_token"),  # The last two are other servers'.
+    interrupted=(None, "length", "model_length", "content_filter"),  # None is a stream that ended early.
+)
+LIMITS = Limits(total_bytes=48_000_000, result_chars=10 * 2**20)
 
 
-def export(tools: Tools, *, strict: bool = True) -> Api:
-    """`.definitions` is for `tools=`; `.run` takes the completion, or its message."""
-    wire = Wire(("choices", "message", "tool_calls", "role"), _define, _read, _write)
-    return Api(Toolset.of(tools).in_dialect(OPENAI_STRICT if strict else PORTABLE), wire)
+def export(tools: Tools, *, strict: bool | None = None, dialect: Dialect | None = None) -> Api:
+    """`.definitions` is for `tools=`; `.run` takes the completion, or its message.
+
+    Args:
+        tools: A toolset, or a list of tools and functions.
+        strict: Whether to use strict mode, which is on by default.
+        dialect: For another server that speaks this API, such as `dialects.LOCAL`.
+    """
+    chosen = choose_dialect(dialect, strict=strict, strict_dialect=OPENAI_STRICT, default=OPENAI_STRICT)
+    wire = Wire("OpenAI's Chat Completions API", _define, _read, _write, LIMITS, most_tools=128)
+    return Api(tools, chosen, wire)
 
 
 def _define(tools: list[Tool]) -> list[Json]:
@@ -25,20 +48,38 @@ def _define(tools: list[Tool]) -> list[Json]:
 
 
 def _read(response: Any) -> Iterator[Request]:
-    choice = (get(response, "choices") or [response])[0]
-    if get(choice, "delta") is not None:
-        raise TypeError("run takes a whole completion, not a chunk. Collect the stream first.")
-    calls = get(get(choice, "message") or choice, "tool_calls") or []
-    unfinished = get(choice, "finish_reason") in ("length", "content_filter")
-    for call in calls:
-        function = get(call, "function", "custom")
-        arguments = get(function, "arguments", "input")
-        cut = unfinished and call is calls[-1] and not is_whole(arguments)
-        yield Request(get(call, "id"), get(function, "name"), arguments, cut)
+    choices = listed(get(response, "choices")) if has(response, "choices") else [response]
+    if not choices and get(response, "object") == "chat.completion.chunk":
+        raise NotAResponse
+    for choice in choices[:1]:
+        message = get(choice, "message") or choice
+        if not _is_message(message):
+            raise NotAResponse
+        reason = "tool_calls" if message is response else get(choice, "finish_reason")
+        for call in listed(get(message, "tool_calls") or []):
+            yield _request(call, reason)
+
+
+def _is_message(message: Any) -> bool:
+    content = get(message, "content")
+    if isinstance(content, list) and any(get(part, "type") in (None, "tool_use") for part in content):
+        return False  # Bedrock's, or Anthropic's.
+    if has(message, "stop_reason", "parts"):  # Anthropic's, or Gemini's.
+        return False
+    role = get(message, "role")
+    return role == "assistant" if role else has(message, "tool_calls")
+
+
+def _request(call: Any, reason: object) -> Request:
+    if (function := get(call, "function", "custom")) is None:
+        raise NotAResponse
+    arguments = get(function, "arguments", "input")
+    finished = _STOP_REASONS.allow_text(reason, arguments)
+    namespace = "custom" if get(call, "type") == "custom" else None  # Ours are all functions.
+    return Request(get(call, "id"), get(function, "name"), arguments, finished=finished, namespace=namespace)
 
 
 def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
     return [
-        {"role": "tool", "tool_call_id": request.id, "content": result.text_only()}
-        for request, result in answers
+        {"role": "tool", "tool_call_id": request.id, "content": result.text} for request, result in answers
     ]

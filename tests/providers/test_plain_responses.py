@@ -1,6 +1,5 @@
 """The provider modules on plain dicts. No SDK is needed."""
 
-import importlib
 import json
 import subprocess
 import sys
@@ -8,20 +7,12 @@ import sys
 import anyio
 import pytest
 
+from providers.exported import each_provider, export, texts
 from providers.loopback import PROVIDERS, answers, reply
 from toolcast import Context, File, Image, Result, per_call, tool
 from toolcast_adapters import anthropic, bedrock, gemini, openai_chat, openai_responses
 
-each_provider = pytest.mark.parametrize("provider", PROVIDERS)
 CUT_OFF = "The response was cut off, so the call to purge did not run."
-
-
-def export(provider, tools, **options):
-    return importlib.import_module(f"toolcast_adapters.{provider}").export(tools, **options)
-
-
-def texts(provider, messages):
-    return [text for _, text, _ in answers(provider, messages)]
 
 
 def purge(folder: str = "everything") -> str:
