@@ -226,6 +226,16 @@ def test_no_output_schema(hint):
     assert tool(f).output_schema is None
 
 
+def test_equal_hints_keep_their_own_order_in_the_output_schema():
+    def schema_of(hint):
+        def f(): ...
+
+        f.__annotations__ = {"return": hint}
+        return tool(f).output_schema
+
+    assert schema_of(Point | Reading)["anyOf"] == schema_of(Reading | Point)["anyOf"][::-1]
+
+
 def test_a_generator_may_yield_iterators():
     def rows():
         for line in ("1,2", "3,4"):

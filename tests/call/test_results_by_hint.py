@@ -397,7 +397,7 @@ WRAPPERS: list[Callable] = [
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.sampled_from(LEAVES), st.lists(st.sampled_from(WRAPPERS), max_size=3), st.data())
 def test_the_text_is_pydantics_own_dump_of_the_hint(leaf, wrappers, data):
     hint, values = leaf

@@ -253,6 +253,22 @@ class Speaks(Protocol):
     def speak(self): ...
 
 
+def test_a_client_that_can_be_indexed_is_not_read_as_a_mapping():
+    class Store:
+        def keys(self):
+            return ["password"]
+
+        def __getitem__(self, key):
+            return "hunter2"
+
+    assert "no JSON form" in define(Any, Store()).invoke_sync().text
+
+
+def test_an_http_response_gives_its_status_and_body():
+    response = pytest.importorskip("httpx").Response(404, json={"a": 1}, headers={"set-cookie": "hunter2"})
+    assert sent(response, type(response)) == {"status_code": 404, "body": {"a": 1}}
+
+
 def test_an_object_may_say_what_its_data_is():
     assert sent(Pages(), Pages) == [{"on": "2027-01-02"}]
 

@@ -163,7 +163,17 @@ def pydantic_v1_model(model: Any) -> Any:
 
 def github_object(value: Any) -> Any:
     """What GitHub sent. The public `raw_data` would make one more request for each item of a list."""
-    return value._rawData or value.raw_data
+    is_lazy = value._rawData.keys() <= {"url"}  # Nothing has been fetched for it yet.
+    return value.raw_data if is_lazy else value._rawData
+
+
+def http_response(response: Any) -> dict[str, Any]:
+    """The status and the body. Headers are left out, since they carry cookies and tokens."""
+    try:
+        body = response.json()
+    except ValueError:
+        body = response.text
+    return {"status_code": response.status_code, "body": body}
 
 
 def git_commit(commit: Any) -> dict[str, Any]:
@@ -174,6 +184,11 @@ def git_commit(commit: Any) -> dict[str, Any]:
         "message": commit.message,
         "parents": [parent.hexsha for parent in commit.parents],
     }
+
+
+def git_tree(tree: Any) -> dict[str, Any]:
+    entries = [{"type": entry.type, "hexsha": entry.hexsha, "path": entry.path} for entry in tree]
+    return {"hexsha": tree.hexsha, "path": tree.path, "entries": entries}
 
 
 class Attributes:

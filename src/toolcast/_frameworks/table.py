@@ -161,6 +161,7 @@ LIBRARIES: dict[str, Library] = {
     "git": Library(
         data={
             "Commit": data.git_commit,
+            "Tree": data.git_tree,
             "Actor": Attributes("name", "email"),
             "Object": Attributes("type", "hexsha", "path"),
             "SymbolicReference": attrgetter("name"),
@@ -170,6 +171,8 @@ LIBRARIES: dict[str, Library] = {
         }
     ),
     "github": Library(data={"GithubObject": data.github_object}),
+    "httpx": Library(data={"Response": data.http_response}),
+    "requests": Library(data={"Response": data.http_response}),
 }
 
 # For a class that no entry names: the first of these attributes that it has says how to convert it.

@@ -2,20 +2,29 @@
 
 import contextlib
 import functools
-from typing import Annotated, Any
+from collections.abc import Callable
+from types import GenericAlias
+from typing import Annotated, Any, Literal, TypeVar, Union
 
 from pydantic import ConfigDict, SkipValidation, TypeAdapter
 
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.shapes import map_hint
+from toolcast._introspect.shapes import UNIONS, origin_of
 from toolcast._pydantic.nested_types import nested_hints
-from toolcast._pydantic.output_type import ANY, OutputType
+from toolcast._pydantic.output_type import OutputType
+
+T = TypeVar("T")
 
 _CONFIG = ConfigDict(arbitrary_types_allowed=True)
 
 
 class Unknown:
     """Stands in a hint for a type that says nothing about how to write a value."""
+
+
+def cached_by_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    """A bounded cache, which cannot keep users' classes alive without limit."""
+    return functools.lru_cache(maxsize=1024)(function)
 
 
 def output_type(hint: Any, scope: Scope) -> OutputType:
@@ -25,12 +34,10 @@ def output_type(hint: Any, scope: Scope) -> OutputType:
     try:
         return _build(hint, scope)
     except Exception:
-        with contextlib.suppress(Exception):
-            return _build(map_hint(hint, lambda part: _readable(part, scope)), scope)
-        return ANY
+        return _build(_readable(hint, scope), scope)
 
 
-@functools.lru_cache(maxsize=512)
+@cached_by_class
 def output_type_of_class(cls: type) -> OutputType:
     """The output type of a model or a dataclass."""
     if _has_own_schema(cls):
@@ -44,13 +51,27 @@ def _has_own_schema(hint: Any) -> bool:
     return isinstance(hint, type) and isinstance(vars(hint).get("__pydantic_core_schema__"), dict)
 
 
+def map_arguments(hint: Any, change: Callable[[Any], Any]) -> Any:
+    """The hint with `change` applied to each type argument. Unlike `map_hint`, it visits plain classes too."""
+    arguments = () if origin_of(hint) in (None, Literal) else getattr(hint, "__args__", ())
+    changed = tuple(map(change, arguments))
+    if all(new is old for new, old in zip(changed, arguments, strict=True)):
+        return hint
+    if origin_of(hint) in UNIONS:
+        return Union[changed]  # noqa: UP007
+    return (
+        GenericAlias(origin_of(hint), changed) if isinstance(hint, GenericAlias) else hint.copy_with(changed)
+    )
+
+
 def _readable(hint: Any, scope: Scope) -> Any:
     """The hint, with `Unknown` in place of each part that pydantic refuses."""
-    for attempt in (lambda: hint, lambda: map_hint(hint, lambda part: _readable(part, scope))):
-        with contextlib.suppress(Exception):
-            _build(candidate := attempt(), scope)  # type: ignore[no-untyped-call]
-            return candidate
-    return Unknown
+    try:
+        hint = map_arguments(hint, lambda part: _readable(part, scope))
+        _build(hint, scope)
+    except Exception:
+        return Unknown
+    return hint
 
 
 def _build(hint: Any, scope: Scope) -> OutputType:

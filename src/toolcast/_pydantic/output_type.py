@@ -233,7 +233,8 @@ class OutputType:
             # Only in a union does pydantic check a record's class. Elsewhere the wrong one comes out as `{}`.
             core = core_schema.union_schema([core, core_schema.none_schema()])
         whole = core_schema.definitions_schema(core, list(self._definitions.values()))
-        return SchemaSerializer(whole, {**(self.config or {}), "ser_json_inf_nan": "strings"})
+        config: Any = {**(self.config or {}), "ser_json_inf_nan": "strings"}
+        return SchemaSerializer(whole, config)
 
     def dump(self, value: Any, write: Write) -> Any:
         """JSON data for a record, or from a serializer. `write` gives it for each value inside."""

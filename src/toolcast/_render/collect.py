@@ -111,7 +111,7 @@ class Collector:
     def json(self) -> bytes:
         """The items as a JSON array."""
         self._flush()
-        return b"[%b]" % memoryview(self._json)[1:]
+        return b"".join((b"[", memoryview(self._json)[1:], b"]"))
 
     def items(self) -> list[Any]:
         """The items themselves, or their JSON data if there are very many."""

@@ -5,7 +5,6 @@ import dataclasses
 import datetime
 import decimal
 import enum
-import functools
 import uuid
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
@@ -15,6 +14,7 @@ from pydantic import BaseModel
 
 from toolcast._frameworks import data_converter, result_reader
 from toolcast._media import Media
+from toolcast._pydantic.output_compile import cached_by_class
 from toolcast._result import Result
 
 Form = Literal[
@@ -50,7 +50,7 @@ _BY_BASE: dict[Form, type | tuple[type, ...]] = {
 _ROW_NAMES = ("Row", "Record", "Pandas")
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_by_class
 def form_of(cls: type) -> Form:
     if issubclass(cls, (Media, Result)) or result_reader(cls):
         return "content"

@@ -4,14 +4,14 @@ import contextlib
 import inspect
 from abc import ABC
 from collections import abc
-from types import GenericAlias, NoneType
-from typing import Annotated, Any, Literal, Union, get_args
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args
 
 from toolcast._frameworks import EXPORT_METHODS
 from toolcast._introspect.hints import Scope
 from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, source_of, unalias
 from toolcast._introspect.type_checking import is_placeholder
-from toolcast._pydantic.output_compile import Unknown
+from toolcast._pydantic.output_compile import Unknown, map_arguments
 from toolcast._render.forms import ATOMS, form_of
 
 _CODE: tuple[Any, ...] = (type, abc.Callable)
@@ -33,7 +33,6 @@ _SENDABLE_BY = (
     "__iter__",
     "__aiter__",
     "__await__",
-    "keys",
 )
 _WRITTEN_BY_PYDANTIC = ("complex", "Fraction", "Pattern", "Url", "MultiHostUrl", "NoneType", "object", "Any")
 
@@ -60,24 +59,20 @@ def as_sent(hint: Any, aliases: tuple[Any, ...] = ()) -> Any:
         return as_sent(arguments[-1], aliases) if arguments else Any
     if origin in _COLLECTED:
         return list[as_sent(arguments[0], aliases)] if arguments else list  # type: ignore[misc]
-    if origin is Annotated and isinstance(arguments[0], type):  # Its serializer may be for this very class.
+    if origin is Annotated and isinstance(arguments[0], type) and any(map(_has_own_schema, arguments[1:])):
+        return hint  # Its serializer may be for this very class.
+    if isinstance(cls, type) and form_of(cls) == "converted" and _has_own_schema(cls):
         return hint
     if isinstance(cls, type) and (is_placeholder(cls) or form_of(cls) in ("content", "converted")):
         wraps_a_value = form_of(cls) == "content" and arguments and origin_of(arguments[0]) is not Literal
         return as_sent(arguments[0], aliases) | Unknown if wraps_a_value else Unknown  # `ToolReturn[User]`
-    return _map_arguments(hint, lambda argument: as_sent(argument, aliases))
+    return map_arguments(hint, lambda argument: as_sent(argument, aliases))
 
 
-def _map_arguments(hint: Any, change: abc.Callable[[Any], Any]) -> Any:
-    """`map_hint`, which passes over plain classes, for those too."""
-    arguments = () if origin_of(hint) in (None, Literal) else getattr(hint, "__args__", ())
-    changed = tuple(map(change, arguments))
-    if all(new is old for new, old in zip(changed, arguments, strict=True)):
-        return hint
-    if origin_of(hint) in UNIONS:
-        return Union[changed]  # noqa: UP007
-    return (
-        GenericAlias(origin_of(hint), changed) if isinstance(hint, GenericAlias) else hint.copy_with(changed)
+def _has_own_schema(annotation: Any) -> bool:
+    """A model has this hook too, but in `Annotated[CallToolResult, Model]` it says nothing about the text."""
+    return hasattr(annotation, "__get_pydantic_core_schema__") and not hasattr(
+        annotation, "__pydantic_fields__"
     )
 
 
@@ -91,9 +86,9 @@ def unsendable(hint: Any, scope: Scope, levels: int = 6) -> Any:
         except Exception:  # A hint that cannot be read may be of anything.
             return None
     cls = origin_of(hint) or hint
-    arguments = getattr(hint, "__args__", ())
+    arguments: Any = getattr(hint, "__args__", ())
     if cls is Annotated:
-        has_serializer = any(hasattr(item, "__get_pydantic_core_schema__") for item in hint.__metadata__)
+        has_serializer = any(map(_has_own_schema, hint.__metadata__))
         return None if has_serializer else unsendable(arguments[0], scope, levels)
     if cls in UNIONS:
         causes = [unsendable(member, scope, levels) for member in arguments if member is not NoneType]

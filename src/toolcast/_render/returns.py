@@ -4,7 +4,7 @@ import inspect
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from toolcast._introspect.hints import Scope
 from toolcast._jsonschema.walk import Schema
@@ -14,8 +14,9 @@ from toolcast._pydantic.output_type import ANY, OutputType
 from toolcast._render.output_schema import output_schema
 from toolcast._render.render import SAFE_LENGTH, render, render_async
 from toolcast._render.return_hint import as_sent, resolved, unsendable
-from toolcast._result import Result, text_result
+from toolcast._result import Result
 
+_new = object.__new__
 _NO_HINT: Any = inspect.Parameter.empty
 
 
@@ -53,7 +54,7 @@ class Returns:
         """The output schema."""
         if self._schema is None:
             assert self._scope is not None
-            self._schema = to_json(output_schema(self._hint, self._scope))
+            self._schema = output_schema(self._hint, self._scope)
         schema: Schema | None = from_json(self._schema)
         return schema
 
@@ -61,7 +62,11 @@ class Returns:
         """The result for a returned value. Its iterators are read until they end or `abandoned()` is true."""
         is_text = type(value) is str and self._declared is ANY
         if is_text and value.isascii() and 0 < len(value) <= SAFE_LENGTH and not value.isspace():
-            return text_result(value, value)  # The commonest result needs nothing done to it.
+            result = _new(Result)  # The commonest result needs nothing done to it, not even a further call.
+            result.text = result.value = value
+            result.is_error = result.has_media = result.is_cut = False
+            result.exception = None
+            return result
         return render(value, abandoned, self._declared or self._compile())
 
     async def render_async(self, source: AsyncIterator[Any]) -> Result:
