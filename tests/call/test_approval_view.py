@@ -290,6 +290,15 @@ def test_a_schema_first_tool_masks_what_its_schema_declares():
     assert call.shown == arguments(MASK, MASK)
 
 
+def test_a_schema_that_holds_itself_is_shown():
+    loop = {"anyOf": [{"$ref": "#/properties/x"}, {"type": "object"}, {"type": "string", "writeOnly": True}]}
+    schema = {"properties": {"x": loop, "again": {"$ref": "#", "default": {}}}}
+    assert Tool.from_schema(len, name="f", input_schema=schema).prepare({"x": {}}).shown == {
+        "x": {},
+        "again": {},
+    }
+
+
 class Colour(enum.Enum):
     RED = "red"
 

@@ -5,8 +5,6 @@ from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.secrets import holds_secret
 from toolcast._jsonschema.walk import Schema
 
-__all__ = ["holds_secret", "letters", "may_be_secret"]
-
 
 def may_be_secret(key: str, parent: Schema, document: Document) -> bool:
     """For a key that an object does not declare. A model may take a field under a name that it does not advertise."""

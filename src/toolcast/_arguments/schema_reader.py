@@ -107,6 +107,8 @@ def _fault(violation: Violation) -> Fault:
     path, keyword, rule = violation
     if rule == _MAY_BE_A_DATE:
         message = "expected an ISO 8601 date, such as 2027-01-31"
+    elif keyword == "type":
+        message = f"expected {rule if isinstance(rule, str) else ' or '.join(rule)}"
     else:
         message = _MESSAGES.get(keyword) or f"expected {keyword} {to_json(rule).decode()[:200]}"
     return {"type": _FAULT_TYPES.get(keyword, "constraint"), "loc": path, "msg": message}

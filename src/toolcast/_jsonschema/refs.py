@@ -47,22 +47,6 @@ class Document:
         """The JSON types that a schema can accept."""
         return self.answer(_kinds, schema, frozenset())
 
-    # These three have moved to `unions`, and stay until their last user has followed.
-    def member_at(self, union: Schema, position: int) -> Schema:
-        from toolcast._jsonschema import unions
-
-        return unions.member_at(union, position, self)
-
-    def resembles(self, value: Any, schema: Schema) -> bool:
-        from toolcast._jsonschema import unions
-
-        return unions.resembles(value, schema, self)
-
-    def tags_fit(self, value: dict[str, Any], schema: Schema) -> bool:
-        from toolcast._jsonschema import unions
-
-        return unions.outline(schema, self).tags_fit(value)
-
 
 def follow(root: Schema, ref: str) -> Any:
     """What a JSON pointer such as `#/$defs/Line` leads to, or None."""

@@ -91,8 +91,8 @@ def resembles(value: Any, schema: Schema, document: Document) -> bool:
     resolved = document.resolve(schema)
     if (listed := walk.options(resolved)) is not None:
         return any(walk.same_json(value, option) for option in listed)
-    if alternatives := walk.members(resolved):
-        return any(resembles(value, member, document) for member in alternatives)
+    if walk.members(resolved):
+        return any(resembles(value, member, document) for member in document.answer(_innermost, schema))
     return type(value) is not dict or outline(schema, document).fits(value)
 
 
@@ -145,6 +145,11 @@ def flatten(schema: Schema, document: Document) -> list[Schema]:
         inner = map(document.resolve, walk.members(part))
         found += [member for member in inner if all(member is not seen for seen in found)]
     return found
+
+
+def _innermost(union: Schema, document: Document) -> list[Schema]:
+    """The members that are no unions themselves, at every depth. A union may even hold itself."""
+    return [member for member in flatten(union, document) if not walk.members(member)]
 
 
 def overlap(left: Schema, right: Schema, document: Document) -> bool:

@@ -7,7 +7,7 @@ that was not rewritten has None for its codec.
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeAlias
 
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from toolcast._arguments.parse import Refused, parse, refusal
 from toolcast._jsonschema.unions import unchoose
@@ -83,6 +83,8 @@ class Text(Codec):
         self._inner = inner
 
     def decode(self, sent: Any) -> Any:
+        if self._inner is not None and sent in ("None", ""):
+            return sent  # No value of a recursive type, so repair may read it as null.
         if type(sent) is str:
             try:
                 sent = parse(sent)
@@ -96,7 +98,7 @@ class Text(Codec):
         return to_json(encode(self._inner, value)).decode()
 
     def locate(self, sent: Any, path: Path) -> Path:
-        return locate(self._inner, from_json(sent) if type(sent) is str else sent, path)
+        return locate(self._inner, parse(sent) if type(sent) is str and path else sent, path)
 
 
 class Boxed(Codec):
