@@ -58,7 +58,7 @@ class Catalogue:
         """
         if not self._index.is_built:
             await in_thread(self._index.build)
-        ranked = (self.tools[name] for name in self._index.search(query))
+        ranked = self._index.search(query)
         offered = (
             item for item in ranked if pipeline.is_offered(item.name, item.enabled, ctx.deps, ctx.native)
         )

@@ -1,25 +1,19 @@
 """All that the author of an adapter needs. `Host` does the work; see "Writing a target" in the docs."""
 
 import contextlib
-import re
-from collections.abc import AsyncIterator, Iterable
-from typing import Any, NoReturn
+from collections.abc import AsyncIterator
+from typing import Any
 
-from toolcast._arguments.schema_reader import validator_for
-from toolcast._call.call import Call
 from toolcast._call.failures import Pause
 from toolcast._call.limits import GRACE_SECONDS
-from toolcast._call.messages import ToolError, shorten
+from toolcast._call.messages import shorten
 from toolcast._call.plan import Answer
 from toolcast._host import Host
 from toolcast._jsonschema.patterns import ecma_pattern
-from toolcast._jsonschema.walk import Schema, map_children, unique, without_nullable
-from toolcast._options import TOOL_NAME
 from toolcast._render.budget import cut
 from toolcast._render.render import render
 from toolcast._result import Result
 from toolcast._tool import Tool
-from toolcast._toolset import TOOLSET_NAME
 from toolcast.adapting._names import portable_name, portable_names, portable_toolset_name
 
 __all__ = [
