@@ -14,6 +14,8 @@ os.environ.update(
     LANGSMITH_TRACING="false",
     LANGCHAIN_TRACING_V2="false",
     FASTMCP_CHECK_FOR_UPDATES="off",
+    HF_HUB_OFFLINE="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
     AWS_EC2_METADATA_DISABLED="true",
     PYRIGHT_PYTHON_IGNORE_WARNINGS="1",
 )
@@ -31,11 +33,22 @@ FRAMEWORKS = (
     "langchain",
     "agency_swarm",
     "pydantic_deep",
+    "fastmcp",
+    "google.adk",
+    "agent_framework",
+    "smolagents",
+    "strands",
+    "llama_index.core",
 )
 
 
+def is_installed(module):
+    package = module.rpartition(".")[0]
+    return (not package or is_installed(package)) and importlib.util.find_spec(module) is not None
+
+
 def missing(modules):
-    return [name for name in modules if importlib.util.find_spec(name) is None]
+    return [name for name in modules if not is_installed(name)]
 
 
 def pytest_addoption(parser):

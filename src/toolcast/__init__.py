@@ -7,8 +7,8 @@ from toolcast._call.plan import Preprocess
 from toolcast._context import Context, Depends, Injected, OnProgress, per_call
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError
+from toolcast._host import Host
 from toolcast._media import Audio, File, Image, Media
-from toolcast._old_host import Host
 from toolcast._result import Result
 from toolcast._tool import Tool
 from toolcast._toolset import Tools, Toolset

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from toolcast._arguments.explain import nearest
 from toolcast._arguments.reader import Values
@@ -14,9 +16,13 @@ from toolcast._call.concurrency import in_thread
 from toolcast._call.plan import Layers
 from toolcast._context import Context
 from toolcast._errors import DefinitionError
+from toolcast._jsonschema import markers
 from toolcast._result import Result
 from toolcast._search.index import Index
 from toolcast._tool import Tool
+
+# Only the real tool knows which of its arguments are secret, so an error here must repeat none of them.
+_Arguments = Annotated[dict[str, Any], Field(json_schema_extra={markers.SECRET: True})]
 
 
 def searchable_tools(
@@ -67,7 +73,7 @@ class Catalogue:
             for item in itertools.islice(offered, self._limit)
         ]
 
-    def call_tool(self, name: str, arguments: dict[str, Any] = {}) -> Any:  # noqa: B006
+    def call_tool(self, name: str, arguments: _Arguments = {}) -> Any:  # noqa: B006
         """Run a tool that search_tools found.
 
         Args:

@@ -6,7 +6,6 @@ from typing import Any
 
 from toolcast._call.failures import Pause
 from toolcast._call.limits import GRACE_SECONDS
-from toolcast._call.messages import shorten
 from toolcast._call.plan import Answer
 from toolcast._host import Host
 from toolcast._jsonschema.patterns import ecma_pattern
@@ -21,7 +20,6 @@ __all__ = [
     "Host",
     "Pause",
     "cut",
-    "cut_off",
     "ecma_pattern",
     "portable_name",
     "portable_names",
@@ -30,11 +28,6 @@ __all__ = [
     "unstoppable",
     "with_note",
 ]
-
-
-def cut_off(name: object) -> Result:
-    """The result for a call in a response that the model did not get to finish."""
-    return Result(f"The response was cut off, so the call to {shorten(str(name), 80)} did not run.", True)
 
 
 @contextlib.asynccontextmanager
