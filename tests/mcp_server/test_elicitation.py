@@ -10,7 +10,7 @@ import httpx2
 import pytest
 from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
-from mcp.server import Server
+from mcp.server import Server, mcpserver
 from mcp.server.auth.provider import AccessToken
 from mcp.server.request_state import RequestStateSecurity
 
@@ -233,6 +233,24 @@ async def test_another_server_with_the_key_takes_an_unclaimed_answer(tools, paid
     async with client_of(tools, user=User(), **shared) as client:
         await send(client, "pay", 50, question)
     assert paid == expected
+
+
+@pytest.mark.parametrize("approval", [False, True])
+async def test_a_function_may_ask_its_own_question(approval):
+    def book(ctx: mcpserver.Context) -> str | types.InputRequiredResult:
+        if ctx.request_state == "seat 7":
+            return ctx.input_responses["seat"].action
+        form = types.ElicitRequestFormParams(
+            message="Seat 7?", requested_schema={"type": "object", "properties": {}}
+        )
+        return types.InputRequiredResult(
+            input_requests={"seat": types.ElicitRequest(params=form)}, request_state="seat 7"
+        )
+
+    user = User()
+    async with client_of([tool(book, approval=approval)], user=user) as client:
+        assert text(await client.call_tool("book")) == "accept"
+    assert user.asked == ["Allow book({})?"] * approval + ["Seat 7?"]
 
 
 async def test_observers_see_unknown_calls(tools):

@@ -39,6 +39,9 @@ class _Question(NamedTuple):
     expires: float
     call_id: str
     fingerprint: str | None
+    # Once the call is approved, the function may ask questions of its own, with a state of its own.
+    is_approved: bool = False
+    functions_state: str | None = None
 
 
 class _UsedAnswers:
@@ -90,7 +93,7 @@ class Approvals:
                 name, used, status="refused", call_id=call_id, native=native, deps=deps
             )
         try:
-            return await self._host.call(
+            result = await self._host.call(
                 name,
                 arguments,
                 call_id=call_id,
@@ -103,6 +106,11 @@ class Approvals:
             )
         except Pause as pause:
             return self._ask_in_result(pause.call, call_id)
+        own_question = getattr(result.native, "input_required", result.native)  # FastMCP wraps it.
+        if question and isinstance(own_question, types.InputRequiredResult):
+            state = self._state(call_id, question.fingerprint, True, own_question.request_state)
+            return own_question.model_copy(update={"request_state": state})
+        return result
 
     def _answer_in(self, request: ServerRequestContext[Any]) -> tuple[Answer, _Question | None]:
         params = request.params or {}
@@ -111,6 +119,9 @@ class Approvals:
         question = None
         if state.startswith(_STATE_PREFIX):
             question = _Question(*json.loads(state.removeprefix(_STATE_PREFIX)))
+        if question and question.is_approved:
+            request.params = {**params, "requestState": question.functions_state}
+            return Answer.APPROVED, question
         if question or reply is not None:
             if not _accepts(reply):
                 return Answer.REFUSED, question
@@ -135,12 +146,14 @@ class Approvals:
             return False
 
     def _ask_in_result(self, call: Call, call_id: str) -> types.InputRequiredResult:
-        question = _Question(secrets.token_hex(16), time.time() + self._ttl, call_id, call.fingerprint)
         form = types.ElicitRequestFormParams(message=_message(call), requested_schema=_NO_FIELDS)
         return types.InputRequiredResult(
             input_requests={APPROVAL_KEY: types.ElicitRequest(params=form)},
-            request_state=_STATE_PREFIX + json.dumps(question),
+            request_state=self._state(call_id, call.fingerprint),
         )
+
+    def _state(self, *details: Any) -> str:
+        return _STATE_PREFIX + json.dumps(_Question(secrets.token_hex(16), time.time() + self._ttl, *details))
 
 
 def _way_to_ask(request: ServerRequestContext[Any]) -> Callable[[Call], Awaitable[bool]] | None:

@@ -165,9 +165,8 @@ def _drop_disputed_keywords(node: Json) -> None:
         _drop(node, "items")
     if isinstance(node.get("multipleOf"), float):  # In floating point, 0.07 is no multiple of 0.01.
         _drop(node, "multipleOf")
-    _drop(
-        node, "id", "nullable", "$id", "$schema"
-    )  # References are plain pointers, and the draft is MCP's default.
+    # References are plain pointers by now, and the draft is MCP's default.
+    _drop(node, "id", "nullable", "$id", "$schema")
 
 
 def _drop(node: Json, *keywords: str) -> None:
