@@ -16,6 +16,7 @@ from pydantic import (
     Tag,
     field_validator,
 )
+from typing_extensions import TypeAliasType
 
 from call.probes import taking
 from toolcast import tool
@@ -243,3 +244,11 @@ def test_the_nearest_name_is_found_among_many(sent, others):
     assert (
         nearest(sent, [*names, "commentary_feed", "forecast", "forecast_history"]) == "Did you mean forecast?"
     )
+
+
+def test_a_fault_deep_in_a_recursive_union_is_found():
+    nested = TypeAliasType("nested", "int | date | list[nested] | dict[str, nested]")
+    text = taking(nested).invoke_sync(f'{{"x": {"[" * 60}null{"]" * 60}}}').text
+    assert text.count("\n") == 1
+    assert "[0]: expected an integer or a string (date) or an array" in text
+    assert text.endswith("got null")

@@ -9,7 +9,6 @@ from pydantic import AfterValidator, BaseModel, create_model, model_validator
 from typing_extensions import TypeAliasType
 
 from call.probes import Box, taking
-from toolcast._arguments.parse import may_have_wide_object
 from toolcast.dialects import OPENAI_STRICT
 
 LEAF_VISITS = []
@@ -148,13 +147,18 @@ def peak(run):
         tracemalloc.stop()
 
 
-Strict = create_model("Strict", box=Box, __config__={"strict": True})
-Cat = create_model("Cat", kind=Literal["cat"])
+Strict = create_model("Strict", box=Box, tags=(dict[str, str], {}), __config__={"strict": True})
+Cat = create_model("Cat", kind=Literal["cat"], tags=(dict[str, str], {}))
 FLOOD = {f"{n:x}": 1 for n in range(60_000)}
 
 
 @pytest.mark.parametrize(
-    ("hint", "sent"), [(Box, FLOOD), (Strict, {"box": FLOOD}), (list[Box | Cat], [{"kind": "dog", **FLOOD}])]
+    ("hint", "sent"),
+    [
+        (Box, FLOOD),
+        (Strict, {"box": FLOOD}),
+        (list[Box | Cat], [{"kind": "dog", **FLOOD}]),
+    ],
 )
 def test_a_flood_of_unknown_keys_is_refused_as_a_whole(hint, sent):
     text = json.dumps({"x": sent})
@@ -167,11 +171,16 @@ def test_a_mapping_may_have_any_number_of_keys():
     assert taking(Box | dict[str, int]).prepare({"x": FLOOD}).arguments["x"] == FLOOD
 
 
-def test_only_a_wide_object_counts_as_one():
-    rows = [{"a": '}{:"\\', "b": {"c": n}} for n in range(20_000)]
-    assert not may_have_wide_object(json.dumps({"rows": rows}))
-    for key in ("}{", '"}{"', "\\"):
-        assert may_have_wide_object(json.dumps({f"{n}{key}": {} for n in range(60_000)}))
+def test_many_rows_are_not_taken_for_one_wide_object():
+    rows = [{"text": '}::{"\\' * (n == 0) * 2000, "box": {"w": n}} for n in range(20_000)]
+    row = create_model("Row", text=str, box=Box)
+    assert len(taking(list[row]).prepare({"x": rows}).arguments["x"]) == 20_000
+
+
+@pytest.mark.parametrize("key", ["}{", '"}{"', "\\"])
+def test_a_flood_is_not_even_parsed_where_no_object_could_be_that_wide(key):
+    text = "{" + "".join(f"{json.dumps(f'{n}{key}')}:{{}}," for n in range(60_000)) + "not JSON}"
+    assert "over 1000 keys" in taking(Box).prepare(text).text
 
 
 class Fork(BaseModel):

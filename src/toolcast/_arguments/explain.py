@@ -117,13 +117,13 @@ def _without_passed_members(faults: list[Fault]) -> list[Fault]:
     """In a recursive union, each level above a fault has an error for each member of another type."""
     deepest = max((fault["loc"] for fault in faults), key=len, default=())
 
-    def is_passed(location: Path) -> bool:
-        is_above = 0 < len(location) < len(deepest) and location[:-1] == deepest[: len(location) - 1]
-        return is_above and str(location[-1]).startswith(BRANCH)
+    def is_passed(fault: Fault) -> bool:
+        steps = fault["loc"]
+        is_above = 0 < len(steps) < len(deepest) and steps[:-1] == deepest[: len(steps) - 1]
+        is_member = is_above and str(steps[-1]).startswith(BRANCH)
+        return is_member and fault["type"].endswith((*_WRONG_TYPE, "text_form"))
 
-    return [
-        fault for fault in faults if not (is_passed(fault["loc"]) and fault["type"].endswith(_WRONG_TYPE))
-    ]
+    return [fault for fault in faults if not is_passed(fault)]
 
 
 def _likeliest(located: list[_Located], document: Document, depth: int = 0) -> list[_Located]:
@@ -141,7 +141,7 @@ def _likeliest(located: list[_Located], document: Document, depth: int = 0) -> l
         is_candidate = any(
             members[at] is tried.member for at in unions.candidates(tried.value, members, document)
         )
-        return at.path == tried.path and fault["type"].endswith(_WRONG_TYPE), not is_candidate, len(errors)
+        return at.path == tried.path and _is_wrong_type(fault, at), not is_candidate, len(errors)
 
     kept: list[_Located] = []
     for union, group in itertools.groupby(located, lambda error: (tried := branch(error)) and tried.path):
@@ -154,6 +154,12 @@ def _likeliest(located: list[_Located], document: Document, depth: int = 0) -> l
     return kept
 
 
+def _is_wrong_type(fault: Fault, at: Location) -> bool:
+    if fault["type"] == "text_form":  # For a string or a number, its own message has an example.
+        return type(at.value) not in (str, int, float)
+    return fault["type"].endswith(_WRONG_TYPE)
+
+
 def _word(fault: Fault, at: Location, document: Document) -> str:
     kind = fault["type"]
     if kind.startswith("missing"):
@@ -161,7 +167,11 @@ def _word(fault: Fault, at: Location, document: Document) -> str:
     if kind in _UNKNOWN_NAME and at.path:
         return _unknown_name(at, document)
     secret = at.secret or _may_hold_password(fault, at, document)
-    if kind.endswith((*_WRONG_TYPE, *_ABOUT_THE_TAG)) and at.schema and "contentSchema" not in at.schema:
+    if (
+        (_is_wrong_type(fault, at) or kind in _ABOUT_THE_TAG)
+        and at.schema
+        and "contentSchema" not in at.schema
+    ):
         text = f"expected {document.answer(expected, at.schema)}"
     else:
         text = _message(fault, secret)

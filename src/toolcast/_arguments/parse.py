@@ -17,16 +17,12 @@ Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
 
 MAX_ARGUMENT_BYTES = 16 << 20
 MAX_PROBLEMS = 10
-MAX_BAD_KEYS = 1000  # In one object. With more it is refused as a whole, before it is validated.
 SHORT_TEXT = 250_000  # Text this short is within every limit, so it needs no checks.
 _STAR = ord("*")  # A search for one byte is far quicker than for several.
 _NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
 _INTEGER_SHAPES = bytes.maketrans(b'123456789[,-" \t\r\n', b"0" * 9 + b":" * 8)
 _LONG = b"0" * 16
-_MANY_KEYS = 50_000
-_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}:'))
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
-_NARROW_OBJECT = re.compile(rb"\{:{0,%d}\}" % MAX_BAD_KEYS)
+STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _CODE_FENCE = re.compile(rb"\s*+```+[ \t]*+(?:json)?+\s*+(\{.*\})\s*+```+\s*+", re.DOTALL | re.IGNORECASE)
 
 
@@ -55,7 +51,7 @@ class RoundedInteger(Rounded):
 
 def may_lose_digits(text: str | bytes) -> bool:
     """Whether JSON text may hold a number that a float cannot: a long one, or one with an exponent."""
-    digits = _as_bytes(text).translate(
+    digits = as_bytes(text).translate(
         _NUMBER_SHAPES
     )  # Ten times as fast to search as with a regular expression.
     return digits.find(_LONG) >= 0 or digits.find(b"0e") >= 0
@@ -63,26 +59,10 @@ def may_lose_digits(text: str | bytes) -> bool:
 
 def has_long_integer(text: str | bytes) -> bool:
     """Whether JSON text may hold an integer that does not survive a float."""
-    return _as_bytes(text).translate(_INTEGER_SHAPES).find(b":" + _LONG) >= 0
+    return as_bytes(text).translate(_INTEGER_SHAPES).find(b":" + _LONG) >= 0
 
 
-def may_have_wide_object(text: str | bytes) -> bool:
-    """Whether JSON text has very many keys, and one object in it may have more than `MAX_BAD_KEYS` of them.
-
-    pydantic would keep an error for each unknown one, so repair has to look first. Rows need not pay for that.
-    """
-    if (data := _as_bytes(text)).count(b":") < _MANY_KEYS:
-        return False
-    punctuation = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_PUNCTUATION)
-    objects = _STRING.sub(
-        b"", punctuation.replace(b'""', b"")
-    )  # Such as `{::{:}}`, with a colon for each key.
-    for _ in range(8):  # From the inside out. What is nested more deeply counts as wide.
-        objects = _NARROW_OBJECT.sub(b"", objects)
-    return bool(objects)
-
-
-def _as_bytes(text: str | bytes) -> bytes:
+def as_bytes(text: str | bytes) -> bytes:
     return text.encode(errors="replace") if isinstance(text, str) else text
 
 
@@ -101,7 +81,7 @@ def as_text(arguments: Any) -> str | bytes:
             raise refusal("they have no JSON form, or are nested too deeply") from None
     if (
         len(text) > SHORT_TEXT
-        and max(len(text), len(_as_bytes(text[:MAX_ARGUMENT_BYTES]))) > MAX_ARGUMENT_BYTES
+        and max(len(text), len(as_bytes(text[:MAX_ARGUMENT_BYTES]))) > MAX_ARGUMENT_BYTES
     ):
         raise refusal(f"they are over the limit of {MAX_ARGUMENT_BYTES >> 20} MiB; send less at a time")
     return text
@@ -160,7 +140,7 @@ def parse(text: str | bytes, *, rounded: bool = False) -> Any:
     except ValueError as error:
         if "control character" not in str(error):
             raise
-        parsed = from_json(data := _STRING.sub(_with_line_breaks_escaped, data))
+        parsed = from_json(data := STRING.sub(_with_line_breaks_escaped, data))
     return _decoder(rounded).decode(data.decode()) if may_lose_digits(data) else parsed
 
 

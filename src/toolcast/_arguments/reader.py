@@ -14,11 +14,11 @@ from toolcast._arguments.parse import (
     SHORT_TEXT,
     as_text,
     has_long_integer,
-    may_have_wide_object,
     parse_arguments,
     refusal,
 )
 from toolcast._arguments.repair import repair
+from toolcast._arguments.wide_objects import needs_repair_first
 from toolcast._jsonschema import markers, unions
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
@@ -44,7 +44,7 @@ class Reader:
         # Short text, which is nearly every call, is within every limit and is spared these function calls.
         if (type(text) is not str and type(text) is not bytes) or len(text) > SHORT_TEXT:
             text = as_text(arguments)
-            if len(text) > SHORT_TEXT and may_have_wide_object(text):
+            if len(text) > SHORT_TEXT and needs_repair_first(text, self.document):
                 read_as_sent = None
         try:
             if read_as_sent is not None and not (rounded and has_long_integer(text)):

@@ -7,9 +7,8 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from toolcast._arguments.expected import expected
 from toolcast._arguments.locate import without_secret_keys
-from toolcast._arguments.parse import MAX_BAD_KEYS, MAX_PROBLEMS, Problem, Refused
+from toolcast._arguments.parse import MAX_PROBLEMS, Problem, Refused
 from toolcast._arguments.shapes import Shape
 from toolcast._arguments.slips import (
     NO,
@@ -22,6 +21,7 @@ from toolcast._arguments.slips import (
     read_scalar,
     respelt_option,
 )
+from toolcast._arguments.wide_objects import MAX_BAD_KEYS, too_many_bad_keys
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.refs import Document, named_fields
 from toolcast._jsonschema.unions import Chosen
@@ -171,8 +171,7 @@ class _Mender:
             # pydantic stops at the first bad entry of a mapping, but keeps an error for each bad key of a class.
             if not item_fit and "properties" in shape.schema and (bad_keys := bad_keys + 1) > MAX_BAD_KEYS:
                 self.unusable += 1
-                wanted = expected(shape.schema, self._document)
-                return _Unusable(f"over {MAX_BAD_KEYS} keys are unknown or wrong; expected {wanted}"), NO
+                return _Unusable(too_many_bad_keys(shape.schema, self._document)), NO
         if changes:
             mended = {key: item for key, item in (mended | changes).items() if item is not _LEFT_OUT}
         sent = {shape.other_names.get(key, key) for key in mended} if shape.other_names else mended.keys()

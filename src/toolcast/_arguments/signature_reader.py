@@ -5,21 +5,20 @@ from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
 
-from pydantic_core import SchemaValidator, ValidationError, to_json
+from pydantic_core import SchemaValidator, ValidationError, from_json, to_json
 
 from toolcast._arguments.explain import explain, faults_of
 from toolcast._arguments.parse import Refused, refusal
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.repair import repair
 from toolcast._jsonschema import markers, walk
-from toolcast._jsonschema.unions import unchoose
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic import union_trials
 from toolcast._pydantic.compat import build_validator
 from toolcast._pydantic.compile import Compiled
 from toolcast._pydantic.fields import EXTRA, Field
 from toolcast._pydantic.strict import Tightened
-from toolcast._pydantic.union_choice import Pinned, pinned_json, without_pins
+from toolcast._pydantic.union_choice import Pinned, pinned_json, unpinned, without_pins
 
 _ALL_ERRORS_BYTES = 16 << 10  # In longer arguments, only the first bad item of each collection is named.
 
@@ -102,21 +101,23 @@ class SignatureReader(Reader):
         return root
 
     def read_repaired(self, arguments: Any) -> Values:
-        return self._read(repair(arguments, self.document), Tightened)
+        text = to_json(repair(arguments, self.document))
+        del arguments  # Large ones would double the peak of memory.
+        return self._read(text, Tightened)
 
     def read_chosen(self, arguments: Any) -> Values:
-        return self._read(repair(arguments, self.document), Pinned)
+        return self._read(pinned_json(repair(arguments, self.document)), Pinned)
 
-    def _read(self, repaired: Any, kind: type[Tightened]) -> Values:
-        text = pinned_json(repaired)
+    def _read(self, text: bytes, kind: type[Tightened]) -> Values:
+        """Validate repaired arguments, and explain a failure."""
         try:
             return self._validate(self._validator_for(kind, len(text) < _ALL_ERRORS_BYTES), text)
         except ValidationError as error:
             faults = faults_of(error)
-        if kind is Pinned:
-            faults = [{**fault, "loc": without_pins(fault["loc"])} for fault in faults]
-            repaired = unchoose(repaired)
-        raise explain(faults, repaired, self.document)
+        if kind is Tightened:
+            raise explain(faults, from_json(text), self.document)
+        faults = [{**fault, "loc": without_pins(fault["loc"])} for fault in faults]
+        raise explain(faults, unpinned(from_json(text)), self.document)
 
     def _validator_for(self, kind: type[Tightened], all_errors: bool) -> SchemaValidator:
         if (kind, all_errors) not in self._validators:

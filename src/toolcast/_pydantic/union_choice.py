@@ -50,7 +50,7 @@ class Pinned(Tightened):
         return cs.tagged_union_schema({**members, _VALUE: super()._union(original, union, above)}, _member_of)
 
     def _construct(self, cls: Any, value: dict[str, Any]) -> Any:
-        return cls(**_unpinned(value))
+        return cls(**unpinned(value))
 
 
 def _pin(chosen: Chosen) -> dict[str, Any]:
@@ -74,19 +74,20 @@ def _held(schema: Any) -> Any:
     return cs.no_info_after_validator_function(lambda held: held[_VALUE], holder)
 
 
-def _unpinned(value: Any) -> Any:
+def unpinned(value: Any) -> Any:
+    """Parsed JSON without its pins."""
     if _is_pin(value):
-        return _unpinned(value[_VALUE])
+        return unpinned(value[_VALUE])
     if type(value) is dict:
-        return {key: _unpinned(item) for key, item in value.items()}
-    return [_unpinned(item) for item in value] if type(value) is list else value
+        return {key: unpinned(item) for key, item in value.items()}
+    return [unpinned(item) for item in value] if type(value) is list else value
 
 
 def _repinned(value: Any, before: Any) -> Any:
     """What a user's validator made of `before`, with each pin back in place unless the type there changed."""
     if _is_pin(before):
         inner = _repinned(value, before[_VALUE])
-        return {**before, _VALUE: inner} if type(value) is type(_unpinned(before)) else value
+        return {**before, _VALUE: inner} if type(value) is type(unpinned(before)) else value
     if type(value) is type(before) is dict:
         return {key: _repinned(item, before.get(key)) for key, item in value.items()}
     if type(value) is type(before) is list and len(value) == len(before):
@@ -95,16 +96,16 @@ def _repinned(value: Any, before: Any) -> Any:
 
 
 def _unpinning(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda value, *info: function(_unpinned(value), *info)
+    return lambda value, *info: function(unpinned(value), *info)
 
 
 def _before(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda value, *info: _repinned(function(_unpinned(value), *info), value)
+    return lambda value, *info: _repinned(function(unpinned(value), *info), value)
 
 
 def _around(function: Callable[..., Any]) -> Callable[..., Any]:
     def around(value: Any, handler: Callable[..., Any], *info: Any) -> Any:
-        return function(_unpinned(value), lambda new, *where: handler(_repinned(new, value), *where), *info)
+        return function(unpinned(value), lambda new, *where: handler(_repinned(new, value), *where), *info)
 
     return around
 
