@@ -66,6 +66,17 @@ def test_labels_and_instructions_survive_an_export_and_its_adoption(framework, s
     assert {label: getattr(back["add"], label) for label in LABELS} == LABELS
 
 
+def test_an_exported_pydantic_ai_toolset_comes_back_with_a_gate_that_opens(pay, paid):
+    ai, pydantic_ai = adapter("pydantic_ai")
+    seen = []
+    native = pydantic_ai.toolset(Toolset([pay], observe=seen.append))
+    ai.Agent("test", toolsets=[native]).run_sync("Go.")
+    back = pydantic_ai.adopt(native)
+    for amount in (1, 2):
+        back.invoke_sync("pay", {"amount": amount}, approve=lambda call: call.arguments["amount"] == 2)
+    assert (paid, [each.status for each in seen]) == ([2], ["refused", "refused", "ok"])
+
+
 def test_a_langchain_toolkit_brings_its_tools_and_their_labels():
     _, langchain = adapter("langchain")
     from langchain_core.tools import BaseToolkit, StructuredTool

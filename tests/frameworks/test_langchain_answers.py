@@ -8,6 +8,8 @@ from pydantic import AfterValidator
 from toolcast import Toolset, tool
 
 pytest.importorskip("langchain")
+from langchain.agents import create_agent
+from langchain_core.language_models.fake_chat_models import FakeMessagesListChatModel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -69,6 +71,39 @@ def test_a_question_stays_open_until_it_has_its_own_answer():
     [again] = shop.answer(first, True)
     assert (again.id, again.value, shop.paid) == (second.id, second.value, [1])
     assert (shop.answer(again, False), shop.paid) == ([], [1])
+
+
+def test_with_two_questions_open_an_answer_must_say_which_it_is_for():
+    shop = Shop(own_tasks=True)
+    first, _ = shop.start(1, 2)
+    with pytest.raises(RuntimeError, match="multiple pending interrupts"):
+        shop.answer(first, True, by_id=False)
+    assert shop.paid == []
+
+
+@pytest.mark.parametrize("durability", ["sync", "exit"])
+def test_in_a_subagent_an_earlier_yes_does_not_answer_a_later_question(durability, pay, paid):
+    class Model(FakeMessagesListChatModel):
+        def bind_tools(self, tools, **settings):
+            return self
+
+    def turn(*amounts):
+        return AIMessage(
+            "", tool_calls=[{"name": "pay", "args": {"amount": n}, "id": f"c{n}"} for n in amounts]
+        )
+
+    agent = create_agent(Model(responses=[turn(1), turn(2, 3), AIMessage("Done.")]), langchain.export([pay]))
+    outer = StateGraph(MessagesState).add_node("agent", agent).add_edge(START, "agent")
+    outer = outer.compile(checkpointer=InMemorySaver())
+
+    def questions(request):
+        state = outer.invoke(request, THREAD, durability=durability)
+        return {each.value["arguments"]["amount"]: each.id for each in state.get("__interrupt__", ())}
+
+    questions({"messages": [("user", "Go.")]})
+    ids = questions(Command(resume=True))
+    assert (list(questions(Command(resume={ids[2]: False}))), paid) == ([3], [1])
+    assert (questions(Command(resume={ids[3]: True})), paid) == ({}, [1, 3])
 
 
 def test_other_values_than_were_shown_do_not_run():

@@ -100,6 +100,15 @@ def test_an_image_goes_only_where_a_tools_message_may_hold_one():
     ]
 
 
+def test_a_result_stays_within_the_providers_limit():
+    def dump() -> str:
+        return "row\n" * 3_000_000
+
+    api = Api("dump", "{}")
+    api.run(langchain.export([dump]), use_responses_api=True)
+    assert 10_000_000 < len(api.requests[-1]["input"][-1]["output"]) <= 10_485_760
+
+
 class Node(BaseModel):
     kids: list["Node"]
 

@@ -337,6 +337,15 @@ async def test_a_return_direct_answer_ends_the_run_and_its_error_does_not(search
     assert (result.final_output, type(result.final_output), len(api.requests)) == ("paid", str, 2)
 
 
+async def test_a_result_stays_within_the_providers_limit():
+    def dump() -> str:
+        return "row\n" * 3_000_000
+
+    api = Api(("dump", "{}"))
+    await agents.Runner.run(api.agent(openai_agents.export([dump])), "go")
+    assert 10_000_000 < len(api.outputs[0]) <= 10_485_760
+
+
 async def test_an_adopted_sync_function_runs_outside_any_loop_with_the_callers_variables():
     user = contextvars.ContextVar("user")
 

@@ -3,7 +3,8 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator, SecretStr
 
-from toolcast import DefinitionError, Toolset, tool
+from contract.support import png
+from toolcast import DefinitionError, Image, Toolset, tool
 from toolcast.dialects import OPENAI_STRICT
 from toolcast_adapters.testing import Values, installed_targets, play
 
@@ -339,3 +340,15 @@ def test_only_a_finished_call_that_was_meant_for_us_runs(arguments, reason, name
     )
     ai.Agent(answering(part, finish_reason=reason), tools=pydantic_ai.export([purge])).run_sync("go")
     assert paid == runs
+
+
+@pytest.mark.parametrize(("provider", "arrives"), [("anthropic", False), ("my-own", True)])
+def test_an_image_past_the_providers_limit_is_left_out(provider, arrives):
+    def shot():
+        return Image(png(8) + bytes(12_000_000), "image/png")
+
+    agent = ai.Agent(
+        answering(ai.ToolCallPart("shot"), provider_name=provider), tools=pydantic_ai.export([shot])
+    )
+    content = agent.run_sync("go").all_messages()[2].parts[0].content
+    assert isinstance(content[0], ai.BinaryContent) if arrives else "Left out" in content

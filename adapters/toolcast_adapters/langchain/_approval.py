@@ -7,7 +7,12 @@ get it. So each question is saved among the task's answers, which the checkpoint
 
 from typing import Any
 
-from langgraph._internal._constants import CONFIG_KEY_SCRATCHPAD, CONFIG_KEY_SEND, RESUME
+from langgraph._internal._constants import (
+    CONFIG_KEY_RESUME_MAP,
+    CONFIG_KEY_SCRATCHPAD,
+    CONFIG_KEY_SEND,
+    RESUME,
+)
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.prebuilt import ToolRuntime
 from langgraph.types import interrupt
@@ -32,10 +37,11 @@ def approval_settings(current: CurrentCall, *, may_ask: bool) -> dict[str, Any]:
     """
     if current.runtime is None or not _can_pause(current.runtime):
         return {}
-    saved = current.runtime.config["configurable"][CONFIG_KEY_SCRATCHPAD].resume
+    config = current.runtime.config["configurable"]
+    saved = config[CONFIG_KEY_SCRATCHPAD].resume
     questions = [entry for entry in saved if type(entry) is dict and _QUESTION in entry]
     if own := next((entry for entry in questions if entry[_QUESTION]["call_id"] == current.id), None):
-        return {"answer": _answer_to(own), "fingerprint": own["fingerprint"]}
+        return {"answer": _answer_to(own, config), "fingerprint": own["fingerprint"]}
 
     async def ask(call: Call) -> bool:
         if _may_ask_here(current):
@@ -60,8 +66,11 @@ def _pause(call: Call, current: CurrentCall) -> bool:
     return interrupt(question) is True
 
 
-def _answer_to(saved: dict[str, Any]) -> Answer:
+def _answer_to(saved: dict[str, Any], config: dict[str, Any]) -> Answer:
     """Interrupts again if the graph was resumed without an answer to this question."""
+    if config.get(CONFIG_KEY_RESUME_MAP) is not None:
+        # This resume answers by id. An answer without one is left from an earlier question of a subgraph.
+        config[CONFIG_KEY_SCRATCHPAD].get_null_resume(True)
     while interrupt(saved[_QUESTION]) is not saved:  # Skips what was saved before this question.
         pass
     return Answer.APPROVED if interrupt(saved[_QUESTION]) is True else Answer.REFUSED

@@ -9,14 +9,17 @@ from langgraph.types import Command
 
 from toolcast import Media, Result
 from toolcast.adapting import result_of
+from toolcast_adapters._shared.known_provider import within_limits
 from toolcast_adapters._shared.media_types import IMAGES_AND_PDF, pdf_name
 from toolcast_adapters.langchain._current_call import CurrentCall
-from toolcast_adapters.langchain._responses import takes_only_text
+from toolcast_adapters.langchain._responses import provider_of, takes_only_text
 
 
 def output_of(result: Result, name: str, current: CurrentCall, response: AIMessage | None) -> Any:
     """A `ToolMessage`, the framework's own object that the function returned, or bare content without a call id."""
     only_text = bool(response and result.has_media and takes_only_text(response))
+    if response:
+        result = within_limits(result, provider_of(response))
     own, is_unchanged = result.value, result.native is not None
     if current.id is not None and current.adopted and current.adopted[0] is result.value:
         own = current.adopted[1].model_copy(update={"name": name})

@@ -15,6 +15,7 @@ from agents import (
 
 from toolcast import Media, Result
 from toolcast.adapting import result_of
+from toolcast_adapters._shared.known_provider import within_limits
 from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF, pdf_name
 
 _OUTPUTS: dict[str, Any] = {"text": ToolOutputText, "image": ToolOutputImage, "file": ToolOutputFileContent}
@@ -42,6 +43,7 @@ def stop_at_return_direct(
 
 def output_of(result: Result, ctx: Any, return_direct: bool) -> Any:
     """What an exported tool returns to the SDK."""
+    result = within_limits(result, "openai")
     # A returned string is the common case, and cannot be one of the SDK's objects.
     native = None if type(result.value) is str else _own_outputs(result.native)
     if native is None and not result.has_media:

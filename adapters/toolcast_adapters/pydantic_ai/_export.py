@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 from toolcast import Approve, OnProgress, Result, Tool, Tools, Toolset
 from toolcast.adapting import Host
 from toolcast.dialects import Dialect
+from toolcast_adapters._shared.known_provider import within_limits
 from toolcast_adapters._shared.metadata import metadata_of
 from toolcast_adapters._shared.not_run import cut_off, in_other_namespace
 from toolcast_adapters._shared.round_trip import remember
@@ -85,7 +86,7 @@ def _native_tool(item: Tool, host: Host, turned_away: TurnedAway | None) -> ai.T
                 if may_ask
                 else host.call(name, arguments, **about)
             )
-        return output_of(result)
+        return output_of(within_limits(result, response.provider_name if response else None))
 
     async def prepare(ctx: ai.RunContext[Any], definition: ai.ToolDefinition) -> ai.ToolDefinition | None:
         if turned_away:
