@@ -62,7 +62,8 @@ def _read(response: Any) -> Iterator[Request]:
         part for part in get(content, "parts") or () if get(part, "function_call", "functionCall", "text")
     ]
     for at, part in enumerate(said):
-        if call := get(part, "function_call", "functionCall"):
+        call = get(part, "function_call", "functionCall")
+        if get(call, "name"):  # Of a call that is streamed in pieces, only the first has a name.
             is_piece = get(call, "will_continue", "willContinue") or get(call, "partial_args", "partialArgs")
             finished = not is_piece and _STOP_REASONS.allow(reason, is_whole=at < len(said) - 1)
             yield Request(get(call, "id"), get(call, "name"), get(call, "args"), finished=finished)

@@ -53,7 +53,7 @@ def _read(response: Any) -> Iterator[Request]:
         raise NotAResponse
     for choice in choices[:1]:
         message = get(choice, "message") or choice
-        if not _is_message(message):
+        if has(choice, "type") or not _is_message(message):  # Other APIs' objects have a type.
             raise NotAResponse
         reason = "tool_calls" if message is response else get(choice, "finish_reason")
         for call in listed(get(message, "tool_calls") or []):
@@ -64,8 +64,6 @@ def _is_message(message: Any) -> bool:
     content = get(message, "content")
     if isinstance(content, list) and any(get(part, "type") in (None, "tool_use") for part in content):
         return False  # Bedrock's, or Anthropic's.
-    if has(message, "stop_reason", "parts"):  # Anthropic's, or Gemini's.
-        return False
     role = get(message, "role")
     return role == "assistant" if role else has(message, "tool_calls")
 

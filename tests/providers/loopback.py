@@ -20,9 +20,10 @@ class Loopback(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-        body = json.dumps(self.server.replies.pop(0)).encode()
+        is_stream = isinstance(scripted := self.server.replies.pop(0), bytes)
+        body = scripted if is_stream else json.dumps(scripted).encode()
         self.send_response(200)
-        self.send_header("content-type", "application/json")
+        self.send_header("content-type", "text/event-stream" if is_stream else "application/json")
         self.send_header("content-length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from live.check import EXPECTED, book_delivery, check, variants
 from live.conversations import CONVERSATIONS
-from providers.loopback import PROVIDERS, Loopback, answers, reply
+from providers.loopback import PROVIDERS, answers, reply
 from toolcast import Audio, File, Image, ToolError, tool
 
 PNG = b"\x89PNG\r\n\x1a\n\xfb\xff\xfe"  # Its base64 differs between the standard and the URL-safe alphabet.
@@ -35,12 +35,6 @@ def report():
         File(PDF, "application/pdf", "q1.pdf"),
         Audio(b"RIFF", "audio/wav"),
     ]
-
-
-@pytest.fixture
-def server():
-    with Loopback() as running:
-        yield running
 
 
 def exchange(server, provider, tools, calls, **options):

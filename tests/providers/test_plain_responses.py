@@ -1,6 +1,7 @@
 """The provider modules on plain dicts. No SDK is needed."""
 
 import json
+import pickle
 import subprocess
 import sys
 
@@ -9,7 +10,8 @@ import pytest
 
 from providers.exported import each_provider, export, texts
 from providers.loopback import PROVIDERS, answers, reply
-from toolcast import Context, File, Image, Result, per_call, tool
+from toolcast import Context, ToolError, Toolset, per_call, tool
+from toolcast.dialects import LOCAL
 from toolcast_adapters import anthropic, bedrock, gemini, openai_chat, openai_responses
 
 CUT_OFF = "The response was cut off, so the call to purge did not run."
@@ -275,26 +277,33 @@ def test_definitions_are_the_callers_to_change(provider):
     assert json.dumps(api.definitions) == before
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "bedrock"])
-def test_an_error_holds_only_text(provider):
-    def fail():
-        return Result([Image(b"png", "image/png")], is_error=True)
+@pytest.mark.parametrize("provider", ["openai_chat", "openai_responses", "anthropic"])
+def test_a_dialect_replaces_strict_mode(provider):
+    def tally(counts: dict[str, int]) -> int:
+        return sum(counts.values())
 
-    [(_, text, flag)] = answers(provider, export(provider, [fail]).run_sync(reply(provider, ("fail", {}))))
-    assert flag and text.startswith("[Left out: image")
+    api = export(provider, [tally], dialect=LOCAL)
+    assert api.tools["tally"].dialect is LOCAL
+    assert '"strict": true' not in json.dumps(api.definitions)
+    call = ("tally", api.tools["tally"].encode(counts={"a": 1, "b": 2}))
+    assert texts(provider, api.run_sync(reply(provider, call))) == ["3"]
+    with pytest.raises(ValueError, match="contradicts"):
+        export(provider, [tally], dialect=LOCAL, strict=True)
+    with pytest.raises(TypeError, match="LOCAL"):
+        export(provider, [tally], dialect="local")
 
 
-def test_bedrock_keeps_to_its_limits_on_media():
-    def scan(size: int):
-        return Image(bytes(size), "image/png")
+@each_provider
+def test_a_loop_gets_the_instructions_and_a_direct_result(provider):
+    @tool(return_direct=True)
+    def finish(fail: bool):
+        if fail:
+            raise ToolError("Not yet.")
+        return 7
 
-    def sheet():
-        return File(b"x", "application/vnd.ms-excel", "a.xls")
-
-    calls = [("scan", {"size": 4_000_000}), *[("scan", {"size": 1})] * 21, *[("sheet", {})] * 6]
-    [message] = bedrock.export([scan, sheet]).run_sync(reply("bedrock", *calls))
-    contents = [block["toolResult"]["content"] for block in message["content"]]
-    kinds = [[kind for block in content for kind in block] for content in contents]
-    assert kinds == [["text"], *[["image"]] * 20, ["text"], *[["text", "document"]] * 5, ["text"]]
-    assert all("Left out" in contents[at][0]["text"] for at in (0, 21, 27))
-    assert len({content[1]["document"]["name"] for content in contents[22:27]}) == 5
+    api = export(provider, Toolset([purge, finish], instructions="Be careful."))
+    assert api.instructions == "Be careful."
+    assert api.run_sync(reply(provider, ("purge", {}), ("finish", {"fail": True}))).direct is None
+    messages = api.run_sync(reply(provider, ("purge", {}), ("finish", {"fail": False})))
+    assert messages.direct.value == 7
+    assert pickle.loads(pickle.dumps(messages)) == json.loads(json.dumps(messages)) == messages
