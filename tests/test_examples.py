@@ -45,3 +45,20 @@ def test_only_a_large_refund_needs_approval():
 
 def test_the_shop_survives_every_dialect():
     assert_round_trips(tools, examples=10)
+
+
+def test_the_company_example_searches_cuts_waits_for_approval_and_audits():
+    pytest.importorskip("mcp.server.mcpserver")
+    run = subprocess.run(
+        [sys.executable, EXAMPLES / "company.py"], capture_output=True, text=True, timeout=120
+    )
+    assert run.returncode == 0, run.stderr
+    for seen in (
+        "['search_tools', 'call_tool']",
+        '"name":"pay_invoice"',
+        "365",
+        "clerk-1 paid 900",
+        "ok pay_invoice(",
+    ):
+        assert seen in run.stdout
+    assert run.stdout.count("audit:") == 3
