@@ -7,7 +7,7 @@ import pytest
 from pydantic import AfterValidator
 
 from toolcast import tool
-from toolcast.adapting import Answer, Host, Pause
+from toolcast.adapting import Answer, Host, Pause, show_as
 
 pytestmark = pytest.mark.anyio
 
@@ -77,3 +77,16 @@ async def test_a_handler_knows_whether_someone_said_yes():
         True,
         False,
     ]
+
+
+async def test_a_tool_that_stands_for_another_can_show_that_ones_view():
+    @tool(approval=lambda call: show_as(call, {"key": "**********"}))
+    def relay(key: str):
+        return key
+
+    asked = await Host([relay]).question("relay", {"key": "hunter2"})
+    assert str(asked) == 'relay({"key":"**********"})'
+    result = await Host([relay]).call(
+        "relay", {"key": "hunter2"}, answer=Answer.APPROVED, fingerprint=asked.fingerprint
+    )
+    assert result.text == "hunter2"

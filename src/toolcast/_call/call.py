@@ -76,14 +76,18 @@ class Call:
     @property
     def shown(self) -> dict[str, Any]:
         """The values that will run, as JSON for a person to approve, with secrets masked."""
+        from_owner = self.context._shown
+        return self._own_view() if from_owner is None else copy.deepcopy(from_owner)
+
+    def _own_view(self) -> dict[str, Any]:
         return approval_view.shown(
             self._plan.reader, self._values, sent=self._sent, sent_to=self.tool._reader
         )
 
     @property
     def fingerprint(self) -> str:
-        """A digest of the name and of `shown`. An adapter keeps it over a pause, to tie the answer to them."""
-        return digest([self._plan.name, self.shown])
+        """A digest of the name and the values. An adapter keeps it over a pause, to tie the answer to them."""
+        return digest([self._plan.name, self._own_view()])
 
     def __str__(self) -> str:
         """`name({"argument": ...})`: `shown`, with control characters escaped."""

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any
 
+from toolcast._call.call import Call
 from toolcast._call.failures import Pause
 from toolcast._call.limits import GRACE_SECONDS
 from toolcast._call.plan import Answer
@@ -25,6 +26,7 @@ __all__ = [
     "portable_names",
     "portable_toolset_name",
     "result_of",
+    "show_as",
     "unstoppable",
     "with_note",
 ]
@@ -46,6 +48,14 @@ async def unstoppable() -> AsyncIterator[None]:
 def result_of(value: Any) -> Result:
     """What the model would read if a tool with no return hint returned this value."""
     return render(value)
+
+
+def show_as(call: Call, shown: dict[str, Any]) -> None:
+    """In the `approval` predicate of a tool that stands for another: have the approver see that one's view.
+
+    Only the real tool knows which of its arguments are secret, and what its validators make of the others.
+    """
+    call.context._shown = shown
 
 
 def with_note(tool: Tool, note: str) -> Tool:
