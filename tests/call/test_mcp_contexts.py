@@ -49,7 +49,7 @@ def test_the_stand_in_goes_to_another_process_and_names_what_it_lacks():
 @pytest.mark.anyio
 async def test_in_a_fastmcp_server_both_context_types_are_real():
     fastmcp = pytest.importorskip("fastmcp")
-    from mcp.server.mcpserver import Context as SdkContext
+    sdk_context = pytest.importorskip("mcp.server.mcpserver").Context
 
     from toolcast.adapting import Host
 
@@ -61,7 +61,7 @@ async def test_in_a_fastmcp_server_both_context_types_are_real():
 
     @server.tool
     async def run(sdk: bool, ctx: fastmcp.Context) -> str:
-        host = Host([with_context(SdkContext if sdk else fastmcp.Context, report)])
+        host = Host([with_context(sdk_context if sdk else fastmcp.Context, report)])
         result = await host.call("report", {}, native=ctx)
         if result.is_error:
             raise ToolError(repr(result.exception))

@@ -21,6 +21,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    PlainValidator,
     RootModel,
     SecretStr,
     SerializeAsAny,
@@ -104,6 +105,13 @@ class Page(BaseModel, Generic[T]):
     items: list[T]
 
 
+@dataclasses.dataclass
+class HalfKnown:
+    user: User
+    a: "Missing" = None  # noqa: F821
+    b: "missing.Table[int] | None" = None  # noqa: F821
+
+
 class Speaks(Protocol):
     def speak(self): ...
 
@@ -141,6 +149,9 @@ HIDING = [
     (Mapping[str, User], collections.defaultdict(None, a=ANN), {"a": {"name": "ann"}}),
     (Page[User], Page(items=[ANN]), {"items": [{"name": "ann"}]}),
     (Card, Card(SECRET), {"number": "****"}),
+    (HalfKnown, HalfKnown(ANN), {"user": {"name": "ann"}, "a": None, "b": None}),
+    (Annotated[User, PlainValidator(fail)], ANN, {"name": "ann"}),
+    (Annotated[User, PlainValidator(print)], ANN, {"name": "ann"}),  # pydantic refuses its signature.
     (Any, [Card(SECRET)], [{"number": "****"}]),
     (Login, {"name": "ann", "password": SECRET, "salt": SECRET}, {"name": "ann", "password": "****"}),
     (list[Masked], [SECRET], ["****"]),
@@ -257,6 +268,16 @@ def test_each_yielded_item_is_written_before_the_next_is_made():
 
 
 @dataclasses.dataclass
+class Export:
+    rows: Iterator[User] | None
+
+
+def test_a_field_that_is_an_iterator_hides_what_its_items_hide():
+    assert sent(Export, Export(iter([ANN]))) == {"rows": [{"name": "ann"}]}
+    assert sent(Export, Export(None)) == {"rows": None}
+
+
+@dataclasses.dataclass
 class Box:
     rows: int
 
@@ -360,7 +381,7 @@ LEAVES = [
     (Pair, st.just(Pair(1, SECRET))),
     (Payment, st.builds(Payment, card=st.just(SECRET), note=st.none() | st.dates())),
     (Tree, st.just(Tree(branches=[Tree(branches=[Tree()])]))),
-    (Tuned, st.builds(Tuned, data=st.binary(max_size=2), unless_zero=st.integers(0, 1), more=st.dates())),
+    (Tuned, st.builds(Tuned, data=st.binary(max_size=2), unless_zero=st.integers(0, 1), more=st.uuids())),
 ]
 
 

@@ -2,14 +2,15 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import GenericAlias
-from typing import Annotated, Any, Literal, TypeVar, Union
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_type_hints
 
 from pydantic import ConfigDict, SkipValidation, TypeAdapter
 
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.shapes import UNIONS, origin_of
+from toolcast._introspect.shapes import UNIONS, origin_of, peel
+from toolcast._introspect.type_checking import placeholder
 from toolcast._pydantic.nested_types import nested_hints
 from toolcast._pydantic.output_type import OutputType
 
@@ -32,19 +33,33 @@ def output_type(hint: Any, scope: Scope) -> OutputType:
     if _has_own_schema(hint):
         return output_type_of_class(hint)
     try:
-        return _build(hint, scope)
+        declared = _build(hint, scope)
     except Exception:
-        return _build(_readable(hint, scope), scope)
+        declared = _build(_readable(hint, scope), scope)
+    return _with_iterator_fields(declared, scope)
 
 
 @cached_by_class
 def output_type_of_class(cls: type) -> OutputType:
     """The output type of a model or a dataclass."""
-    if _has_own_schema(cls):
-        return OutputType(vars(cls)["__pydantic_core_schema__"])
     scope = Scope(cls)
     scope.may_wait = False
+    if _has_own_schema(cls):
+        return _with_iterator_fields(OutputType(vars(cls)["__pydantic_core_schema__"]), scope)
     return output_type(cls, scope)
+
+
+def _with_iterator_fields(declared: OutputType, scope: Scope) -> OutputType:
+    """To pydantic a field of `Iterator[User]` is an arbitrary class, whose items might be anything."""
+    for record in declared.reachable:
+        for name in record.fields:
+            field = record.field(name)
+            if any(each.core.get("cls") is Iterator for each in (field, *field.members)):
+                with contextlib.suppress(Exception):
+                    hint = get_type_hints(record.core["cls"], include_extras=True)[name]
+                    items = [get_args(each)[0] for each in peel(hint)[0] if origin_of(each) is Iterator]
+                    record.retype_field(name, _build(GenericAlias(list, items[0]), scope))
+    return declared
 
 
 def _has_own_schema(hint: Any) -> bool:
@@ -70,7 +85,13 @@ def _readable(hint: Any, scope: Scope) -> Any:
         hint = map_arguments(hint, lambda part: _readable(part, scope))
         _build(hint, scope)
     except Exception:
-        return Unknown
+        if origin_of(hint) is not Annotated:
+            return Unknown
+        hint, *annotations = get_args(hint)
+        for annotation in annotations:  # Each one that can be used is kept, since it may be a mask.
+            with contextlib.suppress(Exception):
+                _build(annotated := Annotated[hint, annotation], scope)
+                hint = annotated
     return hint
 
 
@@ -80,15 +101,15 @@ def _build(hint: Any, scope: Scope) -> OutputType:
     # pydantic takes no config for a model itself, hence the list. Validators are never needed.
     wrapped = Annotated[list[hint], SkipValidation(), object()]
     adapter: TypeAdapter[Any] = TypeAdapter(wrapped, config=_CONFIG, module=scope.globals.get("__name__"))
+    if not adapter.pydantic_complete:
+        with contextlib.suppress(NameError, ImportError):
+            scope.retrying(lambda names: adapter.rebuild(_types_namespace={**scope.globals, **names}))
     missing: dict[str, Any] = {}
     while not adapter.pydantic_complete:
         try:
-            scope.retrying(
-                lambda names: adapter.rebuild(_types_namespace={**scope.globals, **names, **missing})
-            )
-        except (NameError, ImportError) as error:
-            name = error.name or getattr(error.__context__, "name", None)
-            if not name or name in missing:
+            adapter.rebuild(_types_namespace={**scope.globals, **scope.locals, **missing})
+        except NameError as error:
+            if not error.name or error.name in missing:
                 raise
-            missing[name] = Unknown
+            missing[error.name] = placeholder(error.name)
     return OutputType(adapter.core_schema).item

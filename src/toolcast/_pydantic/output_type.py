@@ -59,7 +59,10 @@ class OutputType:
                 return _ANY
             if serialization and serialization["type"] == "function-wrap" and _is_pydantics(serialization):
                 # It only makes a list of a Sequence or a deque, and would make one of anything else too.
-                core = serialization.get("schema") if kind == "any" else _without(core, "serialization")
+                only_passes_on = kind in ("any", "function-plain")  # SkipValidation and PlainValidator
+                core = (
+                    serialization.get("schema", _ANY) if only_passes_on else _without(core, "serialization")
+                )
             elif serialization:
                 return core
             elif kind == "definitions" or kind in _ONLY_VALIDATE:
@@ -157,6 +160,11 @@ class OutputType:
 
     def field(self, name: str) -> OutputType:
         return self._child(self.fields[name]["schema"])
+
+    def retype_field(self, name: str, declared: OutputType) -> None:
+        """Use another type for a field than pydantic has given it."""
+        core = self.fields[name]["schema"]
+        self._known[id(core), id(self.config)] = core, declared
 
     @cached_property
     def required(self) -> frozenset[str]:
