@@ -52,6 +52,7 @@ def make_plan(
         fn=tool.fn,
         is_async=runs_on_loop,
         read=reader.read,
+        dialect_reader=reader,
         reader=definition.reader,
         hidden=hidden,
         bound=frozenset(definition.bound),
@@ -65,7 +66,7 @@ def make_plan(
         slots=slots or (definition.thread_slots if needs_thread and not tool.executor else None),
         executor=tool.executor,
         layers=layers,
-        forward=forwarder and forwarder.forward_inside(layers),
+        forward=forwarder.forward_inside(layers) if forwarder else None,
         needs_context=needs_context,
         sees_context=needs_context or bool(dependencies and dependencies.context),
         is_plain=not (

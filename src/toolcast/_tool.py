@@ -16,6 +16,7 @@ from toolcast._arguments.reader import Reader
 from toolcast._binding import with_bound
 from toolcast._call import messages, pipeline
 from toolcast._call.call import Approve, Call, Middleware
+from toolcast._call.crash_log import Sent
 from toolcast._call.plan import NO_LAYERS, NOBODY, Answer, Caller, Layers, Passthrough, Plan
 from toolcast._call.slots import Slots
 from toolcast._context import Context, OnProgress
@@ -278,7 +279,7 @@ class Tool(FunctionLike, Generic[P, R]):
                 pipeline.preprocessed(plan, arguments) if plan.layers.preprocess else arguments, rounded
             )
         except (Exception, SystemExit) as error:
-            return messages.failed(self.name, error, "before")
+            return messages.failed(self.name, error, "before", Sent(arguments, plan.reader))
         return None
 
     async def run(

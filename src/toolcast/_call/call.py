@@ -81,7 +81,7 @@ class Call:
 
     def _own_view(self) -> dict[str, Any]:
         return approval_view.shown(
-            self._plan.reader, self._values, sent=self._sent, sent_to=self.tool._reader
+            self._plan.reader, self._values, sent=self._sent, sent_to=self._plan.dialect_reader
         )
 
     @property

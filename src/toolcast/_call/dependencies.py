@@ -11,8 +11,8 @@ from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
 from toolcast._call.concurrency import is_cancellation, run_blocking, wait_despite_cancellation
+from toolcast._call.crash_log import logger
 from toolcast._call.failures import ProviderFailed
-from toolcast._call.messages import logger
 from toolcast._call.providers import Step
 from toolcast._call.shield import Shield
 from toolcast._call.shutdown import OPEN_CALLS

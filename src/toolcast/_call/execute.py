@@ -41,7 +41,7 @@ async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
     finally:
         if running is not None:
             running.discard(call)
-    return result_for(error, plan, caller.passthrough, "running")
+    return result_for(error, call, caller.passthrough, "running")
 
 
 async def _run_job(job: Job, caller: Caller) -> Result:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from toolcast._call import messages
 from toolcast._call.concurrency import is_being_cancelled, is_cancellation
+from toolcast._call.crash_log import Sent, log_crash
 from toolcast._call.messages import Stage
 from toolcast._call.outcome import Failure
-from toolcast._call.plan import Passthrough, Plan
+from toolcast._call.plan import Passthrough
 from toolcast._render.errors import NoJsonForm, TooLarge
 
 if TYPE_CHECKING:
@@ -36,11 +37,12 @@ class ProviderFailed(Exception):
         self.error, self.stage = error, stage
 
 
-def result_for(error: BaseException, plan: Plan, passthrough: Passthrough, stage: Stage) -> Failure:
+def result_for(error: BaseException, call: Call, passthrough: Passthrough, stage: Stage) -> Failure:
     """The result for an exception. The framework's control flow and a cancellation are raised again.
 
     Call this after the `except` block, where `sys.exception()` is what the caller is handling, if anything.
     """
+    plan, sent = call._plan, Sent(call._sent, call._plan.reader, call._own_view)
     if isinstance(error, ProviderFailed):
         stage = error.stage
         error = error.error
@@ -48,7 +50,7 @@ def result_for(error: BaseException, plan: Plan, passthrough: Passthrough, stage
         raise error
     if (cancellation := _cancellation_behind(error)) and is_being_cancelled():
         if cancellation is not error:
-            messages.logger().error("%s failed while it was being cancelled", plan.name, exc_info=error)
+            log_crash(f"{plan.name} failed while it was being cancelled", error, sent)
         raise cancellation
     # With nobody cancelling us, a cancellation is a crash: the tool awaited a task that someone else cancelled.
     if not isinstance(error, (Exception, SystemExit)) and cancellation is not error:
@@ -56,8 +58,10 @@ def result_for(error: BaseException, plan: Plan, passthrough: Passthrough, stage
     if isinstance(error, TooLarge):
         return messages.too_large(plan.name, rolled_back=bool(plan.dependencies))
     if isinstance(error, NoJsonForm):
-        return messages.no_json_form(plan.name, error.__cause__ or error, rolled_back=bool(plan.dependencies))
-    return messages.failed(plan.name, error, stage)
+        return messages.no_json_form(
+            plan.name, error.__cause__ or error, sent, rolled_back=bool(plan.dependencies)
+        )
+    return messages.failed(plan.name, error, stage, sent)
 
 
 def _cancellation_behind(error: BaseException | None) -> BaseException | None:

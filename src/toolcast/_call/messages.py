@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from pydantic_core import ValidationError
 
 from toolcast._arguments.explain import explain_unseen, faults_of, nearest
 from toolcast._arguments.parse import Refused
+from toolcast._call.crash_log import Sent, log_crash
 from toolcast._call.outcome import Failure, Status
 from toolcast._frameworks import message_for_model
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import show_path
 from toolcast._render.errors import MAX_RESULT_BYTES
-
-if TYPE_CHECKING:
-    import logging
 
 MAX_ERROR_CHARACTERS = 2000
 
@@ -39,12 +37,6 @@ class ToolError(Exception):
         return cls(
             invalid_arguments(tool_name, explain_unseen(faults_of(error), Document(schema or {}))).text
         )
-
-
-def logger() -> logging.Logger:
-    import logging
-
-    return logging.getLogger("toolcast")
 
 
 def _error(status: Status, text: str, exception: BaseException | None = None) -> Failure:
@@ -111,8 +103,8 @@ def too_large(name: str, *, rolled_back: bool = False) -> Failure:
     return _error("crashed", f"{_ran_but(name, limit, rolled_back)}. Ask for less.")
 
 
-def no_json_form(name: str, error: BaseException, *, rolled_back: bool) -> Failure:
-    return _logged(_ran_but(name, "has no JSON form", rolled_back), error)
+def no_json_form(name: str, error: BaseException, sent: Sent, *, rolled_back: bool) -> Failure:
+    return _logged(_ran_but(name, "has no JSON form", rolled_back), error, sent)
 
 
 def _ran_but(name: str, fault: str, rolled_back: bool) -> str:
@@ -142,18 +134,18 @@ _INTERNAL_ERROR: dict[Stage, str] = {
 }
 
 
-def failed(name: str, error: BaseException, stage: Stage) -> Failure:
+def failed(name: str, error: BaseException, stage: Stage, sent: Sent | None = None) -> Failure:
     """The result for an exception. Only one that is meant for the model shows its text."""
     if isinstance(error, Refused):
         return invalid_arguments(name, error)
     if (text := text_for_model(error)) is None:
-        return _logged(_INTERNAL_ERROR[stage].format(name), error)
+        return _logged(_INTERNAL_ERROR[stage].format(name), error, sent)
     if len(text) > MAX_RESULT_BYTES:
         return too_large(name)
     return _error("error", text.strip() or f"{name} failed.", _without_groups(error))
 
 
-def _logged(sentence: str, error: BaseException) -> Failure:
+def _logged(sentence: str, error: BaseException, sent: Sent | None) -> Failure:
     text = f"{sentence} (id {os.urandom(4).hex()})."
-    logger().error("%s", text, exc_info=error)
+    log_crash(text, error, sent)
     return _error("crashed", text, error)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Iterable
 from typing import Any
 
 from toolcast._call.concurrency import Task, run_blocking, wait
-from toolcast._call.messages import logger
+from toolcast._call.crash_log import logger
 from toolcast._call.outcome import Observer, Outcome
 
 _WAIT_SECONDS = 5  # How long a result waits for an async observer, which then goes on by itself.

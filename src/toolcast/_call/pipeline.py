@@ -17,6 +17,7 @@ from toolcast._call import messages, observers
 from toolcast._call.approval import refusal_of
 from toolcast._call.call import Call
 from toolcast._call.concurrency import in_thread, is_cancellation, run_blocking, run_without_loop
+from toolcast._call.crash_log import Sent, logger
 from toolcast._call.execute import execute
 from toolcast._call.failures import result_for
 from toolcast._call.limits import execute_within_limits
@@ -72,7 +73,8 @@ def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, roun
             for each in plan.hidden:
                 hidden[each.name] = each.value(context)
     except (Exception, SystemExit) as error:
-        return rejected(messages.failed(plan.name, error, "before"), plan.name, context, plan.layers)
+        failure = messages.failed(plan.name, error, "before", Sent(arguments, plan.reader))
+        return rejected(failure, plan.name, context, plan.layers)
     call = Call()  # An `__init__` would be a twentieth of the whole.
     call._plan = plan
     call._sent = arguments
@@ -108,7 +110,7 @@ def is_offered(name: str, enabled: Callable[[Any], object] | None, deps: Any, na
     try:
         return enabled is None or is_enabled(enabled, deps.fn(native) if type(deps) is PerCall else deps)
     except Exception:
-        messages.logger().exception("Hiding %s, because its enabled predicate failed", name)
+        logger().exception("Hiding %s, because its enabled predicate failed", name)
         return False
 
 
@@ -230,7 +232,7 @@ async def _gate(call: Call, caller: Caller) -> Failure | None:
         return await refusal_of(call, caller)
     except BaseException as raised:  # Every failure here refuses.
         error = raised
-    failure = result_for(error, call._plan, caller.passthrough, "before")
+    failure = result_for(error, call, caller.passthrough, "before")
     if failure.status == "error":  # An approver's `ToolError` is a no with a reason.
         failure.status = "refused"
     return failure
@@ -251,4 +253,4 @@ async def _through_middleware(call: Call, depth: int, caller: Caller) -> Result:
         return result if isinstance(result, Failure) else render(result)
     except BaseException as raised:
         error = raised
-    return result_for(error, call._plan, caller.passthrough, "running")
+    return result_for(error, call, caller.passthrough, "running")

@@ -61,7 +61,8 @@ class Plan:
     name: str
     fn: Callable[..., Any]
     is_async: bool
-    read: Callable[[Any, bool], Values]  # In the tool's dialect.
+    read: Callable[[Any, bool], Values]  # `dialect_reader.read`, looked up once.
+    dialect_reader: Reader
     reader: Reader  # Before any dialect.
     hidden: tuple[Hidden, ...]
     bound: frozenset[str]  # The arguments that `bind` took away from the model.

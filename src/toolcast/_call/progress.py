@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from typing import Any
 
 from toolcast._call.concurrency import Task, call_soon, run_blocking, running_loop, wait
-from toolcast._call.messages import logger
+from toolcast._call.crash_log import logger
 from toolcast._context import OnProgress
 
 _BACKLOG = 1000  # A slow async listener misses the oldest reports beyond this many.

@@ -14,7 +14,7 @@ MAX_DELAY_SECONDS = 10  # After this, a cancellation reaches the closing provide
 
 
 @functools.cache
-def _scope_class(kind_of_loop: type) -> Any:
+def _scope_class(kind_of_loop: object) -> Any:
     """anyio's cancel scope for the running loop. To let anyio find it each time would be a fifth of a call."""
     import anyio
 
