@@ -15,10 +15,8 @@ from toolcast._arguments.repair import repair
 from toolcast._jsonschema import walk
 from toolcast._jsonschema.drafts import upgrade
 from toolcast._jsonschema.refs import Document
-from toolcast._jsonschema.validation import Validator, Violation, compile_validator, validator_for
+from toolcast._jsonschema.validation import Validator, Violation, compile_validator
 from toolcast._jsonschema.walk import Schema
-
-__all__ = ["SchemaReader", "validator_for"]
 
 _WHOLE_FLOAT = re.compile(rb"\.0+[,}\]\s]")
 _RISKY_NUMBER = re.compile(rb"[:,\[\s]-?(?:\d+\.0+|[\d.]+[eE][+-]?\d+|(?=\d+\.)[\d.]{16,})[,}\]\s]")

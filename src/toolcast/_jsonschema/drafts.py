@@ -116,8 +116,8 @@ def _upgrade_nullable(node: Schema) -> Schema:
     if node.pop("nullable", None) is not True:
         return node
     if not node.keys().isdisjoint(("$ref", "allOf", "anyOf", "oneOf", "const")):
-        said: Schema = {key: node.pop(key) for key in ("description", "default") if key in node}
-        return {"anyOf": [node, {"type": "null"}], **said}
+        annotations: Schema = {key: node.pop(key) for key in ("description", "default") if key in node}
+        return {"anyOf": [node, {"type": "null"}], **annotations}
     if isinstance(kinds := node.get("type"), (str, list)) and "null" not in kinds:
         node["type"] = [kinds, "null"] if isinstance(kinds, str) else [*kinds, "null"]
     if isinstance(listed := node.get("enum"), list) and None not in listed:

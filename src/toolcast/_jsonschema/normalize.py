@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from toolcast._jsonschema import walk
-from toolcast._jsonschema.drafts import upgrade, upgrade_node
+from toolcast._jsonschema.drafts import upgrade_node
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
 
@@ -40,9 +40,6 @@ _SHAPING = frozenset(
         "nullable",
     }
 )
-
-
-without_nullable = upgrade  # Its old name, until its last user has followed.
 
 
 def is_unusual(node: Schema) -> bool:

@@ -146,14 +146,3 @@ def unique(name: str, taken: Container[str]) -> str:
     while free in taken:
         free = f"{name}_{(number := number + 1)}"
     return free
-
-
-def __getattr__(name: str) -> Any:
-    """Names that have moved, until their last user has followed."""
-    from importlib import import_module
-
-    for module in () if name.startswith("_") else ("markers", "unions", "normalize"):
-        if hasattr(found := import_module(f"toolcast._jsonschema.{module}"), name):
-            globals()[name] = getattr(found, name)
-            return globals()[name]
-    raise AttributeError(name)

@@ -76,7 +76,8 @@ def _boxed_where_alike(rewriter: Rewriter, members: list[Member], path: str) -> 
         shape for m in members for shape in (*flatten(m.wire, wire), *flatten(m.neutral, rewriter.neutral))
     ]
     keys = {key for shape in shapes for key in shape.get("properties", ())}
-    any_box = closed({"\0": {}}, ["\0"])
+    unused_key = unique("box", keys)
+    any_box = closed({unused_key: {}}, [unused_key])
     boxed = list(members)
     for at, member in enumerate(members):
         # A box is an object too, so an open mapping beside one needs its own.
