@@ -1,5 +1,6 @@
 """What repair asks of one schema, worked out once for all calls."""
 
+import operator
 import re
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,12 @@ from toolcast._pydantic.input_schema_generator import OPTION_NAMES, OTHER_NAMES
 
 _SCALAR_TYPES = {"null": type(None), "boolean": bool, "integer": int, "number": float, "string": str}
 _ONLY_REFERS = frozenset({"$ref", "description", markers.CHOICE})
+_BOUNDS = {
+    "minimum": operator.ge,
+    "exclusiveMinimum": operator.gt,
+    "maximum": operator.le,
+    "exclusiveMaximum": operator.lt,
+}
 _DATES = ("date", "date-time")
 # The formats of which neither a word such as "None" nor a bare number can be a value.
 _FIXED_FORMATS = re.compile(
@@ -52,13 +59,22 @@ class Shape:
             return frozenset()
         if self.has_fixed_format or "pattern" in self.schema or self.schema.get("minLength"):
             types -= {str}
-        return types - {float} if "string" in self.kinds else types  # It may be meant for a Decimal.
+        if "string" in self.kinds or not _BOUNDS.keys().isdisjoint(self.schema):
+            types -= {float}  # In a union it may be meant for a Decimal, or as 3.0 for an int.
+        return types
 
     def of(self, schema: Any) -> "Shape":
         schema = walk.as_schema(schema)
         if "$ref" in schema and schema.keys() <= _ONLY_REFERS:  # All uses of a class share its shape.
             schema = self._document.target(schema["$ref"])
         return self._document.answer(Shape, schema)
+
+    def is_within_bounds(self, number: float) -> bool:
+        return all(
+            holds(number, self.schema[name])
+            for name, holds in _BOUNDS.items()
+            if type(self.schema.get(name)) in (int, float)
+        )
 
     def takes_word(self, word: str) -> bool:
         """Whether a string of this shape can be this word, which has no digits."""

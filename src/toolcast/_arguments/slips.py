@@ -57,6 +57,8 @@ def _fits(value: Any, shape: Shape) -> bool:
         return False
     if shape.options is not None and value is not None:
         return any(walk.same_json(value, option) for option in shape.options)
+    if type(value) is float:
+        return shape.is_within_bounds(value)
     return type(value) is not str or value not in ("", *_WORDS_FOR_NULL) or shape.takes_word(value)
 
 

@@ -53,7 +53,7 @@ class InputGenerator(LeanGenerator):
             "on_error", "raise"
         ) != "raise":
             generated = {**generated, markers.STRICT: True}
-        if ("serialization" in schema or "metadata" in schema) and _is_or_hides_secret(schema):
+        if ("serialization" in schema or schema.get("metadata")) and _is_or_hides_secret(schema):
             generated = {**generated, markers.SECRET: True}
         return generated
 

@@ -101,6 +101,8 @@ class Tightened:
         if not isinstance(node, dict):
             return node
         kind = node.get("type")
+        if kind == "str":  # The commonest node, and pydantic takes nothing else for one.
+            return node
         if kind in _INPUT_VALIDATORS or node.get("custom_init"):
             above = above._replace(from_python=True)
             self.has_input_validator |= kind == "model" or is_users(node["function"]["function"])
