@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolcast import Media, Result, Tool, Tools
+from toolcast import Media, Tool, Tools
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE, Dialect
 from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF
-from toolcast_adapters._shared.provider import Api, Wire, choose_dialect, described
+from toolcast_adapters._shared.provider import Api, Reply, Wire, choose_dialect, described
 from toolcast_adapters._shared.responses import (
     Json,
     NotAResponse,
@@ -103,12 +103,13 @@ def _blocks(response: Any) -> list[Any]:
     return blocks
 
 
-def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
-    return [{"role": "user", "content": [_result(request, result) for request, result in answers]}]
+def _write(replies: list[Reply]) -> list[Json]:
+    return [{"role": "user", "content": [*map(_result, replies)]}]
 
 
-def _result(request: Request, result: Result) -> Json:
-    content = [*map(_block, result.content)] if result.has_media else result.text
+def _result(reply: Reply) -> Json:
+    request, result, had_media = reply
+    content = [*map(_block, result.content)] if had_media and not result.is_error else result.text
     answer = {"type": "tool_result", "tool_use_id": request.id, **request.echo, "content": content}
     return {**answer, "is_error": True} if result.is_error else answer
 

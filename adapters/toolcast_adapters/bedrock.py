@@ -9,7 +9,7 @@ from typing import Any
 from toolcast import Media, Result, Tool, Tools
 from toolcast.dialects import ANTHROPIC_STRICT, PORTABLE
 from toolcast_adapters._shared.media_types import IMAGES
-from toolcast_adapters._shared.provider import Api, Wire, described
+from toolcast_adapters._shared.provider import Api, Reply, Wire, described
 from toolcast_adapters._shared.responses import Json, NotAResponse, Request, StopReasons, get, has, listed
 from toolcast_adapters._shared.result_limits import Limits
 
@@ -78,8 +78,8 @@ def _read(response: Any) -> Iterator[Request]:
             yield Request(get(use, "toolUseId"), get(use, "name"), get(use, "input"), finished=finished)
 
 
-def _write(answers: list[tuple[Request, Result]], *, status: bool) -> list[Json]:
-    content = [{"toolResult": _result(request, result, status=status)} for request, result in answers]
+def _write(replies: list[Reply], *, status: bool) -> list[Json]:
+    content = [{"toolResult": _result(request, result, status=status)} for request, result, _ in replies]
     return [{"role": "user", "content": content}]
 
 

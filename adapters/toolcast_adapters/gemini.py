@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolcast import Media, Result, Tool, Tools
+from toolcast import Media, Tool, Tools
 from toolcast.dialects import GEMINI, Dialect
-from toolcast_adapters._shared.provider import Api, Wire, described
+from toolcast_adapters._shared.provider import Api, Reply, Wire, described
 from toolcast_adapters._shared.responses import Json, NotAResponse, Request, StopReasons, get, has
 from toolcast_adapters._shared.result_limits import Limits
 
@@ -76,11 +76,12 @@ def _is_content(content: Any) -> bool:
     return role == "model" if role else has(content, "parts")
 
 
-def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
-    return [{"role": "user", "parts": [{"functionResponse": _response(*answer)} for answer in answers]}]
+def _write(replies: list[Reply]) -> list[Json]:
+    return [{"role": "user", "parts": [{"functionResponse": _response(reply)} for reply in replies]}]
 
 
-def _response(request: Request, result: Result) -> Json:
+def _response(reply: Reply) -> Json:
+    request, result, _ = reply
     response: Json = {
         "name": request.name,
         "response": {"error" if result.is_error else "output": result.text},

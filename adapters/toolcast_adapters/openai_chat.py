@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from toolcast import Result, Tool, Tools
+from toolcast import Tool, Tools
 from toolcast.dialects import OPENAI_STRICT, Dialect
-from toolcast_adapters._shared.provider import Api, Wire, choose_dialect, described
+from toolcast_adapters._shared.provider import Api, Reply, Wire, choose_dialect, described
 from toolcast_adapters._shared.responses import (
     Json,
     NotAResponse,
@@ -77,7 +77,7 @@ def _request(call: Any, reason: object) -> Request:
     return Request(get(call, "id"), get(function, "name"), arguments, finished=finished, namespace=namespace)
 
 
-def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
+def _write(replies: list[Reply]) -> list[Json]:
     return [
-        {"role": "tool", "tool_call_id": request.id, "content": result.text} for request, result in answers
+        {"role": "tool", "tool_call_id": request.id, "content": result.text} for request, result, _ in replies
     ]

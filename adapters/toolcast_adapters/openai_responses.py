@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from toolcast import Media, Result, Tool, Tools, Toolset
+from toolcast import Media, Tool, Tools, Toolset
 from toolcast.dialects import OPENAI_STRICT, Dialect
 from toolcast_adapters._shared.media_types import IMAGES, IMAGES_AND_PDF, pdf_name
-from toolcast_adapters._shared.provider import Api, Wire, choose_dialect, described
+from toolcast_adapters._shared.provider import Api, Reply, Wire, choose_dialect, described
 from toolcast_adapters._shared.responses import (
     Json,
     NotAResponse,
@@ -110,15 +110,15 @@ def _request(item: Any, reason: object, our_namespace: str | None) -> Request:
     )
 
 
-def _write(answers: list[tuple[Request, Result]]) -> list[Json]:
+def _write(replies: list[Reply]) -> list[Json]:
     return [
         {
             "type": "function_call_output",
             "call_id": request.id,
-            "output": [*map(_part, result.content)] if result.has_media else result.text,
+            "output": [*map(_part, result.content)] if had_media else result.text,
             **request.echo,
         }
-        for request, result in answers
+        for request, result, had_media in replies
     ]
 
 

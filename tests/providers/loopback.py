@@ -90,16 +90,22 @@ _REPLIES = {
 PROVIDERS = list(_REPLIES)
 
 
+def _joined(content):
+    return content if isinstance(content, str) else "\n".join(block["text"] for block in content)
+
+
 def answers(provider, messages):
     """The `(id, text, error flag)` of each text result. The flag is None where the API has none."""
     if provider == "openai_chat":
         return [(m["tool_call_id"], m["content"], None) for m in messages]
     if provider == "openai_responses":
-        return [(m["call_id"], m["output"], None) for m in messages]
+        return [(m["call_id"], _joined(m["output"]), None) for m in messages]
     [message] = messages
     assert message["role"] == "user"
     if provider == "anthropic":
-        return [(b["tool_use_id"], b["content"], b.get("is_error", False)) for b in message["content"]]
+        return [
+            (b["tool_use_id"], _joined(b["content"]), b.get("is_error", False)) for b in message["content"]
+        ]
     if provider == "gemini":
         found = [part["functionResponse"] for part in message["parts"]]
         return [(r["id"], *r["response"].values(), "error" in r["response"]) for r in found]

@@ -12,6 +12,14 @@ from toolcast_adapters._shared.responses import Json, NotAResponse, Request
 from toolcast_adapters._shared.result_limits import Limits, fit
 
 
+class Reply(NamedTuple):
+    """What answers one call."""
+
+    request: Request
+    result: Result  # Within the provider's limits.
+    had_media: bool  # It then goes out as a list of blocks, even if a line of text stands for each.
+
+
 class Wire(NamedTuple):
     """One provider's formats.
 
@@ -19,7 +27,7 @@ class Wire(NamedTuple):
         name: The API's name, for error messages.
         define: Writes the request's tools.
         read: Finds the calls in a response, or raises `NotAResponse`.
-        write: Writes the messages that answer the calls. The results are within `limits`.
+        write: Writes the messages that answer the calls.
         limits: What the provider takes in results.
         most_tools: How many tools a request may have.
         rounds_numbers: Whether the provider puts every number through a float.
@@ -28,7 +36,7 @@ class Wire(NamedTuple):
     name: str
     define: Callable[[list[Tool]], list[Json]]
     read: Callable[[Any], Iterable[Request]]
-    write: Callable[[list[tuple[Request, Result]]], list[Json]]
+    write: Callable[[list[Reply]], list[Json]]
     limits: Limits
     most_tools: int | None = None
     rounds_numbers: bool = False
@@ -196,9 +204,8 @@ class Api:
     def _messages(self, requests: list[Request], results: list[Result]) -> Messages:
         if not requests:
             return Messages()
-        messages = Messages(
-            self._wire.write(list(zip(requests, fit(results, self._wire.limits), strict=True)))
-        )
+        fitted, had_media = fit(results, self._wire.limits), (result.has_media for result in results)
+        messages = Messages(self._wire.write([*map(Reply, requests, fitted, had_media)]))
         for request, result in zip(requests, results, strict=True):
             if not result.is_error and self._host.returns_direct(request.name, request.arguments):
                 messages.direct = result
