@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import sys
 from typing import Any, overload
 
 from mcp.server import MCPServer
@@ -11,7 +10,7 @@ from mcp.server.mcpserver.tools import Tool as SdkTool
 from toolcast import DefinitionError, Tool, Toolset, tool
 from toolcast.adapting import portable_name
 from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
-from toolcast_adapters.mcp._adopt_fastmcp import adopt_fastmcp_tool, fastmcp_tools
+from toolcast_adapters.mcp._adopt_fastmcp import adopt_fastmcp_tool, fastmcp_tools, is_fastmcp_tool
 from toolcast_adapters.mcp._client_session import is_fastmcp_server
 from toolcast_adapters.mcp._remote_tools import options_of
 
@@ -48,7 +47,7 @@ def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
 
 
 def _adopt_one(native: Any, *, name: str | None, server: Any = None) -> Tool:
-    if isinstance(native, getattr(sys.modules.get("fastmcp.tools"), "Tool", ())):
+    if is_fastmcp_tool(native):
         return adopt_fastmcp_tool(native, name or portable_name(native.name), server)
     if not isinstance(native, SdkTool):
         raise DefinitionError(

@@ -1,6 +1,7 @@
 """FastMCP's tools as neutral tools. FastMCP is imported only once one of its objects has been passed in."""
 
 import inspect
+import sys
 from typing import Any
 
 from toolcast import DefinitionError, Result, Tool, ToolError, adapting, tool
@@ -8,6 +9,10 @@ from toolcast.adapting import Host
 from toolcast_adapters._shared.mcp_results import read_result
 from toolcast_adapters._shared.round_trip import recall
 from toolcast_adapters.mcp._remote_tools import from_listing, options_of
+
+
+def is_fastmcp_tool(native: object) -> bool:
+    return isinstance(native, getattr(sys.modules.get("fastmcp.tools"), "Tool", ()))
 
 
 def fastmcp_tools(server: Any) -> list[Any]:
