@@ -132,7 +132,7 @@ def define_function(
             return None
         reader = SignatureReader(fields, _taken_names(found, source).union(item.name for item in left_out))
         arrange = arranger(found, left_out, source)
-        definition = Definition(reader, found.hidden, arrange and partial(_merged, arrange), returns)
+        definition = Definition(reader, found.hidden, arrange, returns)
         if left_out:
             definition.notes = tuple(item.note for item in left_out)
         return definition
@@ -140,7 +140,7 @@ def define_function(
     try:
         return read(faults), description, unbound
     except NotYetDefined:
-        scope.patient = False
+        scope.may_wait = False
         return Pending(source.name, read), description, unbound
 
 
@@ -151,10 +151,6 @@ def _taken_names(found: Parameters, source: Source) -> frozenset[str]:
     code = getattr(source.function, "__code__", None)
     declared = named_parameters(code) if code else ()
     return source.fixed.union(declared, (hidden.name for hidden in found.hidden))
-
-
-def _merged(arrange: Any, values: Values, hidden: Values) -> Any:
-    return arrange(values | hidden)
 
 
 def define_schema(
@@ -191,7 +187,7 @@ def _read_handler(handler: Callable[..., Any], faults: list[str]) -> tuple[tuple
         return (), _whole
     source = find_source(handler)
     scope = Scope(source.function, source.owner)
-    scope.patient = False
+    scope.may_wait = False
     parameters = [p for p in parameters if p.name not in source.fixed and p.kind is not Parameter.VAR_KEYWORD]
     hidden = {found.name: found for found in read_parameters(parameters, scope, []).hidden}
     others = [parameter for parameter in parameters if parameter.name not in hidden]

@@ -4,6 +4,8 @@ Only parameter entries leave the description. Every other line stays as it was w
 """
 
 import re
+import sys
+import warnings
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -47,6 +49,13 @@ def read_docstring(text: str | None, names: Collection[str] = (), *, of_class: b
         names: The real parameter names. They settle whether a doubtful line starts an entry.
         of_class: Whether `Attributes` counts as a parameter section.
     """
+    if text is None and sys.flags.optimize > 1 and not of_class:
+        warnings.warn(
+            "Python is running with -OO, which removes docstrings, so tools have lost their descriptions. "
+            "Run without -OO and PYTHONOPTIMIZE=2.",
+            RuntimeWarning,
+            stacklevel=1,  # From one place, so that it is shown once.
+        )
     if not text or not isinstance(text, str):
         return Docstring("", {})
     reading = _Reading(text, names)

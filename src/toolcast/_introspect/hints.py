@@ -5,21 +5,34 @@ import builtins
 import contextlib
 import functools
 import inspect
+import re
 import sys
 from collections.abc import Callable, Collection
-from types import CodeType, FrameType, GenericAlias
+from types import CodeType, FrameType, GenericAlias, ModuleType
 from typing import Any, ForwardRef, LiteralString, TypeVar
 
 from typing_extensions import TypeAliasType
 
-from toolcast._introspect.shapes import ALIASES, fill_alias, map_hint, origin_of, source_of
-from toolcast._introspect.type_checking import TypingOnly, placeholder
+from toolcast._introspect.shapes import (
+    ALIASES,
+    fill_alias,
+    is_generic,
+    map_hint,
+    origin_of,
+    references,
+    source_of,
+)
+from toolcast._introspect.type_checking import TypingOnly, TypingView, placeholder
 
 T = TypeVar("T")
 
 
 class NotYetDefined(Exception):
     """A hint names something that the running module or function has still to define."""
+
+
+class FailedImport(ImportError):
+    """An import under `TYPE_CHECKING` cannot be run. `name` is what it would bind."""
 
 
 class Scope:
@@ -36,7 +49,10 @@ class Scope:
         self._modules: tuple[dict[str, Any], ...] = (self.globals,)
         self._frames: list[FrameType] | None = None
 
-    patient = property(None, lambda self, value: setattr(self, "may_wait", value))
+    @property
+    def function(self) -> Any:
+        """The function whose hints these are."""
+        return self._function
 
     @property
     def frames(self) -> list[FrameType]:
@@ -122,14 +138,46 @@ class Scope:
                 except Exception as failure:
                     if self._in_cycle(failure):
                         raise NotYetDefined(name) from failure
-                    raise ImportError(f"importing {name!r} failed: {failure}") from failure
+                    raise FailedImport(f"importing {name!r} failed: {failure}", name=name) from failure
                 if self.may_wait and any(_binds(frame.f_code, name) for frame in self.frames):
                     raise NotYetDefined(name) from None
-                raise
+                if not self._find_elsewhere(name):
+                    raise
             except AttributeError as error:
                 if self._in_cycle(error):
                     raise NotYetDefined(error.name) from error
                 raise
+
+    def _find_elsewhere(self, name: str) -> bool:
+        """Look where an alias such as `Ref = Union["Commit", str]` was written: its users need not import `Commit`."""
+        for space in self._modules[1:]:
+            if name in space:
+                self.locals[name] = space[name]
+                return True
+        package = self.globals.get("__name__", "").partition(".")[0]
+        imported = {id(value) for value in (*self.globals.values(), *self.locals.values())}
+        word = re.compile(rf"\b{name}\b")
+        for module_name, module in list(sys.modules.items()):
+            space = vars(module) if type(module) is ModuleType else {}
+            is_ours = module_name.partition(".")[0] == package
+            aliases = [v for v in list(space.values()) if is_generic(v) and (is_ours or id(v) in imported)]
+            if any(word.search(source) for alias in aliases for source in references(alias)):
+                if name in space:
+                    self.locals[name] = space[name]
+                if name in space or TypingOnly(space).load(name, self.locals):
+                    return True
+        return False
+
+    def _eval(self, code: CodeType, names: dict[str, Any]) -> Any:
+        try:
+            return eval(code, self.globals, names)
+        except AttributeError as error:
+            if not isinstance(error.obj, ModuleType) or self._in_cycle(error):
+                raise
+            self._modules += (vars(error.obj),)
+        used = {name: names.get(name, self.globals.get(name)) for name in code.co_names}
+        views = {name: TypingView(value) for name, value in used.items() if isinstance(value, ModuleType)}
+        return eval(code, self.globals, {**names, **views})
 
     def _typing_only(self) -> list[TypingOnly]:
         code = getattr(self._function, "__code__", None)
@@ -184,7 +232,7 @@ class Scope:
             for name in code.co_names:
                 if self.may_wait and name in self.globals and name not in names and self._comes_later(name):
                     raise NotYetDefined(name)
-        hint = eval(code, self.globals, names)
+        hint = self._eval(code, names)
         if type(hint) is type:
             return hint
         open_[source] = False

@@ -14,11 +14,11 @@ from toolcast._errors import DefinitionError
 from toolcast._frameworks import is_framework_name
 from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.field_markers import as_field
-from toolcast._introspect.hints import NotYetDefined, Scope
+from toolcast._introspect.hints import FailedImport, NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY, Hidden, find_context, is_marker, placeholders
-from toolcast._introspect.shapes import peel, substitute
+from toolcast._introspect.shapes import UNIONS, origin_of, peel, substitute
 from toolcast._introspect.signatures import DeclaredParameter
-from toolcast._introspect.type_checking import is_plain_class
+from toolcast._introspect.type_checking import is_plain_class, placeholder
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
 _PLAIN_DEFAULTS = frozenset({str, int, float, bool, type(None)})
@@ -39,7 +39,10 @@ class LeftOut(NamedTuple):
 
     name: str
     note: str  # For `Tool.notes`.
-    make_default: Callable[[], Any] | None  # None if the argument need not be passed.
+    make_default: Callable[[], Any] | None  # None if it has no default, like `*args`.
+    is_own_default: (
+        bool  # Whether the function gets this default by itself, as it does not from `Field(...)`.
+    )
 
 
 class Parameters(NamedTuple):
@@ -136,13 +139,33 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
     ):
         return found
     try:
-        resolved = scope.resolve(hint)
+        resolved = _resolve_installed(hint, scope) if name != "ctx" else scope.resolve(hint)
     except (NameError, ImportError):
         # `ctx: Shop` gets the deps, whatever Shop is. An unknown `Context` could be anyone's.
         if name != "ctx" or any(is_framework_name(cls.__name__) and not cls.__module__ for cls in unknown):
             raise
         resolved = partial
     return find_context(name, resolved, default) or Argument(name, resolved, default)
+
+
+def _resolve_installed(hint: Any, scope: Scope) -> Any:
+    """Resolve a hint. In a union, a class of a package that is not installed stays a placeholder.
+
+    No value of it can exist, so `str | pd.DataFrame` is `str` without pandas.
+    """
+    try:
+        return scope.resolve(hint)
+    except FailedImport as error:
+        if not (error.name and isinstance(error.__cause__, ModuleNotFoundError)):
+            raise
+        scope.locals[error.name] = placeholder(error.name)
+        try:
+            resolved = _resolve_installed(hint, scope)
+        finally:
+            del scope.locals[error.name]
+        if not any(origin_of(part) in UNIONS for part in (resolved, *get_args(resolved))):
+            raise
+        return resolved
 
 
 def _read_marked(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hidden:

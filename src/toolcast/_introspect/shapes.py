@@ -27,6 +27,11 @@ def origin_of(hint: Any) -> Any:
     return hint.__origin__ if kind is GenericAlias else get_origin(hint)
 
 
+def is_generic(value: object) -> bool:
+    """Whether any value at all is a hint with arguments. A lazy proxy is not asked for its class."""
+    return type(value).__module__ in ("typing", "types") and origin_of(value) is not None
+
+
 def unalias(hint: Any) -> Any:
     """What a `type` alias stands for, with its arguments filled in. Any other hint is returned as it is."""
     alias = origin_of(hint) or hint
@@ -96,7 +101,9 @@ def source_of(hint: Any) -> str | None:
     return hint if isinstance(hint, str) else hint.__forward_arg__ if type(hint) is ForwardRef else None
 
 
-def has_reference(hint: Any) -> bool:
-    """Whether a forward reference stands anywhere in a hint."""
+def references(hint: Any) -> list[str]:
+    """The text of each forward reference that stands anywhere in a hint."""
+    if (source := source_of(hint)) is not None:
+        return [source]
     arguments = () if origin_of(hint) in (None, Literal) else getattr(hint, "__args__", ())
-    return source_of(hint) is not None or any(map(has_reference, arguments))
+    return [source for argument in arguments for source in references(argument)]

@@ -9,7 +9,7 @@ import linecache
 import re
 import sys
 from collections.abc import Callable, Iterator
-from types import GenericAlias
+from types import GenericAlias, ModuleType
 from typing import Any, NamedTuple
 
 
@@ -57,6 +57,7 @@ class TypingOnly:
 
     def __init__(self, namespace: dict[str, Any], filename: str | None = None) -> None:
         self._globals = namespace
+        self._followed: tuple[str, ...] = ()  # The modules whose imports led here, which may form a circle.
         filename = namespace.get("__file__") or filename or ""
         linecache.checkcache(filename)
         self._index = _index("".join(linecache.getlines(filename, namespace)))
@@ -71,9 +72,24 @@ class TypingOnly:
             try:
                 self._run(statement, name, names, self.load_placeholder if placeholders else self.load)
             except ImportError as error:  # Perhaps one branch of a `try`, or of a check on the version.
-                failure = failure or error
+                if not self._load_from_source(statement, error, name, names):
+                    failure = failure or error
         if failure and name not in names:
             raise failure
+        return name in names
+
+    def _load_from_source(
+        self, statement: ast.stmt, error: ImportError, name: str, names: dict[str, Any]
+    ) -> bool:
+        """Follow `from other import name` to a name that `other` has only under `TYPE_CHECKING` too."""
+        other = sys.modules.get(error.name or "")
+        if not isinstance(statement, ast.ImportFrom) or other is None or other.__name__ in self._followed:
+            return False
+        source = TypingOnly(vars(other))
+        source._followed = (*self._followed, other.__name__)
+        found: dict[str, Any] = {}
+        if source.load(statement.names[0].name, found):
+            names[name] = found[statement.names[0].name]
         return name in names
 
     def _run(
@@ -112,6 +128,26 @@ class TypingOnly:
                 return False
         names[name] = placeholder(path)
         return True
+
+
+class TypingView:
+    """A module as a type checker sees it, for a hint such as `types.Url` where `Url` is never really bound."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.__module = module
+
+    def __getattr__(self, name: str) -> Any:
+        module, found = self.__module, dict[str, Any]()
+        try:
+            value = getattr(module, name)
+        except AttributeError:
+            if TypingOnly(vars(module)).load(name, found):
+                value = found[name]
+            elif hasattr(module, "__path__") and importlib.util.find_spec(f"{module.__name__}.{name}"):
+                value = importlib.import_module(f"{module.__name__}.{name}")
+            else:
+                raise
+        return TypingView(value) if isinstance(value, ModuleType) else value
 
 
 @functools.lru_cache(maxsize=32)

@@ -7,10 +7,12 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json, to_jsonable_python
 
+from toolcast._jsonschema.secrets import without_password
+
 
 def json_default(value: Any) -> Any:
     """A default as JSON, the same on every run. Raises PydanticSerializationError if it has no such form."""
-    if value is None or type(value) in (str, int, bool):
+    if value is None or type(value) in (int, bool) or (type(value) is str and "//" not in value):
         return value
     encoded = _steady(value, to_jsonable_python(value))
     text = to_json(encoded)
@@ -21,6 +23,8 @@ def json_default(value: Any) -> Any:
 
 def _steady(value: Any, encoded: Any) -> Any:
     """`encoded`, with its sets in order and its decimals as the schema spells them."""
+    if isinstance(encoded, str) and without_password(encoded, several_hosts=True) != encoded:
+        raise PydanticSerializationError("a URL with a password")
     if isinstance(value, Set):
         return sorted(map(json_default, value), key=to_json)
     if isinstance(value, Decimal) and isinstance(encoded, str):

@@ -1,7 +1,9 @@
 """Compiles each argument: its type, its name on the wire, its default and its description."""
 
 import dataclasses
+import functools
 import inspect
+import operator
 from collections import Counter
 from collections.abc import Callable, Collection
 from decimal import Decimal
@@ -17,7 +19,7 @@ from toolcast._introspect.field_markers import as_field
 from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY
 from toolcast._introspect.parameters import Argument, LeftOut, unresolved
-from toolcast._introspect.shapes import ALIASES, UNIONS, has_reference, origin_of, peel, unalias
+from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, peel, references, unalias
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.compat import build_validator
 from toolcast._pydantic.compile import Compiled, Unusable, annotate, compile_type, type_metadata
@@ -118,7 +120,7 @@ def _split(hint: Any) -> tuple[Any, list[Any]]:
         if origin is Annotated:
             hint, items = hint.__origin__, [*hint.__metadata__, *items]
         elif isinstance(origin or hint, ALIASES) and origin_of(value := unalias(hint)) is Annotated:
-            if has_reference(value):  # Its names mean something only inside the alias.
+            if references(value):  # Its names mean something only inside the alias.
                 break
             hint = value
         else:
@@ -243,8 +245,11 @@ def _leave_out(argument: Argument, options: _Options, reason: str) -> LeftOut:
     default = options.default or {}
     if default.get("default_factory_takes_data"):
         raise Unusable(f"{reason}, and its default needs the other arguments. Give it a plain default.")
-    make = (lambda: default["default"]) if "default" in default else default.get("default_factory")
-    return LeftOut(argument.name, f"{argument.name}: left out and keeps its default, since {reason}", make)
+    make = default.get("default_factory")
+    if "default" in default:
+        make = functools.partial(operator.getitem, default, "default")  # A lambda could not be pickled.
+    note = f"{argument.name}: left out and keeps its default, since {reason}"
+    return LeftOut(argument.name, note, make, default.get("default", EMPTY) is argument.default is not EMPTY)
 
 
 def _validated(default: dict[str, Any], compiled: Compiled) -> dict[str, Any]:

@@ -1,18 +1,21 @@
 """Narrows a hint to the part of it that JSON can carry: `str | memoryview` to `str`, at any depth."""
 
-import typing
+import dataclasses
 from collections.abc import Callable
-from types import NoneType, new_class
-from typing import Annotated, Any, Literal, NotRequired, Required, TypeVar, Union, get_args
+from types import NoneType
+from typing import Any, Literal, TypeVar, Union
 
-from pydantic import PydanticUserError
+from pydantic import ConfigDict, PydanticInvalidForJsonSchema, PydanticUserError
+from pydantic_core import PydanticOmit, SchemaError
 from typing_extensions import TypedDict, is_typeddict
-from typing_inspection.introspection import AnnotationSource, inspect_annotation
 
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.shapes import ALIASES, UNIONS, map_hint, origin_of, substitute, unalias
+from toolcast._introspect.shapes import ALIASES, UNIONS, map_hint, origin_of, unalias
 from toolcast._introspect.type_checking import is_placeholder
-from toolcast._pydantic.compile import compile_type
+from toolcast._pydantic.compile import compile_type, core_schema_of
+from toolcast._pydantic.nested_types import nested_hints
+
+_FIELDS = ("model-field", "dataclass-field", "typed-dict-field")
 
 
 class NoJsonPart(Exception):
@@ -28,12 +31,12 @@ def lacks_json_form(error: Exception) -> bool:
 
 
 def json_part(hint: Any, scope: Scope, within: tuple[Any, ...] = ()) -> Any:
-    """`hint` without the union members and the optional keys that have no JSON form.
+    """`hint` without the union members and the optional fields that have no JSON form.
 
     Args:
         hint: A resolved hint.
         scope: Where its classes look for forward references.
-        within: The aliases and TypedDicts that are being narrowed, since one may contain itself.
+        within: The aliases that are being narrowed, since one may contain itself.
 
     Raises:
         NoJsonPart: If nothing of it is left, or only None.
@@ -52,8 +55,8 @@ def json_part(hint: Any, scope: Scope, within: tuple[Any, ...] = ()) -> Any:
         return json_part(scope.resolve(unalias(hint)), scope, (*within, named))
     if isinstance(hint, TypeVar) and (bounds := hint.__constraints__ or [hint.__bound__])[0]:
         return _union(bounds, lambda bound: json_part(scope.resolve(bound), scope, within))
-    if is_typeddict(named):
-        return _typed_dict(hint, scope, (*within, named))
+    if is_typeddict(named) or dataclasses.is_dataclass(named) or hasattr(named, "__pydantic_fields__"):
+        return _narrow_class(hint, scope)
     if origin is Literal:
         return _union([Literal[value] for value in hint.__args__], lambda one: _checked(one, scope))
     if origin in (type, Callable):
@@ -90,33 +93,43 @@ def _union(members: Any, narrow: Callable[[Any], Any]) -> Any:
     return Union[tuple(kept)]  # noqa: UP007
 
 
-def _typed_dict(hint: Any, scope: Scope, within: tuple[Any, ...]) -> Any:
-    """A copy with narrower keys. Its values are plain dicts, so the function cannot tell."""
-    cls = origin_of(hint) or hint
-    scope.consult(cls)
-    declared = scope.retrying(lambda names: typing.get_type_hints(cls, None, names, include_extras=True))
-    given = dict(zip(getattr(cls, "__parameters__", ()), get_args(hint), strict=False))
-    keys: dict[str, Any] = {}
-    for name, key_hint in declared.items():
-        bare, qualifiers, metadata = inspect_annotation(
-            key_hint, annotation_source=AnnotationSource.TYPED_DICT
-        )
-        required = "required" in qualifiers or (
-            name in cls.__required_keys__ and "not_required" not in qualifiers
-        )
-        try:
-            bare = json_part(
-                substitute(Annotated[(bare, *metadata)] if metadata else bare, given), scope, within
-            )
-        except NoJsonPart:
-            if required:
-                raise
-        else:
-            keys[name] = (Required if required else NotRequired)[bare]
-    if not keys:
-        raise NoJsonPart
-    body = {"__annotations__": keys, "__module__": cls.__module__, "__doc__": cls.__doc__}
-    copy: Any = new_class(cls.__name__, (TypedDict,), exec_body=lambda namespace: namespace.update(body))
-    if hasattr(cls, "__pydantic_config__"):
-        copy.__pydantic_config__ = cls.__pydantic_config__
+def _narrow_class(hint: Any, scope: Scope) -> Any:
+    """A stand-in for a model, dataclass or TypedDict, whose schema omits the optional fields with no JSON form.
+
+    It validates to the class itself. A union among the fields loses its members when the JSON Schema is made.
+    """
+    if any((origin_of(part) or part) is type for part, _ in nested_hints(hint, scope)):
+        raise NoJsonPart  # pydantic would advertise a class as "anything".
+    holder: Any = TypedDict("holder", {"value": hint})  # type: ignore[valid-type]
+    holder.__pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)  # The classes inside inherit it.
+    try:
+        core = core_schema_of(holder, scope)
+    except (PydanticUserError, SchemaError):
+        raise NoJsonPart from None
+    if core["type"] == "definitions":
+        core = {**core, "schema": core["schema"]["fields"]["value"]["schema"]}
+    else:
+        core = core["fields"]["value"]["schema"]
+    hook = staticmethod(lambda source, handler: _omitting(core))
+    return _checked(type("JsonPart", (), {"__get_pydantic_core_schema__": hook}), scope)
+
+
+def _omitting(node: Any) -> Any:
+    """A copy of a core schema in which each optional field is omitted from the JSON Schema if it has none."""
+    if type(node) in (list, tuple):
+        return type(node)(map(_omitting, node))
+    if type(node) is not dict:
+        return node
+    is_default = node.get("type") == "default"
+    copy = {key: item if is_default and key == "default" else _omitting(item) for key, item in node.items()}
+    if node.get("type") in _FIELDS and (node["schema"]["type"] == "default" or node.get("required") is False):
+        metadata = copy.setdefault("metadata", {})
+        metadata.setdefault("pydantic_js_annotation_functions", []).append(_omit_if_invalid)
     return copy
+
+
+def _omit_if_invalid(schema: Any, handler: Any) -> Any:
+    try:
+        return handler(schema)
+    except PydanticInvalidForJsonSchema:
+        raise PydanticOmit from None

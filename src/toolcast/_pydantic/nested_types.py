@@ -9,7 +9,7 @@ from types import new_class
 from typing import Annotated, Any, Generic, Literal, get_args
 
 import typing_extensions
-from pydantic import BaseModel
+from pydantic import BaseModel, PydanticInvalidForJsonSchema
 
 from toolcast._introspect.hints import Scope
 from toolcast._introspect.shapes import ALIASES, origin_of
@@ -40,6 +40,8 @@ def _inside(named: Any, scope: Scope) -> list[tuple[Any, Any]]:
     if not isinstance(named, type):
         inner = getattr(named, "__supertype__", None) or getattr(named, "__bound__", None)
         return [(inner, ())] if inner else []
+    if named is BaseModel:
+        raise PydanticInvalidForJsonSchema("BaseModel itself has no fields")
     if issubclass(named, BaseModel):
         if not named.__pydantic_complete__:
             scope.consult(named)
@@ -79,6 +81,3 @@ def _add_twin(cls: Any, hints: dict[str, Any]) -> None:
         return handler.generate_schema(twin[get_args(source)] if get_args(source) else twin)
 
     cls.__get_pydantic_core_schema__ = staticmethod(hook)
-
-
-reach = nested_hints

@@ -1,10 +1,10 @@
 """What users write, for mypy and pyright to read. A line that ends in `# wrong` must be reported."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, assert_type
+from typing import Annotated, Any, assert_type
 
-from toolcast import Call, Context, Injected, Result, Tool, Toolset, tool
+from toolcast import Call, Context, Depends, Injected, Result, Tool, Toolset, tool
 
 
 @dataclass
@@ -81,3 +81,26 @@ async def uses(ctx: Context[Shop]) -> None:
     tool(plain, readonly=True)  # wrong
     print(bare.nmae)  # wrong
     Toolset([1])  # wrong
+
+
+def open_shop() -> Iterator[Shop]:
+    yield Shop(1)
+
+
+@tool
+def annotated(n: int, db: Annotated[Shop, Depends(open_shop)]) -> int:
+    return n * db.rate
+
+
+@tool
+def defaulted(n: int, db: Shop = Depends(open_shop)) -> int:
+    return n * db.rate
+
+
+def dependencies() -> None:
+    assert_type(annotated(1, Shop(2)), int)
+    assert_type(defaulted(1, db=Shop(2)), int)
+    Toolset([annotated, defaulted.bind(n=1)], overrides={open_shop: lambda: Shop(3)}, observe=print)
+
+    annotated(1, "no shop")  # wrong
+    defaulted(1, db="no shop")  # wrong
