@@ -1,4 +1,4 @@
-"""Reads one line of a parameter section, `name (type): text`, in all the ways that people write it."""
+"""Recognises the line that starts an entry, `name (type): text`, in all the ways that people write it."""
 
 import re
 from collections.abc import Collection
@@ -10,40 +10,30 @@ _START = re.compile(
 )
 _USUAL = re.compile(r"(\w+)(?: \([^()]*\))?: +")
 _SEPARATOR = re.compile(r",? *(?:(?:optional|required) *)?(?:[:：](?!//)|(?<= )(?:--?|[–—])(?= |$))")
-_LATE_TYPE = re.compile(r"\([^()]*\) ?: ")
 _BRACKETS = re.compile(r"[()\[\]（）]")
-_BRACKETED = re.compile(r"\[[^\[\]]*\]+|\([^()]*\)|\{[^{}]*\}")
-_ANY_TYPE = re.compile(r"\S*(?: (?:or|of|\|) \S*)* ?")
 _PLAIN_TYPE = re.compile(r"(?:str|int|float|bool|list|dict|\w+\[.*\])(?: \| None)?")
-_WRAP = re.compile(r"\n(?<!\n\n)(?!\n|[-*•] |\d+[.)] )")
 _TYPE_LINES = 8  # How far a type in brackets may be wrapped.
 
 
 class Entry:
     """The text of one or more parameters. It is `marked` if it has a separator or a type."""
 
-    __slots__ = ("bullet", "lines", "marked", "names")
+    __slots__ = ("bullet", "lines", "marked", "names", "style")
 
     def __init__(self, names: list[str], text: str, marked: bool = True, bullet: bool = False) -> None:
         self.names = names
         self.lines = [text]
         self.marked = marked
         self.bullet = bullet
+        self.style = "google"  # Or "numpy", or "sphinx", which Epydoc differs from only by its `@`.
 
-    def drop_type(self, *, numpy: bool) -> None:
-        """Forget the first line if it holds the type, as in `size : int, optional`."""
-        first = _BRACKETED.sub("", self.lines[0]).partition(",")[0] if numpy else self.lines[0]
-        if (_ANY_TYPE if numpy else _PLAIN_TYPE).fullmatch(first) and not first.endswith((".", "。")):
+    def drop_plain_type(self) -> None:
+        """Forget the first line if it only holds the type, as in `size: int` with the text below it."""
+        if _PLAIN_TYPE.fullmatch(self.lines[0]):
             self.lines[0] = ""
 
-    def text(self) -> str:
-        """The lines unwrapped, with paragraphs and list items kept apart."""
-        text = self.lines[0] if len(self.lines) == 1 else _WRAP.sub(" ", "\n".join(self.lines).strip())
-        late = text[:1] == "(" and _LATE_TYPE.match(text)  # `size: (int): text`
-        return text[late.end() :] if late else text
 
-
-def read_entry(line: str, lines: list[str], after: int, names: Collection[str]) -> tuple[Entry | None, int]:
+def entry_start(line: str, lines: list[str], after: int, names: Collection[str]) -> tuple[Entry | None, int]:
     """The entry that a stripped line starts, and the index in `lines` after its type ends."""
     if (usual := _USUAL.match(line)) and usual[1] in names:
         return Entry([usual[1]], line[usual.end() :]), after
