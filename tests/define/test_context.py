@@ -41,7 +41,7 @@ def delivered(fn, native=None, deps=SHOP):
     """What the function returns, JSON or not, when a host with this native context calls it."""
     made = tool(fn)
     call = made.prepare({"a": 1}, Context(deps, "call-1", None, native))
-    return made.fn(**call._values)
+    return made.fn(**call._values, **call._hidden)
 
 
 @pytest.mark.parametrize(
