@@ -75,15 +75,18 @@ def peel(hint: Any) -> tuple[list[Any], list[Any]]:
     return members, metadata
 
 
-def map_hint(hint: Any, change: Callable[[Any], Any]) -> Any:
-    """`hint` with `change` applied to each of its type arguments; the same object if none changed."""
+def map_hint(hint: Any, change: Callable[[Any], Any], *, classes_too: bool = False) -> Any:
+    """`hint` with `change` applied to each of its type arguments; the same object if none changed.
+
+    A plain class is passed over, unless `classes_too` is set.
+    """
     origin = origin_of(hint)
     if origin is None or origin is Literal:
         return hint
     changed = None
     arguments = getattr(hint, "__args__", ())
     for at, argument in enumerate(arguments):
-        if type(argument) is not type and (new := change(argument)) is not argument:
+        if (classes_too or type(argument) is not type) and (new := change(argument)) is not argument:
             changed = changed or list(arguments)
             changed[at] = NoneType if new is None else new
     if changed is None:

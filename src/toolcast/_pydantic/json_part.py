@@ -61,7 +61,7 @@ def json_part(hint: Any, scope: Scope, within: tuple[Any, ...] = ()) -> Any:
         return _union([Literal[value] for value in hint.__args__], lambda one: _checked(one, scope))
     if origin in (type, Callable):
         raise NoJsonPart
-    narrowed = map_hint(hint, lambda argument: json_part(argument, scope, within))
+    narrowed = map_hint(hint, lambda argument: json_part(argument, scope, within), classes_too=True)
     return _checked(narrowed, scope)
 
 
