@@ -97,6 +97,8 @@ SECRETS = [
     (Json[list[Annotated[SecretStr, AfterValidator(quoting)]]], json.dumps([SECRET])),
     (Hushed, {"n": SECRET}),
     (Unlisted, {"token": PIN + 0.5}),
+    (Annotated[Unlisted, BeforeValidator(quoting)], {"token": SECRET}),
+    (tuple[int, SecretStr], [SECRET, 1]),
     (PostgresDsn, f"mysql://user:{SECRET}@host/db"),
     (AnyUrl, f"//user:{SECRET}/@"),
 ]
@@ -114,7 +116,7 @@ def wrapped(rng, hint, sent):
     return rng.choice(
         [
             (list[hint], [sent]),
-            (tuple[int, hint], [1, sent]),
+            (tuple[int, hint], rng.choice([[1, sent], [sent, 1]])),
             (dict[str, hint], {"k": sent}),
             (hint | None, sent),
             (bool | hint, sent),

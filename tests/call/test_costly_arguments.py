@@ -126,6 +126,11 @@ def test_arrays_that_look_alike_are_told_apart():
     assert taking(Rows).prepare({"x": sent}).arguments["x"] == sent
 
 
+def test_of_arrays_that_look_alike_the_one_with_the_deepest_fault_is_explained():
+    nested = TypeAliasType("nested", "set[int] | tuple[dict[str, nested], ...] | list[list[nested]]")
+    assert "- x[0].a: expected an array" in taking(nested).prepare({"x": [{"a": True}]}).text
+
+
 def test_equal_branches_are_separate_objects():
     sent = tree({}, {"args": [tree({}, 7, 2)] * 2}, 1)
     first, second = taking(And | Or).prepare({"x": sent}).arguments["x"].args[0].args

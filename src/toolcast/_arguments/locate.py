@@ -102,6 +102,8 @@ class Location:
                 self.secret |= is_hidden or may_be_secret(name, self.parent, self._document)
             self._enter(step, value.get(step, ABSENT), walk.property_schema(self.parent, name))
         elif type(value) is list and isinstance(step, int):
+            if "prefixItems" in schema:  # A tuple's items may have been sent in the wrong order.
+                self.secret |= self._document.answer(holds_secret, schema)
             self._enter(step, value[step] if step < len(value) else ABSENT, walk.item_schema(schema, step))
         elif type(value) is list and missing:
             self._enter(step, ABSENT, {})

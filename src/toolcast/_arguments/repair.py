@@ -29,7 +29,7 @@ from toolcast._jsonschema.walk import Path
 
 _WRAPPERS = ("arguments", "parameters")
 _LONG_ARRAY = 100
-_BATCH = 10_000
+_BATCH = 1000
 
 
 class _Unusable:

@@ -68,8 +68,10 @@ class InputGenerator(LeanGenerator):
                     field[mark] = True
         by_name = config.get("validate_by_name")
         for name, field in fields_of(schema).items():
+            advertised = wire_name(name, field) if "validation_alias" in field else name
+            if advertised not in body.get("properties", ()) and any(map(is_secret, descend(field, {}))):
+                body[markers.SECRET] = True  # `SkipJsonSchema` left no node to mark.
             if "validation_alias" in field:
-                advertised = wire_name(name, field)
                 for other in {*aliases_of(field), name if by_name else advertised} - {advertised}:
                     body.setdefault(OTHER_NAMES, {})[other] = advertised
 

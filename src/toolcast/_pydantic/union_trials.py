@@ -5,7 +5,6 @@ these unions remembers its outcome for each value, so that no value is tried twi
 takes the member that won, and no other.
 """
 
-from collections import Counter
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -27,10 +26,10 @@ class TooManyTrials(Exception):
 class _Outcome(NamedTuple):
     winner: int | None
     value: Any
-    errors: Counter[Any]  # How many each member had, if none won.
+    error_depths: dict[Any, list[int]]  # If none won, how deep each error of each member was.
 
 
-_UNFINISHED = _Outcome(None, None, Counter())
+_UNFINISHED = _Outcome(None, None, {})
 
 
 class _Memory:
@@ -73,11 +72,12 @@ class Trial:
         self.name, self._validator_for = name, validator_for
 
     def choose(self, value: Any, candidates: list[int]) -> int:
-        """For the real validator: the member that wins, or else the candidate that has the fewest errors."""
+        """For the real validator: the member that wins, or else the candidate with the fewest and deepest errors."""
         outcome = self._outcome(value)
         if outcome.winner is not None:
             return outcome.winner
-        return min(candidates, key=lambda position: outcome.errors[str(position)])
+        depths = {position: outcome.error_depths.get(str(position), [0]) for position in candidates}
+        return min(candidates, key=lambda position: (len(depths[position]), -max(depths[position])))
 
     def validate(self, value: Any) -> Any:
         """Stands in for the union in the trials of the values above."""
@@ -100,9 +100,10 @@ class Trial:
         is_json = from_json(text) == value  # A before-validator may have made it any Python object.
         try:
             winner, result = validator.validate_json(text) if is_json else validator.validate_python(value)
-            outcome = _Outcome(winner, result, Counter())
+            outcome = _Outcome(winner, result, {})
         except ValidationError as error:
-            faults = error.errors(include_url=False, include_context=False, include_input=False)
-            outcome = _Outcome(None, None, Counter(fault["loc"][0] for fault in faults if fault["loc"]))
+            outcome = _Outcome(None, None, {})
+            for fault in error.errors(include_url=False, include_context=False, include_input=False):
+                outcome.error_depths.setdefault(next(iter(fault["loc"]), None), []).append(len(fault["loc"]))
         memory.outcomes[key] = outcome
         return outcome
