@@ -112,6 +112,11 @@ class HalfKnown:
     b: "missing.Table[int] | None" = None  # noqa: F821
 
 
+class Credentials(NamedTuple):
+    user: User
+    password: Masked
+
+
 class Speaks(Protocol):
     def speak(self): ...
 
@@ -154,6 +159,7 @@ HIDING = [
     (Annotated[User, PlainValidator(print)], ANN, {"name": "ann"}),  # pydantic refuses its signature.
     (Any, [Card(SECRET)], [{"number": "****"}]),
     (Login, {"name": "ann", "password": SECRET, "salt": SECRET}, {"name": "ann", "password": "****"}),
+    (Credentials, Credentials(ANN, SECRET), [{"name": "ann"}, "****"]),
     (list[Masked], [SECRET], ["****"]),
     (list[SecretStr], [SECRET], ["**********"]),
     (Payment, Payment(card=SECRET), {"card": "*2", "note": None}),
@@ -341,7 +347,7 @@ class Colour(enum.Enum):
 
 class Pair(NamedTuple):
     left: int
-    right: Masked
+    right: date
 
 
 class Tree(BaseModel):
@@ -378,7 +384,7 @@ LEAVES = [
     (Masked, st.just(SECRET)),
     (User, st.sampled_from([ANN, User(name="bo")])),
     (Card, st.just(Card(SECRET))),
-    (Pair, st.just(Pair(1, SECRET))),
+    (Pair, st.just(Pair(1, date.min))),
     (Payment, st.builds(Payment, card=st.just(SECRET), note=st.none() | st.dates())),
     (Tree, st.just(Tree(branches=[Tree(branches=[Tree()])]))),
     (Tuned, st.builds(Tuned, data=st.binary(max_size=2), unless_zero=st.integers(0, 1), more=st.uuids())),

@@ -52,6 +52,9 @@ def _is_wrong_in_one_piece(declared: OutputType) -> bool:
     """Whether pydantic would skip a mask, or lose a model's fields, for some value of this type."""
     if any(each.core.get("cls") is BaseModel for each in declared.reachable):
         return True
+    # Before 2.14, it ignores the types of a named tuple's fields.
+    if any(each.core["type"] == "call" and not each.is_plain for each in declared.reachable):
+        return True
     # In a union, it gives a subclass, or a value whose serializer raised, to a member that takes anything.
     takes_all = ("any", "instance", "mapping") if declared.may_hide else ("any", "instance")
     return any(
