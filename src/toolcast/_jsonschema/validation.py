@@ -187,7 +187,9 @@ class _Search:
                     yield value[key], _UNDECLARED if is_unknown else part, (*path, key)
 
     def _union(self, value: Any, schema: Schema, keyword: str, path: Path) -> list[Violation]:
-        fitting = sum(not self._is_refused(value, member, path) for member in schema[keyword])
+        # With no other rule to blame, no member fits. To ask each again would cost time at every level.
+        unsure = () if schema.keys() <= {"anyOf", "title", "description", "default"} else schema[keyword]
+        fitting = sum(not self._is_refused(value, member, path) for member in unsure)
         if fitting:
             return [Violation(path, keyword, None)] if fitting > 1 and keyword == "oneOf" else []
         members = [member for member in schema[keyword] if member is not False]
