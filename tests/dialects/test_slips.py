@@ -3,12 +3,12 @@
 import enum
 import json
 from datetime import date
-from typing import Literal
+from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from dialects.trips import DIALECTS
+from dialects.trips import DIALECTS, Probe
 from toolcast import Tool, tool
 from toolcast.dialects import PORTABLE
 
@@ -102,3 +102,9 @@ def test_an_enum_member_is_read_by_its_name(dialect):
     rewritten = tool(alert).in_dialect(dialect) if dialect else tool(alert)
     assert "HIGH" in json.dumps(rewritten.input_schema)
     assert rewritten.invoke_sync({"level": "HIGH", "others": {"a": "LOW"}}).value == [Level.HIGH, Level.LOW]
+
+
+@every_way
+def test_a_whole_float_goes_to_the_integer_member_if_the_float_members_bounds_refuse_it(dialect):
+    received = Probe(int | Annotated[float, Field(le=1)], dialect).receives(3.0)
+    assert (received, type(received)) == (3, int)
