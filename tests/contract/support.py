@@ -32,7 +32,7 @@ def supports(target, column):
 
 def carries_any_text(target):
     """Whether arguments that are not a JSON object can get as far as the target."""
-    return family(target) not in ("mcp", "fastmcp", "langchain", "langgraph")
+    return family(target) not in ("mcp", "fastmcp", "langchain", "langgraph", "google_adk")
 
 
 def failed(target, shown):

@@ -65,6 +65,12 @@ FOREIGN = [
         "Context",
         lambda ctx: (ctx.request_context.lifespan_context.user, ctx.request_id),
     ),
+    ("google.adk.tools", "ToolContext", lambda ctx: (ctx.state["temp:deps"].user, ctx.function_call_id)),
+    (
+        "agent_framework",
+        "FunctionInvocationContext",
+        lambda ctx: (ctx.kwargs["deps"].user, ctx.metadata["call_id"]),
+    ),
 ]
 
 
@@ -80,9 +86,11 @@ def test_a_function_written_for_one_framework_runs_in_all(target):
     tools = []
     for module, name, read in FOREIGN:
         try:
-            tools.append(written_for(getattr(importlib.import_module(module), name)[Shop], read, name))
+            hint = getattr(importlib.import_module(module), name)
         except ImportError:
             continue
+        hint = hint[Shop] if getattr(hint, "__parameters__", None) else hint
+        tools.append(written_for(hint, read, f"{module.partition('.')[0]}_{name}"))
     if not tools:
         pytest.skip("no framework is installed")
 

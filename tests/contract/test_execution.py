@@ -41,7 +41,7 @@ def test_repeated_timeouts_do_not_end_the_run(target):
 
 @pytest.mark.anyio
 async def test_cancelling_the_run_reaches_an_async_tool(target):
-    if target.endswith("_sync"):
+    if target.endswith("_sync") or target == "smolagents":
         pytest.skip("a sync run cannot be cancelled")
     started, cancelled = asyncio.Event(), asyncio.Event()
 

@@ -1,5 +1,7 @@
 """Media arrives natively or with a stated fallback, and nothing large is lost."""
 
+import io
+
 from contract.support import failed, png, supports
 from toolcast import Audio, File, Image, Result
 from toolcast_adapters.testing import play
@@ -10,6 +12,14 @@ KINDS = {
     "Audio": Audio(b"RIFF\x24\0\0\0WAVEfmt ", "audio/wav"),
     "Other files": File(b"PK\x05\x06" + bytes(18), "application/zip", "all.zip"),
 }
+
+
+def is_same(target, arrived, sent):
+    if target == "smolagents":  # It holds a picture as pixels, and encodes it anew.
+        import PIL.Image
+
+        return len({PIL.Image.open(io.BytesIO(each.data)).tobytes() for each in (arrived, sent)}) == 1
+    return (arrived.data, arrived.media_type) == (sent.data, sent.media_type)
 
 
 def test_each_kind_arrives_or_is_said_to_be_left_out(target):
@@ -24,7 +34,8 @@ def test_each_kind_arrives_or_is_said_to_be_left_out(target):
         assert not shown.is_error
         assert ("Here it is." in shown.text) == call["caption"]
         if supports(target, call["kind"]):
-            assert [(media.data, media.media_type) for media in shown.media] == [(sent.data, sent.media_type)]
+            [arrived] = shown.media
+            assert is_same(target, arrived, sent)
         else:
             assert shown.media == []
             assert "Left out" in shown.text
@@ -59,7 +70,7 @@ def test_a_5_mb_image_and_a_200_000_character_text_are_not_lost(target):
     assert (end.text, picture.is_error or False) == ("end", False)
     if supports(target, "Images") and target != "bedrock":  # Bedrock takes images up to 3.75 MB.
         assert len(picture.media) == len(both.media) == 1
-        assert picture.media[0].data == photo.data or target == "claude"  # Its CLI scales a large one down.
+        assert target == "claude" or is_same(target, picture.media[0], photo)  # Its CLI scales it down.
     else:
         assert "Left out" in picture.text
     if target == "pydantic_deep":  # Its own tests read the file back.

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from toolcast.dialects import ANTHROPIC_STRICT, GEMINI, GEMINI_OPENAPI, OPENAI_STRICT, PORTABLE, Dialect
-from toolcast_adapters._shared import definitions
+from toolcast_adapters._shared import definitions, smolagents_inputs
 from toolcast_adapters._shared.definitions import Define, plain
 
 
@@ -94,6 +94,14 @@ TARGETS: dict[str, Target] = {
         needs=_LANGCHAIN,
         driver_options={"node": True},
         variants={"langgraph_sync": {"sync": True}},
+    ),
+    "google_adk": Target(driver="google_adk", needs={"google-adk": 2}),
+    "agent_framework": Target(driver="agent_framework", needs={"agent-framework-core": 1}),
+    "smolagents": Target(
+        driver="smolagents",
+        needs={"smolagents": 1},
+        dialect=smolagents_inputs.DIALECT,
+        definitions=definitions.smolagents,
     ),
     "openai_chat": _provider(
         "openai_chat", OPENAI_STRICT, OPENAI_STRICT, most_tools=128, longest_description=1024

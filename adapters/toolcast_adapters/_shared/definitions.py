@@ -9,6 +9,7 @@ from toolcast.dialects import Dialect
 from toolcast_adapters._shared.claude_wire import described
 from toolcast_adapters._shared.mcp_definitions import definition_of
 from toolcast_adapters._shared.mcp_wire import annotations_of
+from toolcast_adapters._shared.smolagents_inputs import inputs_of, python_name
 
 Json = dict[str, Any]
 Define = Callable[[Toolset, Dialect | None], list[Json]]
@@ -55,3 +56,14 @@ def claude(tools: Toolset, dialect: Dialect | None) -> list[Json]:
 
 def mcp(tools: Toolset, dialect: Dialect | None) -> list[Json]:
     return [*map(definition_of, tools.values())]
+
+
+def smolagents(tools: Toolset, dialect: Dialect | None) -> list[Json]:
+    return [
+        {
+            "name": python_name(item.name),
+            "description": item.description,
+            "inputs": inputs_of(item.input_schema),
+        }
+        for item in in_dialect(tools, dialect).values()
+    ]

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from typing import Any, NamedTuple
 
 from toolcast._context import Context
@@ -160,3 +160,59 @@ def fastmcp_context(context: Context[Any]) -> Any:
 
 def runnable_config(context: Context[Any]) -> Any:
     return getattr(context.native, "config", {})
+
+
+class _AdkState(MutableMapping[str, Any]):
+    """A session's state that also answers for `"temp:deps"`. It does not list them, since a tool may show it all."""
+
+    def __init__(self, state: MutableMapping[str, Any] | None, deps: Any) -> None:
+        self._state, self._deps = state, deps
+
+    def __getitem__(self, key: str) -> Any:
+        return self._deps if key == "temp:deps" else (self._state or {})[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._state or ())
+
+    def __len__(self) -> int:
+        return len(self._state or ())
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if self._state is None:
+            raise TypeError(
+                "Outside ADK there is no session. Give the deps a dict named `state` to keep this in."
+            )
+        self._state[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        del (self._state or {})[key]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(self)
+
+
+def adk_context(context: Context[Any]) -> Any:
+    native, deps = context.native, context.deps
+    if not is_instance(native, "google.adk", "Context"):
+        kept = deps.get("state") if isinstance(deps, Mapping) else getattr(deps, "state", None)
+        state = _AdkState(kept if isinstance(kept, MutableMapping) else None, deps)
+        return StandIn("ToolContext", state=state, function_call_id=context.call_id)
+    if native.state.get("temp:deps") is deps:
+        return native
+    return _holding(native, "_state", _holding(native.state, "_value", _AdkState(native.state._value, deps)))
+
+
+def function_invocation_context(context: Context[Any]) -> Any:
+    """Agent Framework's, which has the deps in its `kwargs`."""
+    native, deps = context.native, context.deps
+    if not is_instance(native, "agent_framework", "FunctionInvocationContext"):
+        return StandIn(
+            "FunctionInvocationContext",
+            kwargs={**(deps if isinstance(deps, Mapping) else {}), "deps": deps},
+            metadata={"call_id": context.call_id},
+            function=StandIn("FunctionInvocationContext.function", name=context.tool_name),
+            session=None,
+        )
+    if native.kwargs.get("deps") is deps:
+        return native
+    return _holding(native, "kwargs", {**native.kwargs, "deps": deps})

@@ -5,7 +5,10 @@ ClassName = tuple[str, str]
 
 
 def name_of(cls: type) -> ClassName:
-    return str(cls.__module__).partition(".")[0], cls.__name__
+    package, _, rest = str(cls.__module__).partition(".")
+    if package == "google":  # Many unrelated libraries share this one.
+        package = f"google.{rest.partition('.')[0]}"
+    return package, cls.__name__
 
 
 def lineage(cls: object) -> set[ClassName]:

@@ -187,3 +187,35 @@ def _message_block(block: Any) -> Any:
         return Media.of(data, body.get("mime_type") or body.get("media_type"), name)
     address = body.get("url") or body.get("file_id") or body.get("id")
     return _linked(kind.removesuffix("_url"), address, name) if address else block
+
+
+# Google ADK, Agent Framework and smolagents
+
+
+def genai_part(part: Any) -> Content:
+    if (blob := part.inline_data) is not None:
+        return Content([Media.of(blob.data, blob.mime_type, blob.display_name)])
+    if (file := part.file_data) is not None:
+        return Content([_linked("file", file.file_uri, file.display_name)])
+    return Content([part.model_dump(mode="json", exclude_none=True) if part.text is None else part.text])
+
+
+def agent_framework_content(item: Any) -> Content:
+    if item.type in ("data", "uri"):
+        return Content([_linked("file", item.uri, item.additional_properties.get("filename"))])
+    if item.type == "error":
+        return Content([item.message or "The tool failed."], True)
+    if item.type == "function_result":
+        return Content(item.items or [], item.exception is not None)
+    if item.type == "text":
+        return Content([item.text])
+    return Content([item.to_dict(exclude={"additional_properties"})])
+
+
+def agent_image(image: Any) -> Content:
+    return pil_image(image.to_raw())
+
+
+def agent_audio(audio: Any) -> Content:
+    with open(audio.to_string(), "rb") as file:
+        return Content([Media.of(file.read())])

@@ -61,6 +61,11 @@ _MCP_BLOCKS = {
 LIBRARIES: dict[str, Library] = {
     # Agent frameworks
     "agency_swarm": Library(contexts={"RunContextWrapper": _RUN_CONTEXT_WRAPPER}, tools=("BaseTool",)),
+    "agent_framework": Library(
+        contexts={"FunctionInvocationContext": contexts.function_invocation_context},
+        tools=("FunctionTool", "MCPTool"),
+        results={"Content": results.agent_framework_content},
+    ),
     "agents": Library(
         contexts={"RunContextWrapper": _RUN_CONTEXT_WRAPPER, "ToolContext": _RUN_CONTEXT_WRAPPER},
         tools=("FunctionTool", "CustomTool"),
@@ -84,6 +89,11 @@ LIBRARIES: dict[str, Library] = {
             "File": results.fastmcp_file,
         },
     ),
+    "google.adk": Library(
+        contexts={"Context": contexts.adk_context, "ReadonlyContext": contexts.adk_context},
+        tools=("BaseTool", "BaseToolset"),
+    ),
+    "google.genai": Library(results={"Part": results.genai_part}),
     "langchain": Library(contexts={"ToolRuntime": _TOOL_RUNTIME}),
     "langchain_core": Library(
         contexts={"RunnableConfig": contexts.runnable_config},
@@ -116,6 +126,10 @@ LIBRARIES: dict[str, Library] = {
             "TextContent": results.text_content,
             "CachePoint": results.nothing,
         },
+    ),
+    "smolagents": Library(
+        tools=("BaseTool", "ToolCollection"),
+        results={"AgentImage": results.agent_image, "AgentAudio": results.agent_audio},
     ),
     # Web frameworks. FastMCP takes its dependencies from uncalled_for.
     "fastapi": Library(
