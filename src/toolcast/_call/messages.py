@@ -59,9 +59,6 @@ def invalid_arguments(name: str, refusal: Refused) -> Failure:
     return _error("invalid", f"{text}\n(There are more problems.)" if refusal.total > shown else text)
 
 
-refused = invalid_arguments
-
-
 def unknown_tool(name: object, names: Iterable[str]) -> Failure:
     return _error("unknown", f"Unknown tool {shorten(str(name), 80)}. {nearest(str(name), names)}".strip())
 

@@ -1,6 +1,7 @@
 """All that the author of an adapter needs. `Host` does the work; see "Writing a target" in the docs."""
 
 import contextlib
+import copy
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -22,6 +23,7 @@ __all__ = [
     "Pause",
     "cut",
     "ecma_pattern",
+    "handler_arguments",
     "portable_name",
     "portable_names",
     "portable_toolset_name",
@@ -48,6 +50,11 @@ async def unstoppable() -> AsyncIterator[None]:
 def result_of(value: Any) -> Result:
     """What the model would read if a tool with no return hint returned this value."""
     return render(value)
+
+
+def handler_arguments(call: Call) -> dict[str, Any]:
+    """What the handler of a schema-first tool will get. Unlike `call.arguments`, it has no defaults filled in."""
+    return copy.deepcopy(call._values) | call._plan.pinned
 
 
 def show_as(call: Call, shown: dict[str, Any]) -> None:

@@ -18,7 +18,7 @@ except ImportError as error:
 from pydantic_core import to_json
 
 from toolcast._arguments.parse import Refused
-from toolcast._call.messages import refused
+from toolcast._call.messages import invalid_arguments
 from toolcast._decorator import tool as as_tool
 from toolcast._jsonschema import unions, walk
 from toolcast._jsonschema.refs import Document
@@ -109,7 +109,7 @@ def _assert_arrives(tool: Tool[..., Any], schema: Any, values: dict[str, Any]) -
     try:
         arrived = tool._reader.read(sent)
     except Refused as refusal:
-        raise AssertionError(f"{where} was refused: {refused(tool.name, refusal).text}") from None
+        raise AssertionError(f"{where} was refused: {invalid_arguments(tool.name, refusal).text}") from None
     document = tool._definition.reader.document
     if document.foreign:
         arrived, values = (_without_defaults(each, document.root, document) for each in (arrived, values))
