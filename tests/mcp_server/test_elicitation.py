@@ -4,6 +4,7 @@ from mcp_server.serving import both_generations, both_transports, client_of, ser
 
 import contextlib
 import secrets
+from typing import Annotated
 
 import anyio
 import httpx2
@@ -13,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.server import Server, mcpserver
 from mcp.server.auth.provider import AccessToken
 from mcp.server.request_state import RequestStateSecurity
+from pydantic import AfterValidator, SecretStr
 
 from toolcast import Context, Toolset, tool
 from toolcast_adapters import mcp
@@ -326,6 +328,38 @@ async def test_a_gate_travels_through_search_and_bind(tools, paid):
     assert (paid, asked) == ([5, 50, 6, 60], ["call_tool", "pay"])
 
 
+@pytest.mark.parametrize("searchable", [False, True])
+@pytest.mark.parametrize("pauses", [False, True])
+async def test_the_local_approver_sees_the_servers_view_of_what_runs(paid, searchable, pauses):
+    shown, prices = [], iter(range(100, 200))
+
+    @tool(approval=True)
+    def buy(
+        price: Annotated[int, AfterValidator(lambda _: next(prices))], pin: SecretStr, note: str = ""
+    ) -> None:
+        paid.append(price)
+
+    def approve(call):
+        shown.append(str(call))
+        return len(shown) > 1
+
+    async def user(context, params):
+        return YES if approve(params.message) else NO
+
+    name, arguments = "buy", {"price": 1, "pin": "hunter2"}
+    if searchable:
+        name, arguments = "call_tool", {"name": name, "arguments": arguments}
+    server = mcp.export(Toolset([buy]).searchable() if searchable else [buy])
+    async with mcp.connect(server) as remote, client_of(remote, user=user) as client:
+        for _ in range(2):
+            await (
+                client.call_tool(name, arguments)
+                if pauses
+                else remote.invoke(name, arguments, approve=approve)
+            )
+    assert len(paid) == 1 and f'"price":{paid[0]},' in shown[1] and "hunter2" not in str(shown)
+
+
 async def test_an_elicitation_callback_is_asked_in_place_of_the_local_approver(tools, paid):
     user = User()
     async with mcp.connect(mcp.export(tools), elicitation_callback=user) as remote:
@@ -334,7 +368,7 @@ async def test_an_elicitation_callback_is_asked_in_place_of_the_local_approver(t
 
 
 async def test_a_clients_approval_is_good_once_and_never_beats_the_servers_approver(tools, paid):
-    meta = {"toolcast/approved": secrets.token_hex()}
+    meta = {"toolcast/approved": {"id": secrets.token_hex()}}
     async with client_of(tools, approve=lambda call: False) as client:
         assert (await client.call_tool("wire", {"amount": 1}, meta=meta)).is_error
     async with client_of(tools) as client:

@@ -112,6 +112,18 @@ class Approvals:
             return own_question.model_copy(update={"request_state": state})
         return result
 
+    async def describe(self, name: str, arguments: Any, *, native: Any, deps: Any) -> dict[str, Any]:
+        """The question about a call, for `mcp.connect` to put to its own approver. Nothing runs."""
+        question_id = secrets.token_hex(16)
+        call = await self._host.question(
+            name, arguments, call_id=_call_id_of(question_id), native=native, deps=deps
+        )
+        if call is None:
+            return {"needsApproval": False}
+        is_forwarded = call.tool.name != name  # By `call_tool`.
+        shown = {"name": call.tool.name, "arguments": call.shown} if is_forwarded else call.shown
+        return {"needsApproval": True, "shown": shown, "id": question_id, "fingerprint": call.fingerprint}
+
     def _answer_in(self, request: ServerRequestContext[Any]) -> tuple[Answer, _Question | None]:
         params = request.params or {}
         reply = (params.get("inputResponses") or {}).get(APPROVAL_KEY)
@@ -127,10 +139,11 @@ class Approvals:
                 return Answer.REFUSED, question
             return (Answer.APPROVED if question else Answer.NOT_ASKED), question
         # `mcp.connect` has asked its user before the call. That is the same trust as a form's answer needs.
-        if isinstance(token := (request.meta or {}).get(APPROVED_KEY), str):
-            answer_id = hashlib.sha256(token.encode(errors="backslashreplace")).hexdigest()
-            call_id = f"{request.request_id}-{answer_id[:8]}"  # Not the id of another client's open question.
-            return Answer.APPROVED, _Question(answer_id, time.time() + _REPLAY_SECONDS, call_id, None)
+        approval = (request.meta or {}).get(APPROVED_KEY)
+        if isinstance(approval, Mapping) and isinstance(approval.get("id"), str):
+            call_id, expires = _call_id_of(approval["id"]), time.time() + _REPLAY_SECONDS
+            fingerprint = str(given) if (given := approval.get("fingerprint")) else None
+            return Answer.APPROVED, _Question(call_id, expires, call_id, fingerprint)
         return Answer.NOT_ASKED, None
 
     async def _claim(self, question: _Question) -> bool:
@@ -170,6 +183,11 @@ def _way_to_ask(request: ServerRequestContext[Any]) -> Callable[[Call], Awaitabl
     if request.protocol_version in MODERN_PROTOCOL_VERSIONS:
         return pause
     return ask_now if request.session.can_send_request else None
+
+
+def _call_id_of(question_id: str) -> str:
+    """The client sends this id, and a digest of it is safe as a key in any store."""
+    return hashlib.sha256(question_id.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
 def _message(call: Call) -> str:

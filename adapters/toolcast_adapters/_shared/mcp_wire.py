@@ -10,9 +10,9 @@ from toolcast import Audio, Image, Media, Tool
 APPROVAL_KEY = "toolcast/approval"
 """In a tool's `_meta`: its server asks before it runs, "always" or "sometimes"."""
 APPROVED_KEY = "toolcast/approved"
-"""In a call's `_meta`: the client's user has approved this call. The value is a random id, good for one run."""
+"""In a call's `_meta`: the client's user has approved this call. The value's `id` is good for one run."""
 NEEDS_APPROVAL_METHOD = "toolcast/needsApproval"
-"""Takes the parameters of `tools/call`, runs nothing, and answers `{"needsApproval": bool}`."""
+"""Takes the parameters of `tools/call`, runs nothing, and answers whether to ask, and what to show."""
 
 _RETURN_DIRECT_KEY = "toolcast/returnDirect"
 _HINTS = {

@@ -3,27 +3,21 @@
 import functools
 import json
 import logging
-import secrets
 from collections.abc import Callable
 from typing import Any
 
-from mcp import Client, MCPError, types
-from pydantic import BaseModel, Field
+from mcp import types
 
-from toolcast import Call, Context, DefinitionError, Result, Tool, adapting
+from toolcast import Context, DefinitionError, Result, Tool, adapting
 from toolcast_adapters._shared.mcp_results import read_result
 from toolcast_adapters._shared.mcp_wire import (
     APPROVAL_KEY,
     APPROVED_KEY,
-    NEEDS_APPROVAL_METHOD,
     hints_of,
     read_labels,
 )
 from toolcast_adapters.mcp._connection import Connection
-
-
-class _Verdict(BaseModel):
-    needs_approval: bool = Field(True, alias="needsApproval")
+from toolcast_adapters.mcp._remote_gate import RemoteGate
 
 
 def remote_tool(connection: Connection, remote: types.Tool, name: str, *, gate_here: bool) -> Tool:
@@ -32,13 +26,13 @@ def remote_tool(connection: Connection, remote: types.Tool, name: str, *, gate_h
     With `gate_here`, a toolcast server's gate becomes this tool's `approval`, and the call then says that it was
     approved. No question of any server is answered in that way: those are for `elicitation_callback`.
     """
-    gate = (remote.meta or {}).get(APPROVAL_KEY)
+    gate = RemoteGate(connection, remote) if (remote.meta or {}).get(APPROVAL_KEY) else None
 
     async def handler(arguments: dict[str, Any], ctx: Context) -> Result:
         async def report(progress: float, total: float | None, message: str | None) -> None:
             ctx.progress(progress, total, message)
 
-        meta: Any = {APPROVED_KEY: secrets.token_hex(16)} if gate and ctx.approved else None
+        meta: Any = {APPROVED_KEY: gate.approval_of(arguments, ctx)} if gate and ctx.approved else None
         async with adapting.unstoppable():  # A server never says whether a cancellation stopped the work.
             answer = await connection.request(
                 ctx.tool_name or name,
@@ -46,27 +40,10 @@ def remote_tool(connection: Connection, remote: types.Tool, name: str, *, gate_h
             )
         return read_result(answer)
 
-    async def server_would_ask(call: Call) -> bool:
-        send = functools.partial(_needs_approval, remote.name, dict(call.arguments))
-        return await connection.request(call.tool.name, send)
-
     options = options_of(remote)
     if gate and gate_here and not options["approval"]:
-        options["approval"] = True if gate == "always" else server_would_ask
+        options["approval"] = gate.needs_approval
     return from_listing(handler, remote, name, options)
-
-
-async def _needs_approval(name: str, arguments: dict[str, Any], client: Client) -> bool:
-    request = types.Request[dict[str, Any], str](
-        method=NEEDS_APPROVAL_METHOD, params={"name": name, "arguments": arguments}
-    )
-    try:
-        answer = await client.session.send_request(request, _Verdict)
-    except MCPError as error:
-        if error.code == types.METHOD_NOT_FOUND:  # Behind a proxy or in FastMCP. Asking is the safe side.
-            return True
-        raise
-    return answer.needs_approval
 
 
 def options_of(native: Any) -> dict[str, Any]:

@@ -154,8 +154,7 @@ class _Handlers:
     async def needs_approval(self, request: Request, params: types.CallToolRequestParams) -> HandlerResult:
         """Lets `mcp.connect` put the server's predicate before its own approver."""
         deps = self._deps(request)
-        call = await self._host.question(params.name, params.arguments, native=request, deps=deps)
-        return {"needsApproval": call is not None}
+        return await self._approvals.describe(params.name, params.arguments, native=request, deps=deps)
 
 
 def _own_key() -> RequestStateSecurity:
