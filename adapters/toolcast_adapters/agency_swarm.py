@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from toolcast import Approve, Context, DefinitionError, OnProgress, Tool, ToolError, Tools, Toolset
+from toolcast.dialects import Dialect
 from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
 from toolcast_adapters._shared.extras import needs
 
@@ -28,7 +29,8 @@ with needs("agency-swarm"):
 def export(
     tools: Tools,
     *,
-    strict: bool = True,
+    strict: bool | None = None,
+    dialect: Dialect | None = None,
     deps: Any = None,
     approve: Approve | None = None,
     on_progress: OnProgress | None = None,
@@ -37,13 +39,20 @@ def export(
 
     Args:
         tools: A toolset, or a list of tools and functions.
-        strict: Whether to use `OPENAI_STRICT`.
+        strict: Whether to use `OPENAI_STRICT`, which is the default.
+        dialect: For a model on another server, such as `dialects.LOCAL`.
         deps: In place of the `user_context`.
         approve: Decides about approval, in place of an interruption.
         on_progress: Hears the tools' progress.
     """
     return function_tools(
-        tools, _user_context, strict=strict, deps=deps, approve=approve, on_progress=on_progress
+        tools,
+        _user_context,
+        strict=strict,
+        dialect=dialect,
+        deps=deps,
+        approve=approve,
+        on_progress=on_progress,
     )
 
 

@@ -56,16 +56,9 @@ def book_delivery(
 
 
 def check(provider, model, base_url=None, **options):
-    """Run a loop of at most four requests. A refusal by the provider is raised by its client."""
-    conversation = CONVERSATIONS[provider](model, PROMPT, base_url)
-    api = conversation.adapter.export([book_delivery], **options)
+    """Run a loop of at most four requests."""
     booked = []
-    for _ in range(4):
-        results = api.run_sync(conversation.ask(api.definitions), deps={"booked": booked})
-        if not results:
-            break
-        conversation.history += results
-    assert not results, "the model never stopped calling tools"
+    CONVERSATIONS[provider](model, PROMPT, base_url).run([book_delivery], {"booked": booked}, 4, **options)
     assert booked == [EXPECTED]
 
 

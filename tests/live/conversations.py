@@ -9,8 +9,8 @@ class Conversation:
     name: str
     sdk: str
 
-    def __init__(self, model, prompt, base_url=None):
-        self.model = model
+    def __init__(self, model, prompt, base_url=None, most_tokens=4000):
+        self.model, self.most_tokens = model, most_tokens
         self.adapter = importlib.import_module(f"toolcast_adapters.{self.name}")
         self.client = self.connect(importlib.import_module(self.sdk), base_url)
         self.history = [self.user(prompt)]
@@ -21,6 +21,15 @@ class Conversation:
     def ask(self, definitions):
         """Send the history, add the model's turn to it, and return the SDK's response."""
         raise NotImplementedError
+
+    def run(self, tools, deps, most_requests, **options):
+        """Loop until the model calls no tool. A refusal by the provider is raised by its client."""
+        api = self.adapter.export(tools, **options)
+        for _ in range(most_requests):
+            if not (results := api.run_sync(self.ask(api.definitions), deps=deps)):
+                return
+            self.history += results
+        raise AssertionError("the model never stopped calling tools")
 
 
 def _local(base_url):
@@ -35,7 +44,7 @@ class OpenAIChat(Conversation):
 
     def ask(self, definitions):
         response = self.client.chat.completions.create(
-            model=self.model, messages=self.history, tools=definitions
+            model=self.model, messages=self.history, tools=definitions, max_completion_tokens=self.most_tokens
         )
         self.history.append(response.choices[0].message)
         return response
@@ -45,7 +54,9 @@ class OpenAIResponses(OpenAIChat):
     name = "openai_responses"
 
     def ask(self, definitions):
-        response = self.client.responses.create(model=self.model, input=self.history, tools=definitions)
+        response = self.client.responses.create(
+            model=self.model, input=self.history, tools=definitions, max_output_tokens=self.most_tokens
+        )
         self.history += response.output
         return response
 
@@ -58,7 +69,7 @@ class Anthropic(Conversation):
 
     def ask(self, definitions):
         response = self.client.messages.create(
-            model=self.model, max_tokens=4000, messages=self.history, tools=definitions
+            model=self.model, max_tokens=self.most_tokens, messages=self.history, tools=definitions
         )
         self.history.append({"role": "assistant", "content": response.content})
         return response

@@ -8,8 +8,9 @@ from agents.tool_context import ToolContext
 
 from toolcast import Approve, OnProgress, Tool, Tools
 from toolcast.adapting import Answer, Host
-from toolcast.dialects import OPENAI_STRICT, PORTABLE
+from toolcast.dialects import OPENAI_STRICT, Dialect
 from toolcast_adapters._shared.not_run import cut_off
+from toolcast_adapters._shared.provider import choose_dialect
 from toolcast_adapters._shared.round_trip import remember
 from toolcast_adapters.openai_agents._approval import Gate, answer_for
 from toolcast_adapters.openai_agents._observing import TurnedAway
@@ -19,7 +20,8 @@ from toolcast_adapters.openai_agents._outputs import output_of
 def export(
     tools: Tools,
     *,
-    strict: bool = True,
+    strict: bool | None = None,
+    dialect: Dialect | None = None,
     deps: Any = None,
     approve: Approve | None = None,
     on_progress: OnProgress | None = None,
@@ -28,19 +30,28 @@ def export(
 
     Args:
         tools: A toolset, or a list of tools and functions.
-        strict: Whether to use `OPENAI_STRICT`.
+        strict: Whether to use `OPENAI_STRICT`, which is the default.
+        dialect: For a model on another server, such as `dialects.LOCAL`.
         deps: In place of the run's `context`.
         approve: Decides about approval, in place of an interruption.
         on_progress: Hears the tools' progress.
     """
-    return function_tools(tools, _itself, strict=strict, deps=deps, approve=approve, on_progress=on_progress)
+    return function_tools(
+        tools, _itself, strict=strict, dialect=dialect, deps=deps, approve=approve, on_progress=on_progress
+    )
 
 
 def function_tools(
-    tools: Tools, deps_of: Callable[[Any], Any], *, strict: bool, **settings: Any
+    tools: Tools,
+    deps_of: Callable[[Any], Any],
+    *,
+    strict: bool | None,
+    dialect: Dialect | None,
+    **settings: Any,
 ) -> list[FunctionTool]:
     """`export`, where the deps are `deps_of(the run's context)`."""
-    host = Host(tools, dialect=OPENAI_STRICT if strict else PORTABLE, **settings)
+    chosen = choose_dialect(dialect, strict=strict, strict_dialect=OPENAI_STRICT, default=OPENAI_STRICT)
+    host = Host(tools, dialect=chosen, **settings)
     turned_away = TurnedAway(host, deps_of) if host.observed else None
     natives = [_function_tool(item, host, deps_of, turned_away) for item in host.tools.values()]
     for native in natives:

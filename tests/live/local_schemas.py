@@ -1,0 +1,59 @@
+"""Puts generated signatures to Ollama and llama-server. The model writes one token at most."""
+
+import json
+
+from dialects.signatures import Generator
+from toolcast import tool
+from toolcast_adapters import openai_chat
+
+TOOLS_FOLLOW = "The tools:\n"  # In the chat templates.
+GRAMMAR_TROUBLE = ("failed to parse grammar", "conversion was incomplete")
+
+
+def faults(seed, dialect, ollama, llama):
+    """What the servers refuse, ignore or drop of one signature's schema."""
+    function = Generator(seed).signature().function
+    definitions = openai_chat.export([tool(function)], dialect=dialect).definitions
+    schema = definitions[0]["function"]["parameters"]
+    request = {"messages": [{"role": "user", "content": "Hi."}], "tools": definitions}
+
+    status, answer = ollama.post(
+        "/api/chat", request | {"model": ollama.model, "stream": False, "_debug_render_only": True}
+    )
+    if status != 200:
+        yield "Ollama refused it", answer
+    elif lost := list(_lost(schema, _schema_in(answer["_debug_info"]["rendered_template"]))):
+        yield "Ollama's prompt lacks part of it", lost
+
+    logged_before = llama.log.stat().st_size
+    status, answer = llama.post(
+        "/v1/chat/completions", request | {"max_tokens": 1, "chat_template_kwargs": {"unlisted": True}}
+    )
+    with llama.log.open("rb") as log:
+        log.seek(logged_before)
+        logged = log.read().decode(errors="replace")
+    if status != 200:
+        yield "llama-server refused it", answer
+        return
+    if trouble := [words for words in GRAMMAR_TROUBLE if words in logged]:
+        yield "llama-server's grammar failed", trouble
+    if lost := list(_lost(schema, _schema_in(llama.post("/apply-template", request)[1]["prompt"]))):
+        yield "llama-server's prompt lacks part of it", lost
+
+
+def _schema_in(prompt):
+    function, _ = json.JSONDecoder().raw_decode(prompt.partition(TOOLS_FOLLOW)[2])
+    return function["parameters"]
+
+
+def _lost(sent, shown, path="#"):
+    """The paths of what was sent and is not in the prompt. A model needs no word on what is absent."""
+    if isinstance(sent, dict) and isinstance(shown, dict):
+        for key, value in sent.items():
+            if (key, value) not in (("additionalProperties", False), ("required", [])):
+                yield from _lost(value, shown[key], f"{path}/{key}") if key in shown else [f"{path}/{key}"]
+    elif isinstance(sent, list) and isinstance(shown, list) and len(sent) == len(shown):
+        for at, pair in enumerate(zip(sent, shown, strict=True)):
+            yield from _lost(*pair, f"{path}/{at}")
+    elif sent != shown:
+        yield path
