@@ -5,15 +5,17 @@ import contextlib
 import functools
 import importlib
 import inspect
+import itertools
 import threading
 import time
 from datetime import datetime
 from decimal import Decimal
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel, SecretStr, create_model, field_validator
+from pydantic import AfterValidator, BaseModel, SecretStr, create_model, field_validator
 
-from toolcast import Context, DefinitionError, tool
+from toolcast import Context, DefinitionError, Toolset, tool
 from toolcast_adapters.testing import installed_targets
 
 NEEDS = {
@@ -250,6 +252,23 @@ def test_the_approve_of_an_export_still_decides(name, verdict):
     module, native = exported(name, pay, approve=lambda call: verdict)
     result = module.adopt(native).invoke_sync({"amount": "50"}, deps="ann", approve=lambda call: not verdict)
     assert result.is_error is not verdict
+
+
+@pytest.mark.parametrize("searched", [False, True])
+def test_the_approver_of_an_adopted_export_sees_the_real_tools_view(searched, paid):
+    rates = itertools.count(2)
+
+    @tool(approval=True)
+    def wire(amount: Annotated[int, AfterValidator(lambda n: n * next(rates))], pin: SecretStr, fee: int = 1):
+        paid.append(amount)
+
+    _, module = adapter("openai_agents")
+    tools, name, arguments, shown = Toolset([wire]), "wire", {"amount": 5, "pin": "hunter2"}, []
+    if searched:
+        tools, name, arguments = tools.searchable(), "call_tool", {"name": name, "arguments": arguments}
+    back = module.adopt(module.export(tools, deps="ann"))
+    back.invoke_sync(name, arguments, approve=lambda call: not shown.append(str(call)))
+    assert ("hunter2" in shown[0], '"amount":10' in shown[0], paid) == (False, True, [10])
 
 
 def test_a_guard_added_to_an_export_is_not_dropped():

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from contract.support import png
 from toolcast import DefinitionError, Image, Toolset, tool
-from toolcast.dialects import OPENAI_STRICT
+from toolcast.dialects import LOCAL, OPENAI_STRICT
 
 pytest.importorskip("agents")
 import agents
@@ -99,6 +99,15 @@ async def test_strict_schemas_go_out_as_the_dialect_wrote_them():
     assert (
         copy.copy(natives[0]).params_json_schema == ensure_strict_json_schema(copy.deepcopy(schema)) == schema
     )
+
+
+async def test_a_dialect_goes_out_in_place_of_the_strict_one():
+    def plan(root: Node): ...
+
+    api = Api()
+    await agents.Runner.run(api.agent(openai_agents.export([plan], dialect=LOCAL)), "go")
+    [sent] = api.requests[0]["tools"]
+    assert (sent["strict"], sent["parameters"]) == (False, tool(plan).in_dialect(LOCAL).input_schema)
 
 
 async def test_an_approval_survives_a_saved_state_and_covers_one_call(pay, paid):

@@ -35,7 +35,13 @@ class Export(NamedTuple):
             return {"call_id": ctx.call_id, "native": ctx.native, "deps": ctx.deps}
 
         async def approval(call: Call) -> bool:
-            return await own.question(item.name, dict(call.arguments), **about(call.context)) is not None
+            real = await own.question(item.name, adapting.handler_arguments(call), **about(call.context))
+            if real is None:
+                return False
+            is_forwarded = real.tool.name != item.name  # Through `call_tool`.
+            shown = {"name": real.tool.name, "arguments": real.shown} if is_forwarded else real.shown
+            adapting.show_as(call, shown)
+            return True
 
         async def handler(arguments: dict[str, Any], ctx: Context) -> Result:
             answer = Answer.APPROVED if ctx.approved else Answer.NOT_ASKED
