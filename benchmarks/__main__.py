@@ -16,7 +16,9 @@ def main() -> None:
         "-k", dest="only", default="", metavar="TEXT", help="only the rows whose name holds this"
     )
     parser.add_argument(
-        "--write", action="store_true", help="put these sections' figures in docs/performance.md"
+        "--write",
+        action="store_true",
+        help="put these sections' figures in docs/performance.md and benchmarks/REPORT.md",
     )
     options = parser.parse_args()
     if unknown := [name for name in options.sections if name not in SECTIONS]:

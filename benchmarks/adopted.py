@@ -20,7 +20,7 @@ from toolcast_adapters import claude, langchain, mcp, openai_agents, pydantic_ai
 
 # openai-agents' strict schema requires every argument.
 _SMALL = SMALL._replace(arguments='{"query": "red shoes", "limit": 5, "exact": false}')
-_FEW_MICROSECONDS = Target("adds", 5e-6)
+_ADDED = Target("adds", None)
 _ADOPT = {
     "openai-agents": lambda fn: openai_agents.adopt(agents.function_tool(fn)),
     "pydantic-ai": lambda fn: pydantic_ai.adopt(ai.Tool(fn)),
@@ -31,8 +31,8 @@ _ADOPT = {
 
 def plan() -> Plan:
     for side in _ADOPT:
-        yield f"{side}: small call", partial(_call, side=side, case=_SMALL, target=_FEW_MICROSECONDS)
-        yield f"{side}: sync tool", partial(_call, side=side, case=SYNC, target=_FEW_MICROSECONDS)
+        yield f"{side}: small call", partial(_call, side=side, case=_SMALL, target=_ADDED)
+        yield f"{side}: sync tool", partial(_call, side=side, case=SYNC, target=_ADDED)
         yield (
             f"{side}: 1,000 rows",
             partial(_call, side=side, case=work.rows(1000), target=Target("within", None)),
@@ -52,7 +52,7 @@ async def _claude(name: str) -> Row:
         return (await handler(from_json(arguments)))["content"][0]["text"]
 
     native = claude_agent_sdk.tool("search", "Search.", tool(SMALL.fn).input_schema)(handler)
-    return await _compare(name, _SMALL, claude.adopt(native), bare, _FEW_MICROSECONDS)
+    return await _compare(name, _SMALL, claude.adopt(native), bare, _ADDED)
 
 
 async def _compare(name: str, case: Case, adopted: Any, native: Caller, target: Target) -> Row:

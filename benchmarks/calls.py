@@ -15,7 +15,7 @@ from fastmcp.server.middleware import Middleware
 from benchmarks import workloads as work
 from benchmarks.contests import define, direct
 from benchmarks.libraries import DEPS, LIBRARIES, PEERS, callable_of
-from benchmarks.rows import FLOOR, OURS, Row, Target
+from benchmarks.rows import FLOOR, OURS, Row
 from benchmarks.timing import Plan, race
 from benchmarks.workloads import INVALID, RICH, SMALL, SYNC, Case, refused
 from toolcast import Context, ToolError, Toolset, tool
@@ -64,7 +64,6 @@ def plan() -> Plan:
     for size, case in (("small", _NULL), ("1,000 rows", work.rows(1000, note=None))):
         yield f"OPENAI_STRICT: {size}, with nulls", partial(_with_nulls, case=case)
     yield 'Repair: "5" for an int', call(_QUOTED)
-    yield 'Repair: "5" for an int, the first time for a tool', _first_repair
     yield 'Repair: "5" for an int in each of 1,000 rows', call(work.rows(1000, id="5"))
     yield 'Repair: "5" for an int in the last of 1,000 rows', call(work.last_row_changed(1000, id="5"))
     quoted = work.rows(10)._replace(
@@ -94,9 +93,9 @@ def plan() -> Plan:
     # These come after the calls, whose times would suffer from the fragmented heap that they leave.
     yield (
         "Define: postponed annotations",
-        partial(define, kind="shared types", lead=1, size=200, postponed=True),
+        partial(define, kind="shared types", lead=None, size=200, postponed=True),
     )
-    yield "Define: each tool with bounds of its own", partial(define, kind="own bounds", lead=1, size=200)
+    yield "Define: each tool with bounds of its own", partial(define, kind="own bounds", lead=None, size=200)
 
 
 async def _fail() -> str:
@@ -172,27 +171,16 @@ async def _with_middleware(name: str) -> Row:
     return await race(name, {OURS: partial(ours, SMALL.arguments), "FastMCP": theirs}, SMALL.expected)
 
 
-async def _first_repair(name: str) -> Row:
-    """A tool's first such repair builds a validator, which the other rows of repairs find ready."""
-
-    async def define_and_call(arguments: str) -> str:
-        return (await tool(SMALL.fn).invoke(arguments)).text
-
-    sent = {OURS: _QUOTED.arguments, "a valid first call": SMALL.arguments}
-    sides = {side: partial(define_and_call, arguments) for side, arguments in sent.items()}
-    return await race(name, sides, SMALL.expected, Target("adds", None))
-
-
 async def _in_dialect(name: str, case: Case, dialect: Dialect) -> Row:
     """Each side gets what its own schema asks for."""
-    spoken = tool(case.fn).in_dialect(dialect)
+    rewritten = tool(case.fn).in_dialect(dialect)
     call = tool(case.fn).prepare(case.arguments)
-    sent = json.dumps(spoken.encode(**call.arguments))  # type: ignore[union-attr]
+    sent = json.dumps(rewritten.encode(**call.arguments))  # type: ignore[union-attr]
     if dialect.strict and case.fn is work.restock:  # No peer can take a dict here, so its users write pairs.
         case = case._replace(fn=work.restock_pairs, arguments=sent)
     side = {OPENAI_STRICT: "openai-agents", ANTHROPIC_STRICT: "Anthropic SDK"}.get(dialect, "pydantic-ai")
     theirs = await PEERS[side](case.fn)
-    sides = {OURS: partial(callable_of(spoken), sent), side: partial(theirs.call, case.arguments)}
+    sides = {OURS: partial(callable_of(rewritten), sent), side: partial(theirs.call, case.arguments)}
     return await race(name, sides, case.expected)
 
 

@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 from benchmarks.processes import race_processes
-from benchmarks.rows import NO_SLOWER, OURS, Row, Target
+from benchmarks.rows import BESIDE_PEERS, OURS, Row, Target
 from benchmarks.timing import Plan
 
 _TOOL = '''
@@ -55,7 +55,7 @@ async def _run(name: str, arguments: list[str], other: dict[str, list[str]], wor
         name,
         {OURS: ["-m", "toolcast.cli", *arguments], **other},
         lambda printed: word in printed,
-        Target("adds", None) if _LOAD in other else NO_SLOWER,
+        Target("adds", None) if _LOAD in other else BESIDE_PEERS,
         files=_FILES,
         rounds=3,
         stdin=_INITIALIZE,

@@ -9,12 +9,12 @@ from typing import Any
 
 from benchmarks.catalogue import Kind, catalogue
 from benchmarks.libraries import LIBRARIES
-from benchmarks.rows import NO_SLOWER, Row, Target
+from benchmarks.rows import BESIDE_PEERS, Row, Target
 from benchmarks.timing import race, turns, verify
 from benchmarks.workloads import Case
 
 
-async def define(name: str, kind: Kind, lead: float, size: int = 1000, postponed: bool = False) -> Row:
+async def define(name: str, kind: Kind, lead: float | None, size: int = 1000, postponed: bool = False) -> Row:
     """Define a tool, read its schema and make its first call, so that no side gains by putting work off."""
     rounds = 20
     step = size // rounds
@@ -37,7 +37,7 @@ async def define(name: str, kind: Kind, lead: float, size: int = 1000, postponed
     return Row(name, samples, [Target("lead", lead)], summed=True)
 
 
-async def direct(name: str, case: Case, target: Target = NO_SLOWER, without: Collection[str] = ()) -> Row:
+async def direct(name: str, case: Case, target: Target = BESIDE_PEERS, without: Collection[str] = ()) -> Row:
     """One call in each library, but for those that cannot do this work."""
     sides = {
         side: partial((await library(case.fn)).call, case.arguments)

@@ -1,23 +1,25 @@
-"""The headline targets: define, start, call, call inside a framework, and schema tokens."""
+"""The rows that have a target."""
 
 from functools import partial
 from typing import Any
 
 import agents
-import fastmcp
 from mcp import types
 from mcp.server import Server
-from mcp.server.mcpserver import MCPServer
 
 from benchmarks import hosts
 from benchmarks.contests import define, direct, hosted
+from benchmarks.features import one_dependency
+from benchmarks.listing import first_list
 from benchmarks.processes import race_processes
 from benchmarks.rows import FLOOR, IDLE, OURS, Row, Target
+from benchmarks.search import search_time
+from benchmarks.serving import over_http
 from benchmarks.timing import Plan
 from benchmarks.tokens import count_tokens
-from benchmarks.workloads import FIVE, RICH, SMALL, Case, rows, search
+from benchmarks.workloads import FIVE, SMALL, Case, rows, search
 from toolcast import tool
-from toolcast_adapters import claude, mcp, openai_agents
+from toolcast_adapters import claude, openai_agents
 
 _SCRIPT = '''{imports}
 
@@ -51,13 +53,14 @@ def plan() -> Plan:
     yield "Small async call", partial(direct, case=SMALL, target=Target("lead", 2))
     yield "1,000 nested rows", partial(direct, case=rows(1000), target=Target("within", 1.2, FLOOR))
     yield "Through FunctionTool.on_invoke_tool", _openai_agents
-    yield "Through Claude's in-process server: 3 parameters", partial(_claude, case=SMALL)
     yield "Through Claude's in-process server: 5 parameters", partial(_claude, case=FIVE)
-    yield "Through Claude's in-process server: 9 parameters", partial(_claude, case=RICH)
-    yield "Through an MCP client", _mcp
+    yield "Over HTTP: the server's time", over_http
+    yield "An async call with one dependency", partial(one_dependency, target=Target("lead", 5))
+    yield "A search of 500 tools, through an MCP client", search_time
     # These come after the calls, whose times would suffer from the fragmented heap that they leave.
     yield "Define: 1,000 tools that share types", partial(define, kind="shared types", lead=5)
-    yield "Define: 1,000 tools, each with its own model", partial(define, kind="own model", lead=2)
+    yield "Define: 1,000 tools, each with its own model", partial(define, kind="own model", lead=2.5)
+    yield "From 1,000 functions to the first tools/list", partial(first_list, kind="shared types", lead=5)
     yield "Start: import, define, schema", _start
     yield "Schema tokens: shared types", partial(count_tokens, kind="shared types")
     yield "Schema tokens: own models", partial(count_tokens, kind="own model")
@@ -96,22 +99,3 @@ async def _claude(name: str, case: Case) -> Row:
     }
     targets = Target("lead", 10, "create_sdk_mcp_server"), Target("within", None, IDLE)
     return await hosted(name, case, hosts.claude, natives, *targets)
-
-
-async def _mcp(name: str) -> Row:
-    fast, official, plain = fastmcp.FastMCP("bench"), MCPServer("bench"), MCPServer("bench")
-    fast.tool(search)
-    official.add_tool(search)
-    plain.add_tool(search, structured_output=False)
-    natives = {
-        OURS: mcp.export([search]),
-        "FastMCP": fast._mcp_server,
-        "MCPServer": official,
-        "MCPServer, text only": plain,
-    }
-    targets = (
-        Target("lead", 2.5, "FastMCP"),
-        Target("lead", 1.3, "MCPServer"),
-        Target("lead", 1, "MCPServer, text only"),
-    )
-    return await hosted(name, SMALL, hosts.mcp_client, natives, *targets)

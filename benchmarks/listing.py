@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from types import GenericAlias
 from typing import Any
 
 from mcp import Client
@@ -18,8 +19,10 @@ _NAME = "From functions to the first tools/list"
 
 
 def plan() -> Plan:
-    yield f"{_NAME}: 1,000 tools", partial(first_list, kind="shared types", lead=5)
-    yield f"{_NAME}: returning models", partial(first_list, kind="shared types", lead=5, returns_models=True)
+    yield (
+        f"{_NAME}: returning models",
+        partial(first_list, kind="shared types", lead=None, returns_models=True),
+    )
     yield f"{_NAME}: a model each", partial(first_list, kind="own model", lead=None)
 
 
@@ -48,7 +51,7 @@ async def _time(
         functions = [entry.fn for entry in entries]
         if returns_models:
             names = functions[0].__globals__
-            hints = [names["Customer"], list[names["Line"]], dict[str, int]]  # type: ignore[valid-type]
+            hints = [names["Customer"], GenericAlias(list, names["Line"]), dict[str, int]]
             for number, function in enumerate(functions):
                 function.__annotations__["return"] = hints[number % len(hints)]
         start = time.process_time()

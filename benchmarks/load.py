@@ -43,19 +43,22 @@ async def call(
 ) -> dict[str, int | str] | None:
     """One `tools/call`. The SDK's client would take more processor time than the servers that it measures."""
     name = ("on_loop", "in_thread")[serial // 2 % 2]
-    params = {"name": name, "arguments": {"serial": serial}, "_meta": META}
+    params = {
+        "name": "call_tool",
+        "arguments": {"name": name, "arguments": {"serial": serial}},
+        "_meta": META,
+    }
     body = json.dumps({"jsonrpc": "2.0", "id": serial, "method": "tools/call", "params": params})
     writer.write(
         f"POST /mcp HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {user}\r\n"
         "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"
-        f"MCP-Protocol-Version: {REVISION}\r\nMcp-Method: tools/call\r\nMcp-Name: {name}\r\n"
+        f"MCP-Protocol-Version: {REVISION}\r\nMcp-Method: tools/call\r\nMcp-Name: call_tool\r\n"
         f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
     )
     head = (await reader.readuntil(b"\r\n\r\n")).lower()
     answer = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-    return (
-        json.loads(answer).get("result", {}).get("structuredContent") if head.split()[1] == b"200" else None
-    )
+    result = json.loads(answer).get("result") if head.split()[1] == b"200" else None
+    return json.loads(result["content"][0]["text"]) if result and not result.get("isError") else None
 
 
 async def run(port: int, clients: int, calls: int, before: Callable[[int], object] = int) -> Tally:
@@ -116,7 +119,8 @@ async def measure(
     port: int, servers: list[subprocess.Popen[bytes]], clients: int, calls: int
 ) -> dict[str, bool]:
     short = max(calls // 5, clients * 5)
-    await run(port, clients, short)  # So that threads and buffers exist before memory is read.
+    # Threads and buffers are made as bursts need them, so the warm-up is as long as the run.
+    await run(port, clients, calls)
     memory = []
 
     def sample(serial: int) -> None:

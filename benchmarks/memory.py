@@ -19,7 +19,7 @@ from pydantic import create_model
 
 from benchmarks.catalogue import catalogue
 from benchmarks.rows import FLOOR, OURS
-from benchmarks.workloads import LARGE, SMALL
+from benchmarks.workloads import LARGE, SMALL, with_everything_on, wrapped
 from toolcast import Toolset, tool
 from toolcast.dialects import OPENAI_STRICT
 
@@ -119,6 +119,15 @@ async def calls() -> Figures:
         if number + 1 in (200_000, 1_000_000):
             marks.append(_live_bytes())
     assert errors == 10_000
+    return {"small": marks[0], OURS: marks[1]}
+
+
+async def full_calls() -> Figures:
+    item, marks = with_everything_on(SMALL.fn), []
+    for number in range(200_000):
+        assert not (await item.invoke(wrapped(f'{{"query": "q{number}"}}'))).is_error
+        if number + 1 in (40_000, 200_000):
+            marks.append(_live_bytes())
     return {"small": marks[0], OURS: marks[1]}
 
 

@@ -1,4 +1,4 @@
-"""Writes a run's figures into docs/performance.md, between each section's markers."""
+"""Writes a run's figures into docs/performance.md or benchmarks/REPORT.md, between each section's markers."""
 
 import os
 import platform
@@ -17,7 +17,7 @@ _MEASURED = (
 
 
 def write(section: str, rows: list[Row]) -> None:
-    page = _DOCS / "performance.md"
+    page = _DOCS / "performance.md" if section == "headline" else Path(__file__).with_name("REPORT.md")
     text = page.read_text("utf-8")
     blocks = {"machine": _machine(), section: report.table(rows)}
     for name, block in blocks.items():

@@ -42,7 +42,7 @@ def plan() -> Plan:
 async def _run(name: str, make: Callable[[Case, list[str]], Sides], case: Case, count: int) -> Row:
     sides = make(case, [f"call_{number}" for number in range(count)])
     # Three of the SDKs run no tools. A loop with no errors, limits or concurrency is a floor, not a peer.
-    target = Target("adds", None) if _BY_HAND in sides else Target("lead", 1)
+    target = Target("adds", None) if _BY_HAND in sides else Target("lead", None)
     return await race(name, sides, lambda messages: repr(messages).count(str(case.expected)) == count, target)
 
 

@@ -61,4 +61,5 @@ def table(rows: list[Row]) -> str:
         for verdict in row.verdicts()
     ]
     head = ["Work", OURS, "Against", "Result (quartiles)", "Target", "Outcome"]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [head, ["---"] * len(head), *body])
+    width = len(head) if any(cells[-1] for cells in body) else -2
+    return "\n".join(f"| {' | '.join(cells[:width])} |" for cells in [head, ["---"] * len(head), *body])

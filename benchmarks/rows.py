@@ -30,7 +30,7 @@ class Target(NamedTuple):
         return self.bound is None or (figure >= self.bound if self.kind == "lead" else figure <= self.bound)
 
 
-NO_SLOWER = Target("lead", 1)
+BESIDE_PEERS = Target("lead", None)
 
 
 class Verdict(NamedTuple):
@@ -59,7 +59,7 @@ class Row:
 
     name: str
     samples: dict[str, list[float]]
-    targets: Sequence[Target] = field(default=(NO_SLOWER,))
+    targets: Sequence[Target] = field(default=(BESIDE_PEERS,))
     unit: Literal["s", "B", "tokens"] = "s"
     summed: bool = False
 

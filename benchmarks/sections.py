@@ -10,7 +10,17 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks import report
 from benchmarks.rows import Row
 
-SECTIONS = ("headline", "calls", "adapters", "providers", "adopted", "commands", "scale")
+SECTIONS = (
+    "headline",
+    "calls",
+    "features",
+    "listing",
+    "adapters",
+    "providers",
+    "adopted",
+    "commands",
+    "scale",
+)
 
 
 def measure(section: str, only: str) -> list[Row]:

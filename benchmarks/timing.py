@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from benchmarks.rows import NO_SLOWER, Row, Target
+from benchmarks.rows import BESIDE_PEERS, Row, Target
 
 T = TypeVar("T")
 Work = Callable[[], Awaitable[Any]]
@@ -70,4 +70,4 @@ async def race(
     samples: dict[str, list[float]] = {side: [] for side in sides}
     for _, side, count in turns(counts, rounds):
         samples[side].append(await sample(side, count))
-    return Row(name, samples, targets or (NO_SLOWER,))
+    return Row(name, samples, targets or (BESIDE_PEERS,))

@@ -6,13 +6,14 @@ import inspect
 import json
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field
 from typing_extensions import TypedDict
 
 from benchmarks.timing import Check
+from toolcast import Depends, Tool, Toolset
 
 
 class Case(NamedTuple):
@@ -239,3 +240,21 @@ LARGE: dict[str, Callable[[float], Case]] = {
     "results": lambda megabytes: result(_rows_in(megabytes), models=True, note=None),
 }
 """Calls of about a given number of megabytes. The faulty ones take no shortcut past the repair in Python."""
+
+
+def with_everything_on(fn: Callable[..., Any]) -> Tool:
+    """The `call_tool` of a catalogue in which `fn` is the tool `work`, with a dependency and an observer."""
+
+    async def session() -> AsyncIterator[None]:
+        yield
+
+    async def work(db: None = Depends(session), **arguments: Any) -> Any:
+        return await fn(**arguments)
+
+    own = inspect.signature(work).parameters["db"].replace(kind=inspect.Parameter.KEYWORD_ONLY)
+    work.__signature__ = inspect.Signature([*inspect.signature(fn).parameters.values(), own])  # type: ignore[attr-defined]
+    return Toolset([work], observe=id).searchable()["call_tool"]
+
+
+def wrapped(arguments: str) -> str:
+    return f'{{"name": "work", "arguments": {arguments}}}'
