@@ -1,11 +1,10 @@
-"""Sets up a virtual environment under .venvs/ and runs the demo, the tests or the linters in it.
+"""Sets up a virtual environment under .venvs/ and runs the demo, the tests, the linters or a real model in it.
 
 It needs only Python 3.11+ and pip, and uses uv if that is on the PATH.
 """
 
 import argparse
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -26,32 +25,58 @@ class Environment(NamedTuple):
     packages: list[str]
     requires: str  # Modules whose absence fails the tests.
     paths: tuple[str, ...] = ()  # By default, all the tests.
+    targets: str = ""  # By default, all that are installed.
 
 
-def floors() -> list[str]:
-    """Each dependency of the core and of the `all` extra, pinned to its declared floor."""
-    extras = re.findall(r"[\w-]+", EXTRAS["all"][0].partition("[")[2])
-    declared = [*PYPROJECT["project"]["dependencies"], *(need for extra in extras for need in EXTRAS[extra])]
-    return [need.replace(">=", "==") for need in dict.fromkeys(declared)]
+def floors(extras: str) -> list[str]:
+    """Each dependency of the core and of these extras, pinned to its declared floor."""
+    needs = (need for extra in extras.split(",") for need in EXTRAS[extra])
+    return [
+        need.replace(">=", "==") for need in dict.fromkeys([*PYPROJECT["project"]["dependencies"], *needs])
+    ]
 
 
+# The floors of the other extras are the releases that the main environment was first tested with.
+WITH_FLOORS = "claude,mcp,openai-agents,pydantic-ai,langchain,cli,testing"
 ADAPTERS = ("tests/contract", "tests/frameworks", "tests/test_docs.py")
-SDKS = "anthropic,openai,google.genai,boto3,distributed,fastapi,pyright"
+NEWER_FRAMEWORKS = "fastmcp,google.adk,agent_framework,smolagents,llama_index.core"
+SDKS = "anthropic,openai,google.genai,boto3,distributed,fastapi,opentelemetry.sdk,sqlalchemy,pandas,click,pyright"
 ENVIRONMENTS = {
     "main": Environment(
-        None, "all", GROUPS["test"] + GROUPS["integration"] + GROUPS["lint"], f"{FRAMEWORKS},{SDKS}"
+        None,
+        "all",
+        GROUPS["test"] + GROUPS["integration"] + GROUPS["lint"],
+        f"{FRAMEWORKS},{NEWER_FRAMEWORKS},{SDKS}",
     ),
     "agency-swarm": Environment(
         "3.12",
         "agency-swarm,testing",
-        [*GROUPS["test"], EXTRAS["claude"][0]],
+        [*GROUPS["test"], EXTRAS["claude"][0], "sqlalchemy"],
         "agency_swarm,claude_agent_sdk",
         ADAPTERS,
+        "agency_swarm,openai_agents",
     ),
-    "pydantic-deep": Environment(None, "pydantic-deep,testing", GROUPS["test"], "pydantic_deep", ADAPTERS),
-    "floors": Environment("3.11", "all", GROUPS["test"] + floors(), FRAMEWORKS),
+    "pydantic-deep": Environment(
+        None, "pydantic-deep,testing", [*GROUPS["test"], "sqlalchemy"], "pydantic_deep", ADAPTERS, "pydantic_"
+    ),
+    "strands": Environment(
+        None,
+        "strands,mcp,cli,testing",
+        [*GROUPS["test"], "strands-agents-tools>=0.8.12,<0.9", "sqlalchemy", "pillow"],
+        "strands,strands_tools,mcp",
+        (*ADAPTERS, "tests/cli/test_export.py"),
+        "strands",
+    ),
+    "floors": Environment("3.11", WITH_FLOORS, GROUPS["test"] + floors(WITH_FLOORS), FRAMEWORKS),
     "newest": Environment("3.15", "testing", GROUPS["test"], ""),
 }
+DEMO = Environment(None, "claude,openai-agents,pydantic-ai", [], "")
+LIVE = Environment(
+    None,
+    "openai-agents,pydantic-ai,testing",
+    ["anthropic", "openai", "pydantic-ai-slim[openai]", "huggingface-hub", *GROUPS["test"]],
+    "",
+)
 
 
 def run(*command: object) -> int:
@@ -91,7 +116,8 @@ def test(names: list[str], pytest_arguments: list[str]) -> int:
         python = set_up(name, environment)
         print(f"\n=== Tests in the {name} environment ===", flush=True)
         selection = pytest_arguments or ["-n", "auto", "--maxprocesses", "4", *environment.paths]
-        if run(python, "-m", "pytest", "-q", f"--require={environment.requires}", *selection):
+        options = f"--require={environment.requires}", f"--targets={environment.targets}"
+        if run(python, "-m", "pytest", "-q", *options, *selection):
             failed.append(name)
     if left_out := [name for name in ENVIRONMENTS if name not in names]:
         needs = (f"{name} (Python {ENVIRONMENTS[name].python or '3.11+'})" for name in left_out)
@@ -108,15 +134,17 @@ def lint() -> int:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Further arguments go to pytest.")
-    parser.add_argument("task", choices=["demo", "test", "lint"])
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog="Further arguments go to pytest, or to scripts/live.py."
+    )
+    parser.add_argument("task", choices=["demo", "test", "lint", "live"])
     parser.add_argument("--env", action="append", choices=ENVIRONMENTS, help="test in this environment")
     parser.add_argument("--all", action="store_true", help="test in every environment")
     options, rest = parser.parse_known_args()
     if options.task == "demo":
-        return run(
-            set_up("demo", Environment(None, "claude,openai-agents,pydantic-ai", [], "")), "examples/demo.py"
-        )
+        return run(set_up("demo", DEMO), "examples/demo.py")
+    if options.task == "live":
+        return run(set_up("live", LIVE), "scripts/live.py", *rest)
     if options.task == "lint":
         return lint()
     return test(list(ENVIRONMENTS) if options.all else options.env or ["main"], rest)

@@ -53,6 +53,19 @@ def missing(modules):
 
 def pytest_addoption(parser):
     parser.addoption("--require", default="", help="modules, with commas between, whose absence is a failure")
+    parser.addoption(
+        "--targets", default="", help="run tests that take a target only for these, with commas between"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if chosen := tuple(filter(None, config.getoption("--targets").split(","))):
+        targets = [getattr(getattr(item, "callspec", None), "params", {}).get("target") for item in items]
+        items[:] = [
+            item
+            for item, at in zip(items, targets, strict=True)
+            if not isinstance(at, str) or at.startswith(chosen)
+        ]
 
 
 def pytest_configure(config):

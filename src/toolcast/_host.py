@@ -243,7 +243,9 @@ class Host:
         return context
 
     def _prepare(self, name: str, arguments: Arguments, context: Context[Any]) -> Call | Result:
-        return self.tools.prepare(name, arguments, context, rounded=self._caller.rounds_numbers)
+        if isinstance(name, str) and name in self._items:
+            return pipeline.prepare(self._items[name]._plan, arguments, context, self._caller.rounds_numbers)
+        return self.tools.prepare(name, arguments, context)
 
     def _caller_with(self, answer: Answer, ask: Approve | None, fingerprint: str | None) -> Caller:
         if type(answer) is not Answer:

@@ -12,7 +12,6 @@ from typing import Any, TypedDict
 
 from pydantic_core import from_json, to_json
 
-from toolcast._arguments.explain import nearest
 from toolcast._call.call import Call
 
 # What every provider and framework takes as a tool's name.
@@ -107,6 +106,8 @@ def option_faults(options: Mapping[str, Any], *, is_async: bool) -> list[str]:
     faults = []
     for name, value in options.items():
         if name not in _RULES:
+            from toolcast._arguments.explain import nearest
+
             faults.append(f"there is no option {name!r}. {nearest(name, _RULES)}")
         elif not _RULES[name][0](value):
             faults.append(f"{name} is {value!r}. Pass {name}= as {_RULES[name][1]}.")

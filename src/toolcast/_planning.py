@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 from toolcast._arguments.reader import Reader, Values
+from toolcast._call import pipeline
 from toolcast._call.call import Call
 from toolcast._call.plan import Layers, Plan
 from toolcast._call.providers import Dependencies, plan_dependencies
@@ -47,6 +48,8 @@ def make_plan(
         hidden or tool.enabled or tool.approval or layers.preprocess or definition.bound or forwarder
     )
     return Plan(
+        attempt=pipeline.attempt,
+        attempt_sync=pipeline.attempt_sync,
         tool=tool,
         name=tool.name,
         fn=tool.fn,

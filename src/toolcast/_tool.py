@@ -13,10 +13,7 @@ from typing_extensions import ParamSpec, TypeVar
 
 from toolcast._arguments.parse import Arguments
 from toolcast._arguments.reader import Reader
-from toolcast._binding import with_bound
-from toolcast._call import messages, pipeline
 from toolcast._call.call import Approve, Call, Middleware
-from toolcast._call.crash_log import Sent
 from toolcast._call.plan import NO_LAYERS, NOBODY, Answer, Caller, Layers, Passthrough, Plan
 from toolcast._call.slots import Slots
 from toolcast._context import Context, OnProgress
@@ -27,10 +24,10 @@ from toolcast._introspect.callables import find_source, is_async, type_arguments
 from toolcast._jsonschema.unions import unchoose
 from toolcast._options import Behaviour, Options, as_attributes, option_faults
 from toolcast._pickling import portable, published
-from toolcast._planning import Forwarder, make_plan
 from toolcast._result import Result
 
 if TYPE_CHECKING:
+    from toolcast._planning import Forwarder
     from toolcast.dialects import Dialect
 
 P = ParamSpec("P", default=...)
@@ -201,6 +198,8 @@ class Tool(FunctionLike, Generic[P, R]):
 
         Write `Tool.bind(function, conn=...)` for a function that cannot be a tool until that parameter is gone.
         """
+        from toolcast._binding import with_bound
+
         recipe = Tool.bind, self, values
         if isinstance(self, Tool):
             source = self
@@ -241,9 +240,8 @@ class Tool(FunctionLike, Generic[P, R]):
             if deps is None and on_progress is None
             else Context(deps, None, self.name, None, on_progress)
         )
-        return await pipeline.attempt(
-            self._plan, arguments, context, NOBODY if approve is None else Caller(approve)
-        )
+        plan = self._plan
+        return await plan.attempt(plan, arguments, context, NOBODY if approve is None else Caller(approve))
 
     def invoke_sync(
         self,
@@ -254,10 +252,8 @@ class Tool(FunctionLike, Generic[P, R]):
         on_progress: OnProgress | None = None,
     ) -> Result:
         """`invoke`, from sync code."""
-        call = pipeline.prepare(
-            self._plan, arguments, Context(deps, None, self.name, None, on_progress), False
-        )
-        return pipeline.run_sync(call, NOBODY if approve is None else Caller(approve))
+        plan, context = self._plan, Context(deps, None, self.name, None, on_progress)
+        return plan.attempt_sync(plan, arguments, context, NOBODY if approve is None else Caller(approve))
 
     def prepare(
         self, arguments: Arguments, context: Context[Any] | None = None, rounded: bool = False
@@ -269,18 +265,15 @@ class Tool(FunctionLike, Generic[P, R]):
             context: The call's deps, id and native context.
             rounded: Whether the host has put every number through a float, as JavaScript does.
         """
+        from toolcast._call import pipeline
+
         return pipeline.prepare(self._plan, arguments, context, rounded)
 
     def check(self, arguments: Arguments, *, rounded: bool = False) -> Result | None:
         """The error result if these arguments are invalid. For a host that asks before it has a context."""
-        plan = self._plan
-        try:
-            plan.read(
-                pipeline.preprocessed(plan, arguments) if plan.layers.preprocess else arguments, rounded
-            )
-        except (Exception, SystemExit) as error:
-            return messages.failed(self.name, error, "before", Sent(arguments, plan.reader))
-        return None
+        from toolcast._call import pipeline
+
+        return pipeline.check(self._plan, arguments, rounded)
 
     async def run(
         self,
@@ -298,6 +291,8 @@ class Tool(FunctionLike, Generic[P, R]):
             approved: Whether the host already has approval for exactly this call.
             passthrough: The host's own control-flow exceptions, which are raised and not turned into results.
         """
+        from toolcast._call import pipeline
+
         answer = Answer.APPROVED if approved is True else Answer.NOT_ASKED
         return await pipeline.run(call, Caller(approve, answer, passthrough=passthrough))
 
@@ -405,6 +400,8 @@ class Tool(FunctionLike, Generic[P, R]):
     def _plan(self) -> Plan:
         if self._binds:
             raise unbound_error(self)
+        from toolcast._planning import make_plan
+
         layers = self._layers._replace(max_result_chars=self.max_result_chars)
         return make_plan(self, self._definition, self._reader, layers, self._slots, self._forwarder)
 

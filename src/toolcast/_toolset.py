@@ -10,10 +10,9 @@ from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
 from toolcast._arguments.parse import Arguments
-from toolcast._call import pipeline
 from toolcast._call.call import Approve, Call, Middleware
 from toolcast._call.outcome import Observer
-from toolcast._call.plan import NO_LAYERS, NOBODY, Caller, Layers, Preprocess
+from toolcast._call.plan import NO_LAYERS, NOBODY, Layers, Preprocess
 from toolcast._context import Context, OnProgress
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError
@@ -222,6 +221,8 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         """`Tool.prepare`, by name. An unknown name gives an error result."""
         if isinstance(name, str) and name in self._tools:
             return self._tools[name].prepare(arguments, context, rounded=rounded)
+        from toolcast._call import pipeline
+
         return pipeline.unknown(
             name, ((known, item.enabled) for known, item in self.items()), context, self._layers
         )
@@ -236,13 +237,13 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         on_progress: OnProgress | None = None,
     ) -> Result:
         """`Tool.invoke`, by name. An unknown name gives an error result."""
-        context, caller = (
-            Context(deps, None, name, None, on_progress),
-            NOBODY if approve is None else Caller(approve),
-        )
         if isinstance(name, str) and name in self._tools:
-            return await pipeline.attempt(self._tools[name]._plan, arguments, context, caller)
-        return await pipeline.run(self.prepare(name, arguments, context), caller)
+            return await self._tools[name].invoke(
+                arguments, deps=deps, approve=approve, on_progress=on_progress
+            )
+        from toolcast._call import pipeline
+
+        return await pipeline.run(self.prepare(name, arguments, Context(deps)), NOBODY)
 
     def invoke_sync(
         self,
@@ -254,8 +255,13 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         on_progress: OnProgress | None = None,
     ) -> Result:
         """`invoke`, from sync code."""
-        call = self.prepare(name, arguments, Context(deps, None, name, None, on_progress))
-        return pipeline.run_sync(call, NOBODY if approve is None else Caller(approve))
+        if isinstance(name, str) and name in self._tools:
+            return self._tools[name].invoke_sync(
+                arguments, deps=deps, approve=approve, on_progress=on_progress
+            )
+        from toolcast._call import pipeline
+
+        return pipeline.run_sync(self.prepare(name, arguments, Context(deps)), NOBODY)
 
     def __getitem__(self, name: str) -> Tool[..., Any]:
         return self._tools[name]

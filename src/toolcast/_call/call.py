@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pydantic import BaseModel
 from pydantic_core import to_json
 
-from toolcast._arguments import approval_view
 from toolcast._arguments.parse import Arguments
 from toolcast._call.plan import Plan
 from toolcast._context import Context
@@ -43,6 +42,8 @@ class Call:
     def arguments(self) -> Mapping[str, Any]:
         """The arguments in their declared types, with defaults and the values from `bind` filled in."""
         if not hasattr(self, "_view"):
+            from toolcast._arguments import approval_view
+
             values = approval_view.with_defaults(self._plan.reader, self._values)
             # A copy, so that no predicate, approver or middleware can change what runs.
             copies = {name: _copied(value) for name, value in values.items()}
@@ -80,6 +81,8 @@ class Call:
         return self._own_view() if from_owner is None else copy.deepcopy(from_owner)
 
     def _own_view(self) -> dict[str, Any]:
+        from toolcast._arguments import approval_view
+
         return approval_view.shown(
             self._plan.reader, self._values, sent=self._sent, sent_to=self._plan.dialect_reader
         )

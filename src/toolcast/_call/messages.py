@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from pydantic_core import ValidationError
 
-from toolcast._arguments.explain import explain_unseen, faults_of, nearest
 from toolcast._arguments.parse import Refused
-from toolcast._call.crash_log import Sent, log_crash
 from toolcast._call.outcome import Failure, Status
 from toolcast._frameworks import message_for_model
-from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import show_path
 from toolcast._render.errors import MAX_RESULT_BYTES
+
+if TYPE_CHECKING:
+    from toolcast._call.crash_log import Sent
 
 MAX_ERROR_CHARACTERS = 2000
 
@@ -34,6 +34,9 @@ class ToolError(Exception):
 
         With the tool's input `schema`, a message that might quote a secret field is left out.
         """
+        from toolcast._arguments.explain import explain_unseen, faults_of
+        from toolcast._jsonschema.refs import Document
+
         return cls(
             invalid_arguments(tool_name, explain_unseen(faults_of(error), Document(schema or {}))).text
         )
@@ -60,6 +63,8 @@ def invalid_arguments(name: str, refusal: Refused) -> Failure:
 
 
 def unknown_tool(name: object, names: Iterable[str]) -> Failure:
+    from toolcast._arguments.explain import nearest
+
     return _error("unknown", f"Unknown tool {shorten(str(name), 80)}. {nearest(str(name), names)}".strip())
 
 
@@ -143,6 +148,8 @@ def failed(name: str, error: BaseException, stage: Stage, sent: Sent | None = No
 
 
 def _logged(sentence: str, error: BaseException, sent: Sent | None) -> Failure:
+    from toolcast._call.crash_log import log_crash
+
     text = f"{sentence} (id {os.urandom(4).hex()})."
     log_crash(text, error, sent)
     return _error("crashed", text, error)

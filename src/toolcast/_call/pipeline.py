@@ -51,6 +51,20 @@ async def _attempt_large(
     return await run(await in_thread(prepare, plan, arguments, context, caller.rounds_numbers), caller)
 
 
+def attempt_sync(plan: Plan, arguments: Arguments, context: Context[Any], caller: Caller) -> Result:
+    """Both halves, from sync code."""
+    return run_sync(prepare(plan, arguments, context, caller.rounds_numbers), caller)
+
+
+def check(plan: Plan, arguments: Arguments, rounded: bool) -> Result | None:
+    """The error result if these arguments are invalid. It needs no context."""
+    try:
+        plan.read(_preprocessed(plan, arguments) if plan.layers.preprocess else arguments, rounded)
+    except (Exception, SystemExit) as error:
+        return messages.failed(plan.name, error, "before", Sent(arguments, plan.reader))
+    return None
+
+
 def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, rounded: bool) -> Call | Result:
     """A valid call, or the error result. Nothing runs."""
     hidden = None
@@ -60,7 +74,7 @@ def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, roun
             if plan.enabled is not None and not is_enabled(plan.enabled, context.deps):
                 return rejected(messages.disabled(plan.name), plan.name, context, plan.layers)
             if plan.layers.preprocess:
-                arguments = preprocessed(plan, arguments)
+                arguments = _preprocessed(plan, arguments)
         read = plan.read  # Python calls a local faster than a slot.
         values = read(arguments, rounded)
         if plan.needs_context:
@@ -84,7 +98,7 @@ def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, roun
     return call
 
 
-def preprocessed(plan: Plan, arguments: Arguments) -> Arguments:
+def _preprocessed(plan: Plan, arguments: Arguments) -> Arguments:
     """The arguments after each `preprocess`. If none changed them, they keep their exact digits."""
     text = as_text(arguments)
     if not isinstance(current := parse_arguments(text), dict):

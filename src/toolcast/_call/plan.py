@@ -57,6 +57,9 @@ NO_LAYERS = Layers()
 class Plan:
     """One tool, as the pipeline sees it. `Tool` makes it on first use."""
 
+    # The pipeline's entrances. They come with the plan, so that defining a tool need not import the pipeline.
+    attempt: Callable[[Plan, Any, Context[Any] | None, Caller], Awaitable[Result]]
+    attempt_sync: Callable[[Plan, Any, Context[Any], Caller], Result]
     tool: Tool[..., Any]  # Only to be handed on, as `Call.tool`.
     name: str
     fn: Callable[..., Any]
@@ -94,7 +97,7 @@ class Answer(enum.Enum):
         raise TypeError("An Answer is neither true nor false. Compare it: `answer is Answer.APPROVED`.")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Caller:
     """What the caller adds to a call. It is shared between calls, and never changed."""
 
