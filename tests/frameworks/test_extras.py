@@ -12,6 +12,9 @@ import pytest
         ("agency_swarm", "agency_swarm", "agency-swarm"),
         ("pydantic_ai", "pydantic_ai", "pydantic-ai"),
         ("langchain", "langchain.agents.middleware", "langchain"),
+        ("google_adk", "google.adk.models", "google-adk"),
+        ("agent_framework", "agent_framework", "agent-framework"),
+        ("smolagents", "smolagents", "smolagents"),
     ],
 )
 def test_a_missing_framework_names_its_extra(module, framework, extra, monkeypatch):

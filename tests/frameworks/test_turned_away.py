@@ -5,7 +5,16 @@ import pytest
 from toolcast import Toolset, tool
 from toolcast_adapters.testing import installed_targets, play
 
-FRAMEWORKS = ("claude", "openai_agents", "agency_swarm", "pydantic_", "langchain", "langgraph")
+FRAMEWORKS = (
+    "google_adk",
+    "agent_framework",
+    "claude",
+    "openai_agents",
+    "agency_swarm",
+    "pydantic_",
+    "langchain",
+    "langgraph",
+)
 each_target = pytest.mark.parametrize("target", [t for t in installed_targets() if t.startswith(FRAMEWORKS)])
 
 

@@ -59,11 +59,10 @@ def mcp(tools: Toolset, dialect: Dialect | None) -> list[Json]:
 
 
 def smolagents(tools: Toolset, dialect: Dialect | None) -> list[Json]:
-    return [
-        {
-            "name": python_name(item.name),
-            "description": item.description,
-            "inputs": inputs_of(item.input_schema),
-        }
-        for item in in_dialect(tools, dialect).values()
-    ]
+    def define(item: Tool) -> Json:
+        inputs = inputs_of(item.input_schema)
+        required = [name for name, node in inputs.items() if not node.get("nullable")]
+        parameters = {"type": "object", "properties": inputs, "required": required}
+        return {"name": python_name(item.name), "description": item.description, "parameters": parameters}
+
+    return [*map(define, in_dialect(tools, dialect).values())]

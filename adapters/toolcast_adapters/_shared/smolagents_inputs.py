@@ -3,14 +3,20 @@
 import keyword
 from typing import Any
 
-from toolcast.dialects import Dialect
+from toolcast.dialects import GEMINI, OPENAI_STRICT, Dialect
 
 Schema = dict[str, Any]
 
 DIALECT = Dialect(
-    name="smolagents", references=False, recursion="never", untyped=False, root_description=False
+    name="smolagents",
+    keywords=GEMINI.keywords,
+    formats=OPENAI_STRICT.formats,
+    anchors_patterns=True,
+    references=False,
+    recursion="never",
+    root_description=False,
 )
-"""smolagents sends only the properties, so there can be no `$defs`. It would call an untyped value a string."""
+"""smolagents sends only the properties, so there can be no `$defs`. Rare constraints go in the description."""
 
 _JSON_TYPES = ["string", "integer", "number", "boolean", "array", "object", "null"]
 
@@ -35,6 +41,8 @@ def _input(node: Schema, is_required: bool) -> Schema:
         types.append("integer")  # In a list of types, its check does not take an integer for a number.
     written = {**_without_any_of(node), "type": types if len(types) > 1 else types[0]}
     written.setdefault("description", "")
+    if "array" in types:
+        written.setdefault("items", {})  # OpenAI refuses an array without it.
     return written if is_required else {**written, "nullable": True}
 
 

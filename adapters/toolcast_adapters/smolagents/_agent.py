@@ -6,7 +6,6 @@ from typing import Any
 import smolagents
 
 from toolcast import Result, ToolError
-from toolcast_adapters._shared.hosts import hosts_of
 from toolcast_adapters._shared.media_types import IMAGES
 from toolcast_adapters.smolagents._export import ExportedTool, as_image, lone_image
 
@@ -31,12 +30,13 @@ class ToolCallingAgent(smolagents.ToolCallingAgent):  # type: ignore[misc]
             if tool is None and tool_name not in self.managed_agents:
                 return self._unknown(tool_name)
             return super().execute_tool_call(tool_name, arguments)
+        source = tool.__toolcast__
         try:
-            result = tool.run(arguments)
+            result = source.call(arguments)
         except ToolError as error:
             raise smolagents.AgentToolExecutionError(str(error), self.logger) from error
         observation = self._observe(result)
-        observation.is_final = not result.is_error and tool._host.returns_direct(tool._item.name, arguments)
+        observation.is_final = not result.is_error and source.host.returns_direct(source.name, arguments)
         return observation
 
     def process_tool_calls(self, chat_message: Any, memory_step: Any) -> Iterator[Any]:
@@ -71,7 +71,9 @@ class ToolCallingAgent(smolagents.ToolCallingAgent):  # type: ignore[misc]
 
     def _unknown(self, name: str) -> str:
         """smolagents would raise, and so lose the results of the calls that ran beside this one."""
-        for host in hosts_of(self.tools.values()):
+        for host in {
+            tool.__toolcast__.host for tool in self.tools.values() if isinstance(tool, ExportedTool)
+        }:
             if name not in host.tools:
                 host.call_sync(name, {})
         return f"Unknown tool {name}, should be one of: {', '.join([*self.tools, *self.managed_agents])}."

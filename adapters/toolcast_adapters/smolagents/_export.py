@@ -2,14 +2,13 @@
 
 import json
 import uuid
-from typing import Any
+from typing import Any, NamedTuple
 
 import smolagents
 
 from toolcast import Approve, DefinitionError, Media, OnProgress, Result, Tool, ToolError, Tools
 from toolcast.adapting import Host
 from toolcast_adapters._shared.media_types import IMAGES
-from toolcast_adapters._shared.round_trip import remember
 from toolcast_adapters._shared.smolagents_inputs import DIALECT, inputs_of, python_name
 
 _AGENTS_KEYWORD = "sanitize_inputs_outputs"  # A tool-calling agent adds it to each call. Code does not.
@@ -33,11 +32,27 @@ def export(
     exported: dict[str, ExportedTool] = {}
     for native in (ExportedTool(item, host) for item in host.tools.values()):
         if (other := exported.setdefault(native.name, native)) is not native:
-            names = f"{other._item.name} and {native._item.name}"
+            names = f"{other.__toolcast__.name} and {native.__toolcast__.name}"
             raise DefinitionError(f"In smolagents, {names} would both be {native.name}. Rename one.")
         if _AGENTS_KEYWORD in native.inputs:
             raise DefinitionError(f"{native.name}: smolagents keeps the name {_AGENTS_KEYWORD} for itself.")
     return [*exported.values()]
+
+
+class Source(NamedTuple):
+    """The tool behind an exported one."""
+
+    name: str
+    host: Host
+
+    def call(self, arguments: Any) -> Result:
+        """smolagents does not pass on the model's id for a call, so it gets a new one."""
+        if not isinstance(arguments, (dict, str)):
+            arguments = json.dumps(arguments, default=str)
+        result = self.host.call_sync(self.name, arguments, call_id=uuid.uuid4().hex)
+        if result.is_error and self.name == "final_answer":  # Any text from that tool would end the run.
+            raise ToolError(result.text_only())
+        return result
 
 
 class ExportedTool(smolagents.Tool):  # type: ignore[misc]
@@ -50,31 +65,22 @@ class ExportedTool(smolagents.Tool):  # type: ignore[misc]
         self.output_type = returns if isinstance(returns, str) else "any"
         self.output_schema = item.output_schema if returns == "object" else None  # It tells code of a dict.
         self.is_initialized = True
-        self._item, self._host = item, host
-        remember(self, host.originals[item.name], host)
+        # The model's code holds this object, and may read any attribute whose name is not like this one.
+        self.__toolcast__ = Source(item.name, host)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if kwargs.pop(_AGENTS_KEYWORD, False):
             # What the agent passes by position is whatever the model sent in place of an object.
-            result = self.run(args[0] if args else kwargs)
+            result = self.__toolcast__.call(args[0] if args else kwargs)
             return lone_image(result) or result.text_only()
         return self.forward(*args, **kwargs)
 
     def forward(self, /, *args: Any, **kwargs: Any) -> Any:
         """A call from code. It gets data, and an error is raised so that the code does not go on without."""
-        result = self.run(self._by_name(args, kwargs))
+        result = self.__toolcast__.call(self._by_name(args, kwargs))
         if result.is_error:
             raise ToolError(result.text_only())
         return (lone_image(result) or result.text_only()) if result.has_media else result.structured
-
-    def run(self, arguments: Any) -> Result:
-        """One call. smolagents does not pass on the model's id for it, so it gets a new one."""
-        if not isinstance(arguments, (dict, str)):
-            arguments = json.dumps(arguments, default=str)
-        result = self._host.call_sync(self._item.name, arguments, call_id=uuid.uuid4().hex)
-        if result.is_error and self.name == "final_answer":  # Any text from that tool would end the run.
-            raise ToolError(result.text_only())
-        return result
 
     def to_code_prompt(self) -> str:
         """smolagents shows code only each parameter's type and description. This adds the rest of its schema."""
