@@ -1,6 +1,7 @@
 """What is particular to Microsoft Agent Framework, in its real loop, with and without middleware."""
 
 import asyncio
+import copy
 import itertools
 import json
 from typing import Annotated
@@ -238,6 +239,17 @@ def test_contents_are_passed_on_at_home_and_read_elsewhere():
         picture, sound = play(target, [photo, song], [("photo", {}), ("song", {})]).results
         assert (picture.text, picture.media[0].data) == ("Look.", png(2))
         assert bool(sound.media) == (target == "agent_framework")
+
+
+async def test_a_copy_shares_the_deps_and_a_pause_is_not_logged_as_a_failure(caplog):
+    @tool(approval=True)
+    def note(ctx: list) -> None:
+        ctx.append("noted")
+
+    chat = Chat(copy.deepcopy(export([note], deps=(notes := []))), [("note", {})])
+    [request] = await chat.send()
+    await chat.send((request, True))
+    assert (notes, caplog.text) == (["noted"], "")
 
 
 def test_parameters_keep_their_order():

@@ -12,7 +12,7 @@ import pytest
         ("agency_swarm", "agency_swarm", "agency-swarm"),
         ("pydantic_ai", "pydantic_ai", "pydantic-ai"),
         ("langchain", "langchain.agents.middleware", "langchain"),
-        ("google_adk", "google.adk.models", "google-adk"),
+        ("google_adk", "google.adk.models.llm_request", "google-adk"),
         ("agent_framework", "agent_framework", "agent-framework"),
         ("smolagents", "smolagents", "smolagents"),
     ],

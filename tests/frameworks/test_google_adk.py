@@ -1,6 +1,7 @@
 """What is particular to Google's ADK, in its real runner."""
 
 import asyncio
+import copy
 import itertools
 import threading
 from dataclasses import dataclass, field
@@ -227,6 +228,14 @@ async def test_progress_is_neither_saved_nor_taken_for_the_answer():
     [event] = [event for event in chat.events if event.custom_metadata]
     assert (event.custom_metadata["progress"]["call_id"], event.is_final_response()) == ("c0", False)
     assert "halfway" not in (await chat.session()).model_dump_json()
+
+
+async def test_a_copy_shares_the_deps():
+    def note(ctx: list) -> None:
+        ctx.append("noted")
+
+    await Chat(copy.deepcopy(google_adk.export([note], deps=(notes := []))), [("note", {})]).send()
+    assert notes == ["noted"]
 
 
 def test_adks_own_names_and_tools_are_refused(pay):

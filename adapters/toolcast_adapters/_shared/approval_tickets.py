@@ -3,14 +3,19 @@
 import threading
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 from toolcast import Call, Result
-from toolcast.adapting import Answer, Host
+from toolcast.adapting import Answer, Host, Pause
 from toolcast_adapters._shared.recent import Recent
 
 _USED: Recent[str, None] = Recent()  # For the whole process: a server may export anew for each request.
 _LOCK = threading.Lock()
+
+
+async def pause(call: Call) -> NoReturn:
+    """An `ask` for `host.call`."""
+    raise Pause(call)
 
 
 def question_about(call: Call) -> dict[str, Any]:

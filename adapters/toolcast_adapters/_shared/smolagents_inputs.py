@@ -3,13 +3,16 @@
 import keyword
 from typing import Any
 
-from toolcast.dialects import GEMINI, OPENAI_STRICT, Dialect
+from toolcast.dialects import OPENAI_STRICT, Dialect
 
 Schema = dict[str, Any]
 
 DIALECT = Dialect(
     name="smolagents",
-    keywords=GEMINI.keywords,
+    keywords=frozenset(
+        {"default", "pattern", "format", "uniqueItems", "minItems", "maxItems", "minLength", "maxLength"}
+        | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+    ),
     formats=OPENAI_STRICT.formats,
     anchors_patterns=True,
     references=False,

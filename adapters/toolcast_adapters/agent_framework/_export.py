@@ -1,7 +1,7 @@
 """Our tools as Agent Framework's."""
 
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 from agent_framework import (
     Content,
@@ -12,16 +12,17 @@ from agent_framework import (
 )
 from agent_framework.exceptions import UserInputRequiredException
 
-from toolcast import Approve, Call, OnProgress, Result, Tool, Tools
-from toolcast.adapting import Host
+from toolcast import Approve, OnProgress, Result, Tool, Tools
+from toolcast.adapting import Host, Pause
 from toolcast.dialects import Dialect
-from toolcast_adapters._shared.approval_tickets import question_about, resume
+from toolcast_adapters._shared.approval_tickets import pause, resume
 from toolcast_adapters._shared.media_types import IMAGES_AND_PDF
 from toolcast_adapters._shared.metadata import metadata_of
 from toolcast_adapters._shared.round_trip import remember
+from toolcast_adapters.agent_framework._approval import approval_request, question_in
 from toolcast_adapters.agent_framework._current_call import current_call
 
-QUESTION = "toolcast_question"  # In the `additional_properties` of a call that we have asked about.
+_REQUEST = "toolcast_request"  # In a context's metadata, from a pause until `invoke` raises it.
 ENDS_RUN = "toolcast_ends_run"  # In a context's metadata, once a `return_direct` tool has succeeded.
 _CONTROL_FLOW = (MiddlewareFailure, MiddlewareTermination, UserInputRequiredException)
 
@@ -52,6 +53,9 @@ def export(
 class ExportedTool(FunctionTool):
     """It leaves the framework's `invoke` in charge of tracing, limits and security checks, but not of validation."""
 
+    # A deep copy of an agent's options must not copy the deps, or the state of limits and open questions.
+    _SHALLOW_COPY_FIELDS = {"func", "_item", "_host", "_toolcast_export", "_toolcast_attributes"}  # noqa: RUF012
+
     def __init__(self, item: Tool, host: Host) -> None:
         super().__init__(
             name=item.name,
@@ -64,7 +68,7 @@ class ExportedTool(FunctionTool):
         self._cached_parameters = item.input_schema  # Otherwise it would sort the parameters by name.
         remember(self, host.originals[item.name], host)
 
-    async def invoke(  # type: ignore[override]
+    async def invoke(
         self,
         *,
         context: FunctionInvocationContext | None = None,
@@ -73,7 +77,12 @@ class ExportedTool(FunctionTool):
     ) -> Any:
         context = context or FunctionInvocationContext(self, {})
         context.metadata.setdefault("call_id", tool_call_id)
-        return await super().invoke(context=context, tool_call_id=tool_call_id, **rest)
+        result = await super().invoke(context=context, tool_call_id=tool_call_id, **rest)
+        if request := context.metadata.pop(
+            _REQUEST, None
+        ):  # Raised any sooner, it would be logged as a failure.
+            raise UserInputRequiredException([request])
+        return result
 
     def _prepare_arguments(self, arguments: Any) -> dict[str, Any]:
         return self._arguments_as_mapping(arguments) or {}
@@ -85,22 +94,6 @@ class ExportedTool(FunctionTool):
         host, name, sent = self._host, self._item.name, current_call(context)
         call_id = context.metadata.get("call_id")
         about: dict[str, Any] = {"call_id": call_id, "native": context, "deps": context.kwargs.get("deps")}
-
-        async def ask(call: Call) -> NoReturn:
-            question = question_about(call)
-            paused = Content.from_function_call(
-                str(call_id),
-                self.name,
-                arguments=sent.arguments,
-                id=sent.occurrence_id,
-                additional_properties={QUESTION: question},
-            )
-            shown = {"question": str(call), "tool": question["tool"], "arguments": question["arguments"]}
-            request = Content.from_function_approval_request(
-                str(sent.occurrence_id), paused, additional_properties=shown
-            )
-            raise UserInputRequiredException([request])
-
         # The framework also "approves" the calls that merely waited beside another tool's question.
         if sent.approval and (question := question_in(sent.approval)):
             result = await resume(
@@ -108,14 +101,13 @@ class ExportedTool(FunctionTool):
             )
         else:
             can_ask = sent.occurrence_id and host.may_ask(self._item)
-            result = await host.call(name, sent.arguments, ask=ask if can_ask else None, **about)
+            try:
+                result = await host.call(name, sent.arguments, ask=pause if can_ask else None, **about)
+            except Pause as paused:
+                context.metadata[_REQUEST] = approval_request(paused.call, self.name, str(call_id), sent)
+                return []
         context.metadata[ENDS_RUN] = not result.is_error and host.returns_direct(name, sent.arguments)
         return _contents(result)
-
-
-def question_in(response: Content) -> dict[str, Any] | None:
-    """Our question, if that is what a person has answered. The framework restores it from the session."""
-    return response.function_call.additional_properties.get(QUESTION) if response.function_call else None
 
 
 def _contents(result: Result) -> list[Content]:

@@ -17,7 +17,8 @@ from agent_framework import (
 
 from toolcast_adapters._shared.approval_tickets import resume
 from toolcast_adapters._shared.hosts import hosts_of
-from toolcast_adapters.agent_framework._export import ENDS_RUN, ExportedTool, question_in
+from toolcast_adapters.agent_framework._approval import question_in
+from toolcast_adapters.agent_framework._export import ENDS_RUN, ExportedTool
 
 Next = Callable[[], Awaitable[None]]
 

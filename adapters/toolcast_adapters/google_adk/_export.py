@@ -1,15 +1,17 @@
 """Our tools as ADK's."""
 
-from typing import Any, NoReturn
+import copy
+from typing import Any, Self
 
-from google.adk.models import LlmRequest
-from google.adk.tools import BaseTool, ToolContext
+from google.adk.models.llm_request import LlmRequest
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
-from toolcast import Approve, Call, DefinitionError, OnProgress, Result, Tool, Tools
+from toolcast import Approve, DefinitionError, OnProgress, Result, Tool, Tools
 from toolcast.adapting import Host, Pause
 from toolcast.dialects import Dialect
-from toolcast_adapters._shared.approval_tickets import resume
+from toolcast_adapters._shared.approval_tickets import pause, resume
 from toolcast_adapters._shared.metadata import metadata_of
 from toolcast_adapters._shared.round_trip import remember
 from toolcast_adapters.google_adk._run import deps_of, open_question, progress_listener, request_approval
@@ -56,6 +58,10 @@ class ExportedTool(BaseTool):
         self._item, self._host = item, host
         remember(self, host.originals[item.name], host)
 
+    def __deepcopy__(self, memo: object) -> Self:
+        """A copy of an agent shares the deps, the limits and the open questions."""
+        return copy.copy(self)
+
     def _get_declaration(self) -> types.FunctionDeclaration:
         return types.FunctionDeclaration(
             name=self.name, description=self.description, parameters_json_schema=self._item.input_schema
@@ -82,11 +88,9 @@ class ExportedTool(BaseTool):
             result = await resume(host, name, args, question, answer.confirmed, **about)
         else:
             try:
-                result = await host.call(
-                    name, args, ask=_pause if host.may_ask(self._item) else None, **about
-                )
-            except Pause as pause:
-                return request_approval(tool_context, pause.call)
+                result = await host.call(name, args, ask=pause if host.may_ask(self._item) else None, **about)
+            except Pause as paused:
+                return request_approval(tool_context, paused.call)
         if not result.is_error and host.returns_direct(name, args):
             tool_context.actions.skip_summarization = True
         return _response(result)
@@ -94,10 +98,6 @@ class ExportedTool(BaseTool):
     def _detect_error_in_response(self, response: Any) -> str | None:
         """ADK marks the call's span as failed if this names an error."""
         return "TOOL_ERROR" if isinstance(response, dict) and "error" in response else None
-
-
-async def _pause(call: Call) -> NoReturn:
-    raise Pause(call)
 
 
 def _response(result: Result) -> Any:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from google.adk.tools import BaseTool, ToolContext
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.tool_context import ToolContext
 
 from toolcast.adapting import Answer
 from toolcast_adapters._shared.hosts import hosts_of

@@ -3,7 +3,7 @@
 from typing import Any
 
 from google.adk.events import Event
-from google.adk.tools import ToolContext
+from google.adk.tools.tool_context import ToolContext
 
 from toolcast import Call, OnProgress
 from toolcast_adapters._shared.approval_tickets import is_question, question_about

@@ -1,9 +1,10 @@
 """smolagents' tool-calling agent, with its own argument check taken out of our tools' way."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
 import smolagents
+from smolagents.utils import AgentToolExecutionError
 
 from toolcast import Result, ToolError
 from toolcast_adapters._shared.media_types import IMAGES
@@ -17,7 +18,7 @@ class _Observation(str):
     is_final: bool
 
 
-class ToolCallingAgent(smolagents.ToolCallingAgent):  # type: ignore[misc]
+class ToolCallingAgent(smolagents.ToolCallingAgent):
     """Use it in place of `smolagents.ToolCallingAgent`. It takes the same arguments, and other tools work as before.
 
     An exported tool gets its arguments as the model sent them, so toolcast can repair or explain them. The model
@@ -34,14 +35,14 @@ class ToolCallingAgent(smolagents.ToolCallingAgent):  # type: ignore[misc]
         try:
             result = source.call(arguments)
         except ToolError as error:
-            raise smolagents.AgentToolExecutionError(str(error), self.logger) from error
+            raise AgentToolExecutionError(str(error), self.logger) from error
         observation = self._observe(result)
         observation.is_final = not result.is_error and source.host.returns_direct(source.name, arguments)
         return observation
 
-    def process_tool_calls(self, chat_message: Any, memory_step: Any) -> Iterator[Any]:
+    def process_tool_calls(self, chat_message: Any, memory_step: Any) -> Generator[Any, None, None]:
         for event in super().process_tool_calls(chat_message, memory_step):
-            if isinstance(shown := getattr(event, "output", None), _Observation):
+            if isinstance(event, smolagents.ToolOutput) and isinstance(shown := event.output, _Observation):
                 if shown.images:
                     memory_step.observations_images = [
                         *(memory_step.observations_images or ()),
@@ -59,11 +60,11 @@ class ToolCallingAgent(smolagents.ToolCallingAgent):  # type: ignore[misc]
                 lines.append(block)
             elif image := as_image(block):
                 lines.append(f"[{block}]")
-                images.append(image.to_raw())
+                images.append(image)
             else:
                 lines.append(Result([block]).text_only())
-        if image := lone_image(result):  # As smolagents does, so that the picture can be the final answer.
-            self.state["image.png"] = image
+        if stored := lone_image(result):  # As smolagents does, so that the picture can be the final answer.
+            self.state["image.png"] = stored
             lines.append("Stored 'image.png' in memory.")
         observation = _Observation("\n".join(lines))
         observation.images = images

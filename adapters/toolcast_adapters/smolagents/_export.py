@@ -1,9 +1,11 @@
 """Our tools as smolagents'."""
 
+import io
 import json
 import uuid
 from typing import Any, NamedTuple
 
+import PIL.Image
 import smolagents
 
 from toolcast import Approve, DefinitionError, Media, OnProgress, Result, Tool, ToolError, Tools
@@ -55,7 +57,8 @@ class Source(NamedTuple):
         return result
 
 
-class ExportedTool(smolagents.Tool):  # type: ignore[misc]
+class ExportedTool(smolagents.Tool):  # type: ignore[no-untyped-call]
+    inputs: dict[str, dict[str, Any]]
     skip_forward_signature_validation = True
 
     def __init__(self, item: Tool, host: Host) -> None:
@@ -108,14 +111,15 @@ class ExportedTool(smolagents.Tool):  # type: ignore[misc]
 def lone_image(result: Result) -> smolagents.AgentImage | None:
     """A result that is just a picture, as the type that an agent can store and give as its answer."""
     [first, *others] = result.content_for(IMAGES)
-    return None if others or result.is_error or isinstance(first, str) else as_image(first)
+    image = None if others or result.is_error or isinstance(first, str) else as_image(first)
+    return smolagents.AgentImage(image) if image else None  # type: ignore[no-untyped-call]
 
 
-def as_image(media: Media) -> smolagents.AgentImage | None:
+def as_image(media: Media) -> PIL.Image.Image | None:
     """None if Pillow cannot read it."""
     try:
-        image = smolagents.AgentImage(media.data)
-        image.to_raw().load()
+        image = PIL.Image.open(io.BytesIO(media.data))
+        image.load()
     except Exception:
         return None
     return image

@@ -14,7 +14,7 @@ from toolcast_adapters._shared.smolagents_inputs import python_name
 from toolcast_adapters.testing._script import Script, Send
 
 
-class ScriptedModel(smolagents.Model):  # type: ignore[misc]
+class ScriptedModel(smolagents.Model):
     """smolagents joins a turn's results into one text, so `outputs` says which part belongs to which call."""
 
     def __init__(self, script: Script) -> None:
@@ -23,8 +23,8 @@ class ScriptedModel(smolagents.Model):  # type: ignore[misc]
         self.outputs: dict[str, str] = {}
         self._messages_read = 0
 
-    def generate(self, messages: list[Any], tools_to_call_from: Any = (), **kwargs: Any) -> Any:
-        ours = (tool for tool in tools_to_call_from if tool.name != "final_answer")
+    def generate(self, messages: list[Any], *args: Any, **kwargs: Any) -> Any:
+        ours = (tool for tool in kwargs["tools_to_call_from"] if tool.name != "final_answer")
         functions = (get_tool_json_schema(tool)["function"] for tool in ours)
         self.script.offer((each["name"], each["description"], each["parameters"]) for each in functions)
         self._read([block for message in messages[self._messages_read :] for block in message.content])
@@ -36,7 +36,7 @@ class ScriptedModel(smolagents.Model):  # type: ignore[misc]
             )
             for send in turn
         ]
-        return smolagents.ChatMessage("assistant", tool_calls=calls)
+        return smolagents.ChatMessage(smolagents.MessageRole.ASSISTANT, tool_calls=calls)
 
     def _read(self, blocks: list[dict[str, Any]]) -> None:
         text = "\n".join(block["text"] for block in blocks if block["type"] == "text")
@@ -59,7 +59,7 @@ def _png(image: Any) -> Image:
 async def drive(script: Script) -> None:
     model = ScriptedModel(script)
     tools = adapter.export(script.toolset, deps=script.deps, **script.settings)
-    agent = adapter.ToolCallingAgent(
+    agent: Any = adapter.ToolCallingAgent(
         tools, model, max_steps=len(script.turns) + 1, verbosity_level=smolagents.LogLevel.OFF
     )
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from toolcast._frameworks.names import is_instance
-from toolcast._media import Image, Media
+from toolcast._media import Audio, Image, Media
 
 _FORMATS_THAT_MODELS_READ = ("PNG", "JPEG", "GIF", "WEBP")
 _PNG_MODES = ("1", "L", "LA", "I;16", "P", "RGB", "RGBA")
@@ -217,5 +217,6 @@ def agent_image(image: Any) -> Content:
 
 
 def agent_audio(audio: Any) -> Content:
-    with open(audio.to_string(), "rb") as file:
-        return Content([Media.of(file.read())])
+    if "://" in (path := str(audio.to_string())):
+        return Content([_linked("audio", path)])
+    return Content([Audio.from_path(path)])
