@@ -34,9 +34,19 @@ def is_question(saved: object) -> bool:
 
 
 async def resume(
-    host: Host, name: str, arguments: Any, question: Mapping[str, Any], approved: bool, **about: Any
+    host: Host,
+    name: str,
+    arguments: Any,
+    question: Mapping[str, Any],
+    approved: bool,
+    *,
+    enters_again_after: tuple[type[BaseException], ...] = (),
+    **about: Any,
 ) -> Result:
-    """`host.call` with a person's answer. Only the first answer to a question can run the call."""
+    """`host.call` with a person's answer. Only the first answer to a question can run the call.
+
+    `enters_again_after` is the framework's own pause, if the function may raise that. The yes then still holds.
+    """
     with _LOCK:
         is_used = question["ticket"] in _USED
         _USED[question["ticket"]] = None
@@ -45,4 +55,9 @@ async def resume(
         text = f"The question about this call to {name} was already answered; this answer ran nothing."
         return await host.refuse(name, Result(text, is_error=True), status="refused", **about)
     answer = Answer.APPROVED if approved else Answer.REFUSED
-    return await host.call(name, arguments, answer=answer, fingerprint=question["fingerprint"], **about)
+    try:
+        return await host.call(name, arguments, answer=answer, fingerprint=question["fingerprint"], **about)
+    except enters_again_after:
+        with _LOCK:
+            _USED.pop(question["ticket"], None)
+        raise
