@@ -9,7 +9,6 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from toolcast._arguments.reader import Reader, Values
-from toolcast._arguments.schema_reader import SchemaReader
 from toolcast._arguments.signature_reader import SignatureReader
 from toolcast._call.plan import Arrange
 from toolcast._call.slots import MAX_THREADS_PER_TOOL, Slots
@@ -29,7 +28,6 @@ from toolcast._introspect.parameters import LeftOut, Parameters, read_parameters
 from toolcast._introspect.providers import Provider
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
-from toolcast._jsonschema.drafts import upgrade
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import merge
 from toolcast._pydantic.fields import compile_fields
@@ -160,6 +158,10 @@ def define_schema(
     faults: list[str],
 ) -> Definition | None:
     """The definition of a handler that takes one dict, and perhaps a context."""
+    # A program whose tools are all functions never needs these.
+    from toolcast._arguments.schema_reader import SchemaReader
+    from toolcast._jsonschema.drafts import upgrade
+
     try:
         given = from_json(to_json(dict(input_schema)))
         if str(given.get("$ref")).startswith("#/"):  # Targets look for the parameters at the root.

@@ -23,7 +23,7 @@ _NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
 _INTEGER_SHAPES = bytes.maketrans(b'123456789[,-" \t\r\n', b"0" * 9 + b":" * 8)
 _LONG = b"0" * 16
 STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
-_CODE_FENCE = re.compile(rb"\s*+```+[ \t]*+(?:json)?+\s*+(\{.*\})\s*+```+\s*+", re.DOTALL | re.IGNORECASE)
+_CODE_FENCE = rb"(?is)\s*+```+[ \t]*+(?:json)?+\s*+(\{.*\})\s*+```+\s*+"
 
 
 Problem: TypeAlias = tuple[Path, str]
@@ -152,7 +152,7 @@ def parse_arguments(text: str | bytes, *, rounded: bool = False) -> Any:
     """Like `parse`, for a whole call. Nothing at all means no arguments, and a code fence around them is dropped."""
     try:
         data = text.encode() if isinstance(text, str) else text
-        fenced = _CODE_FENCE.fullmatch(data)
+        fenced = re.fullmatch(_CODE_FENCE, data)
         parsed = parse(fenced[1] if fenced else data, rounded=rounded) if text.strip() else None
     except UnicodeError:  # Its message would quote a part of the text.
         raise refusal("they are not valid UTF-8; send one complete JSON object") from None

@@ -1,7 +1,7 @@
 """Readers turn what the model sent into a tool's values, or raise `Refused`.
 
 There is one path: validate the text as it was sent. If that fails, parse it, repair it, validate it again, and
-explain what is still wrong.
+explain what is still wrong. The modules that repair and explain are imported by the first call that needs them.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,8 +17,6 @@ from toolcast._arguments.parse import (
     parse_arguments,
     refusal,
 )
-from toolcast._arguments.repair import repair
-from toolcast._arguments.wide_objects import needs_repair_first
 from toolcast._jsonschema import markers, unions
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
@@ -44,7 +42,7 @@ class Reader:
         # Short text, which is nearly every call, is within every limit and is spared these function calls.
         if (type(text) is not str and type(text) is not bytes) or len(text) > SHORT_TEXT:
             text = as_text(arguments)
-            if len(text) > SHORT_TEXT and needs_repair_first(text, self.document):
+            if len(text) > SHORT_TEXT and self._needs_repair_first(text):
                 read_as_sent = None
         try:
             if read_as_sent is not None and not (rounded and has_long_integer(text)):
@@ -56,6 +54,11 @@ class Reader:
         except RecursionError:
             raise refusal("they are nested too deeply") from None
 
+    def _needs_repair_first(self, text: str | bytes) -> bool:
+        from toolcast._arguments.wide_objects import needs_repair_first
+
+        return needs_repair_first(text, self.document)
+
     def read_repaired(self, arguments: Any) -> Values:
         """Repair and validate parsed arguments, and explain a failure."""
         raise NotImplementedError
@@ -65,7 +68,9 @@ class Reader:
         return self.read_repaired(unions.unchoose(arguments))
 
     def neutral(self, arguments: Any) -> Any:
-        """Valid parsed arguments as the tool's own schema describes them."""
+        """Parsed arguments, repaired, as the tool's own schema describes them."""
+        from toolcast._arguments.repair import repair
+
         return repair(arguments, self.document)
 
     def dump(self, values: Values) -> Any:

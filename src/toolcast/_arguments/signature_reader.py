@@ -7,10 +7,8 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, from_json, to_json
 
-from toolcast._arguments.explain import explain, faults_of
 from toolcast._arguments.parse import Refused, refusal
 from toolcast._arguments.reader import Reader, Values
-from toolcast._arguments.repair import repair
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic import union_trials
@@ -31,13 +29,19 @@ class SignatureReader(Reader):
     def __init__(self, fields: list[Field], hidden: frozenset[str]) -> None:
         self.fields = tuple(fields)
         self._validator = _build(self.core_schema(attrgetter("tight")))
-        self._renames = {field.wire: field.name for field in fields if field.wire != field.name} or None
+        self._renames: dict[str, str] = {}
+        has_input_validator = has_trials = False
+        for field in fields:
+            if field.wire != field.name:
+                self._renames[field.wire] = field.name
+            has_input_validator |= field.type.has_input_validator
+            has_trials |= field.type.has_trials
         self._forbidden = None
         if fields and fields[-1].name == EXTRA:
             self._forbidden = hidden.union(field.name for field in fields) - {field.wire for field in fields}
-        if any(field.type.has_input_validator for field in fields):
+        if has_input_validator:
             self.read_as_sent = None  # So that a user's before-validator runs once, on the repaired value.
-        elif self._renames or self._forbidden or any(field.type.has_trials for field in fields):
+        elif self._renames or self._forbidden or has_trials:
             self.read_as_sent = partial(self._validate, self._validator)
         else:
             self.read_as_sent = self._validator.validate_json
@@ -101,18 +105,20 @@ class SignatureReader(Reader):
         return root
 
     def read_repaired(self, arguments: Any) -> Values:
-        text = to_json(repair(arguments, self.document))
+        text = to_json(self.neutral(arguments))
         del arguments  # Large ones would double the peak of memory.
         return self._read(text, Tightened)
 
     def read_chosen(self, arguments: Any) -> Values:
-        return self._read(pinned_json(repair(arguments, self.document)), Pinned)
+        return self._read(pinned_json(self.neutral(arguments)), Pinned)
 
     def _read(self, text: bytes, kind: type[Tightened]) -> Values:
         """Validate repaired arguments, and explain a failure."""
         try:
             return self._validate(self._validator_for(kind, len(text) < _ALL_ERRORS_BYTES), text)
         except ValidationError as error:
+            from toolcast._arguments.explain import explain, faults_of
+
             faults = faults_of(error)
         if kind is Tightened:
             raise explain(faults, from_json(text), self.document)

@@ -137,7 +137,7 @@ def is_async(fn: Callable[..., Any]) -> bool:
 
 def is_unbound_method(fn: Callable[..., Any], parameters: Iterable[str]) -> bool:
     """Whether `fn` was written in a class body and still waits for its `self` or `cls`."""
-    if inspect.ismethod(fn):
+    if next(iter(parameters), None) not in ("self", "cls") or inspect.ismethod(fn):
         return False
     scope = getattr(fn, "__qualname__", "").rpartition(".")[0]
-    return bool(scope) and not scope.endswith("<locals>") and next(iter(parameters), None) in ("self", "cls")
+    return bool(scope) and not scope.endswith("<locals>")

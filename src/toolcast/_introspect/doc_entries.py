@@ -5,13 +5,14 @@ from collections.abc import Collection
 
 _NAME = r"[`*\\]{0,4}[^\W\d][\w.]*(?:-\w+)*[`*]{0,3}"
 _BETWEEN = r", *| ?/ ?| and "
-_START = re.compile(
+_START = (
     rf"(?P<bullet>(?:[-*•+]|\d+[.)]) +)?(?P<names>{_NAME}(?:(?:{_BETWEEN}){_NAME})*)(?:=[^\s:]+)?(?P<gap> *)"
 )
+_SEPARATOR = r",? *(?:(?:optional|required) *)?(?:[:：](?!//)|(?<= )(?:--?|[–—])(?= |$))"
+_BRACKETS = r"[()\[\]（）]"
+_PLAIN_TYPE = r"(?:str|int|float|bool|list|dict|\w+\[.*\])(?: \| None)?"
+# Most docstrings need only this pattern. `re` compiles the others on first use.
 _USUAL = re.compile(r"(\w+)(?: \([^()]*\))?: +")
-_SEPARATOR = re.compile(r",? *(?:(?:optional|required) *)?(?:[:：](?!//)|(?<= )(?:--?|[–—])(?= |$))")
-_BRACKETS = re.compile(r"[()\[\]（）]")
-_PLAIN_TYPE = re.compile(r"(?:str|int|float|bool|list|dict|\w+\[.*\])(?: \| None)?")
 _TYPE_LINES = 8  # How far a type in brackets may be wrapped.
 
 
@@ -29,7 +30,7 @@ class Entry:
 
     def drop_plain_type(self) -> None:
         """Forget the first line if it only holds the type, as in `size: int` with the text below it."""
-        if _PLAIN_TYPE.fullmatch(self.lines[0]):
+        if re.fullmatch(_PLAIN_TYPE, self.lines[0]):
             self.lines[0] = ""
 
 
@@ -37,7 +38,7 @@ def entry_start(line: str, lines: list[str], after: int, names: Collection[str])
     """The entry that a stripped line starts, and the index in `lines` after its type ends."""
     if (usual := _USUAL.match(line)) and usual[1] in names:
         return Entry([usual[1]], line[usual.end() :]), after
-    start = _START.match(line)
+    start = re.match(_START, line)
     if start is None:
         return None, after
     found = [_real_name(name.strip("`*\\ "), names) for name in re.split(_BETWEEN, start["names"])]
@@ -45,7 +46,7 @@ def entry_start(line: str, lines: list[str], after: int, names: Collection[str])
     typed = line[position : position + 1] in ("(", "[", "（")
     if typed:
         line, position, end = _skip_type(line, position, lines, after)
-    if separator := _SEPARATOR.match(line, position):
+    if separator := re.compile(_SEPARATOR).match(line, position):
         return Entry(found, line[separator.end() :].strip(), True, bool(start["bullet"])), end
     rest = line[position:].strip()
     set_off = typed or len(start["gap"]) > 1  # Or laid out in columns.
@@ -65,7 +66,7 @@ def _skip_type(line: str, position: int, lines: list[str], after: int) -> tuple[
     joined, colon = line, line.find(": ", position)
     for end in range(after, min(after + _TYPE_LINES, len(lines)) + 1):
         close = _closing(joined, position)
-        if close and (end == after or colon < 0 or _SEPARATOR.match(joined, close)):
+        if close and (end == after or colon < 0 or re.compile(_SEPARATOR).match(joined, close)):
             return joined, close, end
         if close or end == len(lines) or not lines[end]:
             break
@@ -76,7 +77,7 @@ def _skip_type(line: str, position: int, lines: list[str], after: int) -> tuple[
 
 def _closing(line: str, position: int) -> int | None:
     depth = 0
-    for bracket in _BRACKETS.finditer(line, position):
+    for bracket in re.compile(_BRACKETS).finditer(line, position):
         depth += 1 if bracket[0] in "([（" else -1
         if depth == 0:
             return bracket.end()

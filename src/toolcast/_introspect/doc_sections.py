@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import compress
 
 from toolcast._introspect.doc_entries import Entry, entry_start
 
@@ -17,13 +18,11 @@ HEADER = re.compile(
     ) [*_]{0,2} \ * (?: $ | [:：]+ [*_]{0,2} \ * (?P<rest>.*) )""",
     re.I | re.X,
 )
-FIELD = re.compile(
-    r"[:@](?P<kind>param|parameter|arg|argument|key|keyword|ivar|var|type|vartype) +(?P<rest>.*)"
-)
-ANY_FIELD = re.compile(r"[:@]\w+(?: [^:]*)?:(?!`)|@(?:param|returns?) ")
+# Few docstrings need these two, so `re` compiles them on first use.
+FIELD = r"[:@](?P<kind>param|parameter|arg|argument|key|keyword|ivar|var|type|vartype) +(?P<rest>.*)"
+ANY_FIELD = r"[:@]\w+(?: [^:]*)?:(?!`)|@(?:param|returns?) "
 WORD = re.compile(r"\w+")
 _TRAILING_HEADER = re.compile(r"[.。!?]( +)(?=(?:Args|Arguments|Parameters)[:：])")
-_UNDERLINE = re.compile(r"[-=]{3,}$")
 # Labels that go on with the entry above, unless a parameter has that name.
 _ASIDES = frozenset(
     {"default", "defaults", "e.g.", "example", "examples", "format", "note", "options", "see"}
@@ -37,10 +36,11 @@ class Lines:
 
     def __init__(self, text: str, names: Collection[str]) -> None:
         raw = text.expandtabs().rstrip().splitlines() or [""]
-        texts = self.texts = [line.strip() for line in raw]
-        indents = [len(line) - len(line.lstrip()) for line in raw]
-        margin = min([indents[at] for at in range(1, len(texts)) if texts[at]], default=0)
-        self.indents = [0, *[indent - margin for indent in indents[1:]]]
+        texts = self.texts = list(map(str.strip, raw))
+        indents = list(map(str.find, raw, texts))
+        # The first line follows the quotes, so it stands at the margin of the others.
+        margin = indents[0] = min(compress(indents[1:], texts[1:]), default=0)
+        self.indents = [indent - margin for indent in indents] if margin else indents
         if _TRAILING_HEADER.search(text):  # `Find a city. Args:` is two lines.
             for at, line in enumerate(texts):
                 if found := _TRAILING_HEADER.search(line):
@@ -52,7 +52,8 @@ class Lines:
         self._last: dict[tuple[int, str], int] | None = None
 
     def is_underlined(self, at: int) -> bool:
-        return at + 1 < len(self.texts) and _UNDERLINE.match(self.texts[at + 1]) is not None
+        below = self.texts[at + 1] if at + 1 < len(self.texts) else ""
+        return len(below) >= 3 and not below.strip("-=")
 
     def last_line_of(self, indent: int, name: str) -> int:
         """The last line at this indent that starts with a name, or 0."""
@@ -147,7 +148,7 @@ class Section:
         line, outside = self._lines.texts[at], self._lines.indents[at] <= self._margin
         if known and known.marked and line.lstrip("*").startswith(known.names[0]):
             return False
-        if FIELD.match(line) or (outside and (line[0] == "#" or ANY_FIELD.match(line))):
+        if re.match(FIELD, line) or (outside and (line[0] == "#" or re.match(ANY_FIELD, line))):
             return True
         if self._is_deeper(at) and not outside:
             return False
@@ -158,13 +159,9 @@ class Section:
 
     def _is_nested(self, at: int, entry: Entry) -> bool:
         """Whether an indented line that names a parameter is only a part of the entry above it."""
-        if not self._is_deeper(at):
+        if self._level is None or self._lines.indents[at] <= self._level:
             return False
-        return (
-            entry.bullet
-            or not entry.marked
-            or self._lines.last_line_of(self._level or 0, entry.names[0]) > at
-        )
+        return entry.bullet or not entry.marked or self._lines.last_line_of(self._level, entry.names[0]) > at
 
     def _is_stale_entry(self, at: int, entry: Entry) -> bool:
         """`old_name: text` is an entry for no parameter. `Default: 5` or a stray word goes on with the one above."""

@@ -71,7 +71,7 @@ class _Reading:
         at = 0
         while at < len(lines):
             line, end = lines[at], at
-            if line.startswith("```") and line.count("```") == 1:
+            if line[:3] == "```" and line.count("```") == 1:
                 fenced = not fenced
             elif line:
                 if within is not None and depths[at] <= within:
@@ -112,7 +112,7 @@ class _Reading:
     def _field(self, at: int) -> int:
         """Read one Sphinx field, and return the index after it, or `at` if it is not about a parameter."""
         lines = self.lines
-        if (field := FIELD.match(lines[at])) is None:
+        if (field := re.match(FIELD, lines[at])) is None:
             return at
         head, *tail = re.split("[:：]", field["rest"], maxsplit=1)
         colon, text = bool(tail), "".join(tail)
@@ -126,7 +126,7 @@ class _Reading:
         for index in range(end, len(lines)):
             if not (line := lines[index]):
                 continue
-            if ANY_FIELD.match(line) or FIELD.match(line):
+            if re.match(ANY_FIELD, line) or re.match(FIELD, line):
                 break
             if self.depths[index] <= self.depths[at] and (index > end or HEADER.match(line)):
                 break

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from toolcast._introspect.callables import VARIADIC, named_parameters
 
 _EMPTY = inspect.Parameter.empty
+POSITIONAL_ONLY, KEYWORD_ONLY = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.KEYWORD_ONLY
+POSITIONAL_OR_KEYWORD = inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
 class DeclaredParameter(NamedTuple):
@@ -40,15 +42,18 @@ def _read_code(fn: FunctionType) -> tuple[dict[str, DeclaredParameter], Any]:
     """The usual case, in a quarter of the time that `inspect.signature` takes."""
     code, hints = fn.__code__, fn.__annotations__
     names = named_parameters(code)
-    defaults = dict(zip(reversed(names[: code.co_argcount]), reversed(fn.__defaults__ or ()), strict=False))
-    defaults.update(fn.__kwdefaults__ or ())
-    kinds: list[int] = [inspect.Parameter.POSITIONAL_ONLY] * code.co_posonlyargcount
-    kinds += [inspect.Parameter.POSITIONAL_OR_KEYWORD] * (code.co_argcount - code.co_posonlyargcount)
-    kinds += [inspect.Parameter.KEYWORD_ONLY] * code.co_kwonlyargcount
-    return {
-        name: DeclaredParameter(name, kind, defaults.get(name, _EMPTY), hints.get(name, _EMPTY))
-        for name, kind in zip(names, kinds, strict=True)
-    }, hints.get("return", _EMPTY)
+    defaults, keyword_defaults = fn.__defaults__ or (), fn.__kwdefaults__ or {}
+    positional, positional_only = code.co_argcount, code.co_posonlyargcount
+    required = positional - len(defaults)
+    found = {}
+    for at, name in enumerate(names):
+        if at < positional:
+            kind: int = POSITIONAL_ONLY if at < positional_only else POSITIONAL_OR_KEYWORD
+            default = _EMPTY if at < required else defaults[at - required]
+        else:
+            kind, default = KEYWORD_ONLY, keyword_defaults.get(name, _EMPTY)
+        found[name] = DeclaredParameter(name, kind, default, hints.get(name, _EMPTY))
+    return found, hints.get("return", _EMPTY)
 
 
 def read_signature(fn: Callable[..., Any]) -> inspect.Signature:

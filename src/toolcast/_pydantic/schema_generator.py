@@ -1,7 +1,9 @@
 """pydantic's JSON Schema generator, without titles and with the texts of each class's docstring."""
 
+import functools
 import inspect
 import re
+import sys
 import typing
 from typing import Annotated, Any, get_origin
 
@@ -27,7 +29,12 @@ class _Methods(dict[str, Any]):
         self._generator = generator
 
     def __missing__(self, kind: str) -> Any:
-        return getattr(self._generator, f"{kind.replace('-', '_')}_schema")
+        return getattr(self._generator, _method_name(kind))
+
+
+@functools.cache
+def _method_name(kind: str) -> str:
+    return sys.intern(f"{kind.replace('-', '_')}_schema")
 
 
 class LeanGenerator(GenerateJsonSchema):
@@ -101,7 +108,7 @@ class LeanGenerator(GenerateJsonSchema):
 
 def _annotated_texts(cls: type) -> dict[str, str]:
     if issubclass(cls, BaseModel):
-        metadata = {name: field.metadata for name, field in cls.model_fields.items()}
+        metadata = {name: field.metadata for name, field in cls.__pydantic_fields__.items()}
     else:
         try:
             hints = typing.get_type_hints(cls, include_extras=True)
