@@ -15,7 +15,8 @@ from toolcast._errors import definition_error
 from toolcast._introspect.injection import dependency_in, is_marker
 from toolcast._introspect.providers import Provider
 from toolcast._introspect.signatures import written_parameters
-from toolcast._jsonschema.walk import Schema
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.walk import Schema, as_schema
 from toolcast._pydantic.fields import EXTRA
 
 
@@ -23,10 +24,15 @@ def with_bound(
     definition: Definition, values: Mapping[str, Any], *, name: str, fn: Callable[..., Any]
 ) -> Definition:
     """A copy of a definition in which these arguments are pinned."""
-    bound = copy.copy(definition)
-    bound.bound = {**definition.bound, **values}
+    bound, faults = copy.copy(definition), []
     if isinstance(reader := definition.reader, SignatureReader):
         declared = written_parameters(fn)[0].values()
+        names = {field.wire: field.name for field in reader.fields} | {
+            field.name: field.name for field in reader.fields
+        }
+        values = {
+            names.get(key, key): value for key, value in values.items()
+        }  # An alias means its parameter.
         takes_others = any(field.name == EXTRA for field in reader.fields)
         known = [p.name for p in declared if p.kind is not Parameter.VAR_KEYWORD]
         known += [field.name for field in reader.fields]
@@ -36,11 +42,16 @@ def with_bound(
         bound.reader = SignatureReader(fields, frozenset({*known, *values}))
         bound.hidden = tuple(each for each in definition.hidden if each.name not in values)
     else:
-        schema = from_json(reader.schema_json())
+        schema = _with_parts_inline(from_json(reader.schema_json()), reader.document)
         known = list(_property_names(schema))
         takes_others = bool(schema.get("additionalProperties", not known))
+        faults += [
+            f"{key!r} decides which alternative of the schema applies, so it cannot be bound. Wrap the tool."
+            for key in values
+            if _is_in_alternatives(key, schema)
+        ]
         bound.reader = SchemaReader(_without(schema, values))
-    faults = []
+    bound.bound = {**definition.bound, **values}
     for key, value in values.items():
         if key not in known and key not in definition.bound and (not takes_others or _is_slip(key, known)):
             faults.append(f"it has no parameter {key!r} to bind. {nearest(key, known)}".strip())
@@ -57,7 +68,30 @@ def _is_slip(key: str, known: Collection[str]) -> bool:
     """Whether a name for `**kwargs` is so like a parameter's that the parameter must have been meant."""
     import difflib
 
-    return bool(difflib.get_close_matches(key.lower(), [name.lower() for name in known], 1, 0.85))
+    key, names = key.lower().replace("_", ""), [name.lower().replace("_", "") for name in known]
+    is_part = any(len(min(key, name, key=len)) > 3 and (key in name or name in key) for name in names)
+    return is_part or bool(difflib.get_close_matches(key, names, 1, 0.8))
+
+
+def _with_parts_inline(schema: Schema, document: Document, depth: int = 0) -> Schema:
+    """A copy in which the schemas for the object itself stand in place, since others may refer to them too."""
+    schema = copy.deepcopy(document.resolve(schema))
+    for key in ("allOf", "anyOf", "oneOf") if depth < 8 else ():
+        if key in schema:
+            schema[key] = [_with_parts_inline(as_schema(part), document, depth + 1) for part in schema[key]]
+    return schema
+
+
+def _is_in_alternatives(name: str, schema: Schema) -> bool:
+    """Whether the parts of a schema differ in what they say of this property's value."""
+    for key in ("anyOf", "oneOf"):
+        said = [part.get("properties", {}).get(name) for part in schema.get(key, ())]
+        if any(each != said[0] for each in said):
+            return True
+    conditions = (as_schema(schema[key]) for key in ("if", "not") if key in schema)
+    return any(name in _property_names(each) for each in conditions) or any(
+        _is_in_alternatives(name, part) for part in _parts(schema)
+    )
 
 
 def _parts(schema: Schema) -> list[Schema]:
@@ -74,8 +108,12 @@ def _property_names(schema: Schema) -> set[str]:
 
 
 def _without(schema: Schema, names: Collection[str]) -> Schema:
+    dependent = schema.get("dependentRequired", {})
     for name in names:
         schema.get("properties", {}).pop(name, None)
+        schema["required"] = list(dict.fromkeys([*schema.get("required", ()), *dependent.pop(name, ())]))
+    for name, others in dependent.items():
+        dependent[name] = [other for other in others if other not in names]
     if required := [name for name in schema.pop("required", ()) if name not in names]:
         schema["required"] = required
     for part in _parts(schema):

@@ -72,7 +72,7 @@ class Host:
             max_result_chars=max_result_chars,
             running=self._running,
         )
-        for item in self.tools.values():
+        for item in (*self.tools.values(), *self.tools.searched.values()):
             item._check_providers()
 
     @property

@@ -9,7 +9,7 @@ from toolcast._arguments.reader import Reader, Values
 from toolcast._call import pipeline
 from toolcast._call.call import Call
 from toolcast._call.plan import Layers, Plan
-from toolcast._call.providers import Dependencies, plan_dependencies
+from toolcast._call.provider_graph import Dependencies, plan_dependencies
 from toolcast._call.slots import Slots
 from toolcast._context import Context
 from toolcast._definition import Definition

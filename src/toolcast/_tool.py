@@ -21,6 +21,7 @@ from toolcast._definition import Definition, Pending, define_function, define_sc
 from toolcast._errors import DefinitionError, definition_error
 from toolcast._function_like import FunctionLike, function_attributes
 from toolcast._introspect.callables import find_source, is_async, type_arguments
+from toolcast._introspect.injection import is_marker
 from toolcast._jsonschema.unions import unchoose
 from toolcast._options import Behaviour, Options, as_attributes, option_faults
 from toolcast._pickling import portable, published
@@ -94,6 +95,10 @@ class Tool(FunctionLike, Generic[P, R]):
         source = find_source(function, owner)
         settings = {**options, "name": source.name if options.get("name") is None else options["name"]}
         faults = option_faults(settings, is_async=bool(options) and is_async(function))
+        if source.fixed and any(map(is_marker, getattr(function, "keywords", {}).values())):
+            faults.append(
+                "a partial would pass its Depends on as a value. Use tool(fn).bind(name=Depends(...))."
+            )
         if (inner := wrapped_tool(function)) and inner._has_rules:
             faults.append(
                 f"it wraps the tool {inner.name!r}, whose options it would lose. Put @tool on top, or wrap .fn."
@@ -377,8 +382,10 @@ class Tool(FunctionLike, Generic[P, R]):
             (Tool._with_note, self, {"note": note}), _target_notes=(*self._target_notes, note)
         )
 
-    def _forwarding(self, /, forwarder: Forwarder) -> Self:
-        return self._derive((Tool._forwarding, self, {"forwarder": forwarder}), _forwarder=forwarder)
+    def _for_catalogue(self, /, fn: Any, forwarder: Forwarder | None) -> Self:
+        """`search_tools` or `call_tool`, for the catalogue that `fn` is a method of."""
+        recipe = Tool._for_catalogue, self, {"fn": fn, "forwarder": forwarder}
+        return self._derive(recipe, fn=fn, _forwarder=forwarder)
 
     def _derive(self, recipe: tuple[Any, ...], **changes: Any) -> Self:
         derived = object.__new__(type(self))

@@ -172,14 +172,22 @@ class Toolset(Mapping[str, Tool[..., Any]]):
     @property
     def searched(self) -> Toolset:
         """The tools that the model reaches only through `call_tool`. Empty unless `searchable` made this."""
-        found = {
-            name: item._inside(caller._layers)
-            for caller in self.values()
-            if caller._forwarder
-            for name, item in caller._forwarder.tools.items()
-            if name not in self
-        }
-        return self._holding(found.values())
+        if not any(item._forwarder for item in self.values()):
+            return self._holding(())
+        from toolcast._search import hidden_tools
+
+        return self._holding(hidden_tools(self).values())
+
+    def _changed(
+        self, change: Callable[[Iterable[Tool[..., Any]]], Iterable[Tool[..., Any]]], prefix: str = ""
+    ) -> Toolset:
+        """This toolset with a change made to its tools, and to those that `searchable` has hidden."""
+        tools = change(self.values())
+        if any(item._forwarder for item in self.values()):
+            from toolcast._search import with_catalogues
+
+            tools = with_catalogues(tools, change, prefix)
+        return self._holding(tools)
 
     def _holding(self, tools: Iterable[Tool[..., Any]]) -> Toolset:
         """This toolset with other tools, which have its layers already."""
@@ -190,11 +198,11 @@ class Toolset(Mapping[str, Tool[..., Any]]):
     def prefixed(self, prefix: str) -> Toolset:
         """The same tools, named `prefix_name`. A prefix that ends in `_` or `-` is used as it is."""
         prefix += "" if not prefix or prefix.endswith(("_", "-")) else "_"
-        return self._holding(item._with(name=prefix + name) for name, item in self.items())
+        return self._changed(lambda tools: (item._with(name=prefix + item.name) for item in tools), prefix)
 
     def filtered(self, predicate: Callable[[Tool[..., Any]], object]) -> Toolset:
-        """The tools for which `predicate(tool)` holds."""
-        return self._holding(item for item in self.values() if predicate(item))
+        """The tools for which `predicate(tool)` holds, also among those behind `call_tool`."""
+        return self._changed(lambda tools: filter(predicate, tools))
 
     def in_dialect(self, dialect: Dialect) -> Toolset:
         """Each tool in a dialect. One that would break a limit on the whole request goes out non-strict."""

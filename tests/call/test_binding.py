@@ -2,8 +2,10 @@
 
 import pickle
 import sqlite3
+from typing import Annotated
 
 import pytest
+from pydantic import Field
 
 from toolcast import DefinitionError, Depends, Tool, tool
 from toolcast.dialects import OPENAI_STRICT
@@ -77,3 +79,24 @@ def test_a_function_that_cannot_be_a_tool_can_once_it_is_bound():
 def test_a_slip_in_the_name_would_leave_the_parameter_open_and_is_an_error():
     with pytest.raises(DefinitionError, match="Did you mean account"):
         tool(send).bind(acount="acme")
+
+
+def test_an_alias_means_its_parameter_and_a_part_of_a_name_is_a_slip():
+    def orders(customer_id: Annotated[str, Field(alias="customerId")], **options): ...
+
+    assert tool(orders).bind(customerId="me").input_schema["properties"] == {}
+    with pytest.raises(DefinitionError, match="no parameter 'customer'"):
+        tool(orders).bind(customer="me")
+
+
+def test_rules_of_a_schema_that_name_the_bound_argument_keep_their_meaning():
+    def relay(**schema):
+        return Tool.from_schema(lambda arguments: arguments, name="f", input_schema=schema)
+
+    base = {"properties": {"org": {"type": "string"}}, "required": ["org"]}
+    composed = relay(allOf=[{"$ref": "#/$defs/base"}], **{"$defs": {"base": base}}).bind(org="acme")
+    assert composed.invoke_sync({}).value == {"org": "acme"}
+    dependent = relay(**base, dependentRequired={"org": ["team"], "team": ["org"]}).bind(org="acme")
+    assert [dependent.invoke_sync(sent).is_error for sent in ({}, {"team": "a"})] == [True, False]
+    with pytest.raises(DefinitionError, match="decides which alternative"):
+        relay(oneOf=[{"properties": {"org": {"const": name}}} for name in "ab"]).bind(org="a")

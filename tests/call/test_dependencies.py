@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import contextvars
+import functools
 import importlib
 import multiprocessing
 import os
@@ -10,10 +11,11 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import types
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Protocol
 
 import anyio
 import pytest
@@ -441,3 +443,76 @@ def test_fastmcp_dependencies_are_filled_or_refused(log):
 
     with pytest.raises(DefinitionError, match="CurrentHeaders"):
         tool(g)
+
+
+class Closing:
+    closed = False
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *details):
+        self.closed = True
+
+
+class Closable(Protocol):
+    closed: bool
+
+
+SHARED = Closing()
+
+
+def test_nothing_that_the_application_holds_is_closed_however_it_is_hinted():
+    local, deps = Closing(), types.SimpleNamespace(services={"client": Closing()})
+
+    def f(
+        a: Closable = Depends(lambda: iter([SHARED]).__next__()),
+        b=Depends(lambda: local),
+        c: int = 0,
+        d: int = 0,
+    ): ...
+
+    bound = tool(f).bind(c=Depends(lambda: SHARED), d=Depends(lambda ctx: ctx.deps.services["client"]))
+    assert not bound.invoke_sync(deps=deps).is_error
+    assert [SHARED.closed, local.closed, deps.services["client"].closed] == [False] * 3
+
+
+def test_a_partial_of_a_class_and_a_lambda_around_a_generator_are_opened_and_closed(log):
+    seen = []
+
+    def f(
+        a: Closing = Depends(functools.partial(Closing)),
+        b: str = Depends(lambda: transaction("generator", log)()),
+    ):
+        seen.append(a)
+        return b
+
+    assert (tool(f).invoke_sync().text, seen[0].closed, log) == ("db", True, ["open db", "commit db"])
+
+
+def test_a_marker_in_the_wrong_place_is_a_definition_error():
+    def uncalled(user: Annotated[str, Depends]): ...
+
+    def f(user: str): ...
+
+    for function in (uncalled, functools.partial(f, user=Depends(str))):
+        with pytest.raises(DefinitionError, match="Depends"):
+            tool(function)
+
+
+async def test_an_async_tool_that_is_cancelled_while_a_sync_provider_opens_never_runs(log):
+    entered, release = threading.Event(), threading.Event()
+
+    def slow():
+        entered.set()
+        release.wait(20)
+        yield from transaction("generator", log)()
+
+    host = Host([using(slow, slow, lambda a, b: log.append("run"), True)])
+    async with anyio.create_task_group() as group:
+        group.start_soon(host.call, "f", {})
+        await until(entered.is_set)
+        group.cancel_scope.cancel()
+    release.set()
+    assert await host.drain(20)
+    assert [entry.split()[0] for entry in log] == ["open", "rollback"]

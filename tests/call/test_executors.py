@@ -68,6 +68,9 @@ def test_tools_run_in_another_process(remote, elsewhere):
     assert values[0]["pid"] != os.getpid()
     assert len({value["unique"] for value in values}) == 3  # Equal calls are not merged.
     assert tool(remote.count, executor=elsewhere).invoke_sync({"n": 3}).text == "[0,1,2]"
+    awkward = tool(remote.unpicklable, executor=elsewhere)
+    assert awkward.invoke_sync({"fail": True}).text == "Declined: no funds."
+    assert awkward.invoke_sync({"fail": False}).value == [{"id": 1}]
     total = tool(remote.Till(5).total, executor=elsewhere)
     assert total.invoke_sync({"more": 1}, approve=lambda call: True).value == 6
     assert elsewhere.submit(remote.where.invoke_sync, {"n": 2}, deps="e").result().value["n"] == 2

@@ -6,7 +6,7 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator
 
-from toolcast import tool
+from toolcast import Context, tool
 from toolcast.adapting import Answer, Host, Pause, show_as
 
 pytestmark = pytest.mark.anyio
@@ -69,8 +69,10 @@ async def test_two_runs_that_use_one_call_id_never_get_each_others_values(priced
 
 
 async def test_a_handler_knows_whether_someone_said_yes():
+    class Mine(Context): ...
+
     @tool(approval=lambda call: call.arguments["ask"])
-    def f(ctx, ask: bool):
+    def f(ctx: Mine, ask: bool):
         return ctx.approved
 
     assert [(await f.invoke({"ask": ask}, approve=lambda call: True)).value for ask in (True, False)] == [
@@ -90,3 +92,11 @@ async def test_a_tool_that_stands_for_another_can_show_that_ones_view():
         "relay", {"key": "hunter2"}, answer=Answer.APPROVED, fingerprint=asked.fingerprint
     )
     assert result.text == "hunter2"
+
+
+async def test_an_old_question_keeps_its_fingerprint_when_its_values_are_dropped(priced, paid):
+    host = Host([priced])
+    for number in range(1100):
+        await host.question("pay", {"amount": 10}, call_id=str(number))
+    assert "did not run" in (await host.call("pay", {"amount": 10}, call_id="0", answer=Answer.APPROVED)).text
+    assert paid == []

@@ -148,3 +148,18 @@ def test_labels_and_instructions_survive_copies():
     for options in ({"tags": "abc"}, {"meta": {"a": object()}}, {"max_result_chars": 0}):
         with pytest.raises(DefinitionError, match=next(iter(options))):
             tool(act, **options)
+
+
+def test_what_a_tool_does_to_its_arguments_reaches_neither_a_retry_nor_an_observer():
+    seen, got = [], []
+
+    def pay(amounts: list[int]):
+        got.append(list(amounts))
+        amounts.clear()
+
+    async def twice(call, proceed):
+        await proceed()
+        return await proceed()
+
+    Toolset([pay], middleware=[twice], observe=seen.append).invoke_sync("pay", {"amounts": [1, 2]})
+    assert (got, seen[0].call.shown) == ([[1, 2], [1, 2]], {"amounts": [1, 2]})

@@ -151,3 +151,40 @@ def test_mistakes_are_definition_errors():
 
 def test_a_searchable_toolset_pickles():
     assert found("parcel", pickle.loads(pickle.dumps(TOOLS))) == ["ship"]
+
+
+def wipe():
+    """Wipe the disk."""
+    return "Wiped."
+
+
+def test_filtered_and_prefixed_reach_the_hidden_tools():
+    tools = Toolset([ship, tool(wipe, destructive=True)]).searchable()
+    safe = tools.filtered(lambda item: not item.destructive)
+    assert found("wipe", safe) == []
+    assert "Unknown tool" in safe.invoke_sync("call_tool", {"name": "wipe"}).text
+    prefixed = pickle.loads(pickle.dumps(tools.prefixed("ops")))
+    assert "ops_call_tool" in prefixed["ops_search_tools"].description
+    assert prefixed.invoke_sync("ops_search_tools", {"query": "disk"}).value[0]["name"] == "ops_wipe"
+    assert prefixed.invoke_sync("ops_call_tool", {"name": "ops_wipe"}).text == "Wiped."
+
+
+def test_a_catalogue_of_catalogues_is_one_catalogue():
+    both = Toolset([Toolset([wipe]).searchable(), ship]).searchable()
+    assert (found("disk", both), found("parcel", both), set(both.searched)) == (
+        ["wipe"],
+        ["ship"],
+        {"wipe", "ship"},
+    )
+
+
+def test_preprocess_sees_the_outer_call_and_the_real_one_once_each():
+    names = []
+
+    def drop_session(name, arguments):
+        names.append(name)
+        return {key: value for key, value in arguments.items() if key != "sessionId"}
+
+    tools = Toolset([wipe], preprocess=drop_session).searchable()
+    assert tools.invoke_sync("call_tool", {"name": "wipe", "sessionId": 1}).text == "Wiped."
+    assert names == ["call_tool", "wipe"]

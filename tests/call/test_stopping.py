@@ -148,3 +148,41 @@ def test_large_arguments_are_read_off_the_event_loop():
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize("backend", ["asyncio", "trio"])
+def test_a_cancellation_is_kept_when_a_task_groups_clean_up_raises(backend):
+    seen = []
+
+    async def child():
+        try:
+            await anyio.sleep_forever()
+        finally:
+            raise ConnectionError("close failed")
+
+    async def fetch():
+        async with anyio.create_task_group() as group:
+            group.start_soon(child)
+
+    async def main():
+        with anyio.move_on_after(0.02):
+            seen.append(
+                await Toolset([fetch], observe=lambda outcome: seen.append(outcome.status)).invoke("fetch")
+            )
+
+    anyio.run(main, backend=backend)
+    assert seen == ["cancelled"]
+
+
+def test_invoke_sync_lets_a_timed_out_tool_finish_its_clean_up():
+    cleaned = threading.Event()
+
+    async def f():
+        try:
+            await asyncio.sleep(20)
+        finally:
+            await asyncio.sleep(0.2)
+            cleaned.set()
+
+    assert tool(f, timeout=0.01).invoke_sync().is_error
+    assert cleaned.wait(20)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import threading
+from collections import OrderedDict, deque
 
 from pydantic_core import from_json
 
@@ -16,9 +17,11 @@ from toolcast._call.concurrency import in_thread
 from toolcast._call.failures import Pause
 from toolcast._call.outcome import Failure
 from toolcast._call.plan import Answer, Caller
+from toolcast._context import Context
 from toolcast._introspect.callables import is_async
 
-_MAX_OPEN_QUESTIONS = 1024
+_MAX_OPEN_QUESTIONS = 100_000
+_MAX_KEPT_VALUES = 1024  # Of older questions only the fingerprint is kept.
 _MAX_ASKERS = 8  # Of one call id with the same arguments.
 _MAX_KEPT_BYTES = 64 << 10  # Of larger arguments only the fingerprint is kept.
 
@@ -41,7 +44,9 @@ async def refusal_of(call: Call, caller: Caller) -> Failure | None:
         shown_before = {}  # `ask` has just been shown these very values.
     if not _use_values_that_were_shown(call, shown_before, caller.fingerprint):
         return messages.changed_since_approval(name)
-    call.context._approved = True
+    for each in (call.context, *(call._hidden or {}).values()):  # A subclass of `Context` is a copy.
+        if isinstance(each, Context):
+            each._approved = True
     return None
 
 
@@ -77,7 +82,8 @@ class OpenQuestions:
     """The values of the calls that a person has been shown, while their framework is paused."""
 
     def __init__(self) -> None:
-        self._shown: dict[str, dict[str, Values | None]] = {}
+        self._shown: OrderedDict[str, dict[str, Values | None]] = OrderedDict()
+        self._with_values: deque[dict[str, Values | None]] = deque()
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -92,13 +98,20 @@ class OpenQuestions:
             if len(shown) > _MAX_ASKERS:
                 del shown[next(iter(shown))]
             if len(self._shown) > _MAX_OPEN_QUESTIONS:
-                del self._shown[next(iter(self._shown))]
+                self._shown.popitem(last=False)
+            self._with_values.append(shown)
+            if len(self._with_values) > _MAX_KEPT_VALUES:
+                oldest = self._with_values.popleft()
+                oldest.update(dict.fromkeys(oldest))
 
     def close(self, call: Call) -> dict[str, Values | None]:
         """What was shown for this call, by fingerprint."""
         key = _key(call)
         with self._lock:
-            return self._shown.pop(key, {})
+            kept = self._shown.pop(key, {})
+            shown = dict(kept)
+            kept.clear()
+        return shown
 
 
 def _key(call: Call) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import dataclasses
 import inspect
@@ -47,7 +48,11 @@ class Call:
             values = approval_view.with_defaults(self._plan.reader, self._values)
             # A copy, so that no predicate, approver or middleware can change what runs.
             copies = {name: _copied(value) for name, value in values.items()}
-            self._view = MappingProxyType(copies | self._plan.pinned)
+            pinned = {
+                name: copy.copy(value) if type(value) in (list, dict, set) else value
+                for name, value in self._plan.pinned.items()
+            }
+            self._view = MappingProxyType(copies | pinned)
         return self._view
 
     @property
@@ -66,6 +71,15 @@ class Call:
         if inspect.isawaitable(verdict):
             verdict = await verdict
         return verdict is None or bool(verdict)
+
+    def _for_one_run(self) -> Call:
+        """A call whose values the function may change. A retry and the observers keep them as they are now."""
+        own = self._fresh()
+        own._values = self._values.copy()
+        for name, value in own._values.items():
+            with contextlib.suppress(Exception):  # Such as a model that holds a lock.
+                self._values[name] = _copied(value)
+        return own
 
     def _fresh(self) -> Call:
         """The same call, without whatever an earlier reader did to its copy of the arguments."""

@@ -14,6 +14,7 @@ from toolcast._call.threads import BLOCKED_LOOPS, copy_variables, submit
 
 T = TypeVar("T")
 
+_LINGER_SECONDS = 60  # How long a loop of our own stays for our tasks, after its caller has its answer.
 _TASKS: set[Any] = set()  # asyncio holds its tasks only weakly.
 
 
@@ -139,6 +140,13 @@ def is_being_cancelled() -> bool:
     return anyio.current_effective_deadline() == float("-inf")
 
 
+async def stop_if_cancelled() -> None:
+    """Raise the cancellation of an anyio or trio scope around us, if there is one."""
+    import anyio.lowlevel
+
+    await anyio.lowlevel.checkpoint_if_cancelled()
+
+
 def is_cancellation(error: BaseException) -> bool:
     """Whether this is asyncio's or trio's exception for a cancellation."""
     kinds = (("asyncio", "CancelledError"), ("trio", "Cancelled"))
@@ -177,7 +185,14 @@ def run_blocking(work: Awaitable[T]) -> T:
         finally:
             # A timed-out task or its thread may be slow to end, and the answer must not wait for it.
             with contextlib.suppress(TimeoutError):
-                submit(runner.close).result(timeout=0.05)
+                submit(close, runner).result(timeout=0.05)
+
+    def close(runner: asyncio.Runner) -> None:
+        # Closing cancels every task, which would cut short a tool's clean-up or an observer.
+        loop = runner.get_loop()
+        if ours := [task for task in list(_TASKS) if task.get_loop() is loop]:
+            loop.run_until_complete(asyncio.wait(ours, timeout=_LINGER_SECONDS))
+        runner.close()
 
     if running_loop() is None:
         return run()

@@ -4,16 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
-from toolcast._call.concurrency import is_cancellation, run_blocking, wait_despite_cancellation
+from toolcast._call.concurrency import (
+    is_cancellation,
+    run_blocking,
+    stop_if_cancelled,
+    wait_despite_cancellation,
+)
 from toolcast._call.crash_log import logger
 from toolcast._call.failures import ProviderFailed
-from toolcast._call.providers import Step
+from toolcast._call.ownership import is_for_this_call
+from toolcast._call.provider_graph import Step
 from toolcast._call.shield import Shield
 from toolcast._call.shutdown import OPEN_CALLS
 from toolcast._call.threads import CallThread
@@ -55,6 +61,8 @@ class OpenProviders:
                     self._values[step.number] = await self._value_of(step)
                     if self._cancellation:
                         raise self._cancellation
+                    if self._thread:  # A cancel scope may have fired while we waited for that.
+                        await stop_if_cancelled()
                 opening = False
                 result = await body(self)
             except GeneratorExit:  # The event loop is gone, so nothing can be awaited.
@@ -101,11 +109,11 @@ class OpenProviders:
         made = provider() if step.is_async else await self.run_sync(provider)
         if type(made) is CoroutineType:
             made = await made if self._has_loop else run_blocking(made)
-        if step.yields and type(made) is AsyncGeneratorType:
+        if type(made) is AsyncGeneratorType and (step.yields or is_for_this_call(made, step, self._held())):
             made = _async_generator_as_manager(made)
-        elif step.yields and type(made) is GeneratorType:
+        elif type(made) is GeneratorType and (step.yields or is_for_this_call(made, step, self._held())):
             made = _generator_as_manager(made)
-        elif not self._is_to_be_entered(made, step):
+        elif not (_is_manager(type(made)) and (step.yields or is_for_this_call(made, step, self._held()))):
             if step.keeps or not inspect.isawaitable(made):
                 return made
             return await made if self._has_loop else run_blocking(made)
@@ -128,18 +136,8 @@ class OpenProviders:
             keywords[name] = self._values[number]
         return partial(step.fn, *list(map(keywords.pop, step.positional)), **keywords)
 
-    def _is_to_be_entered(self, made: Any, step: Step) -> bool:
-        cls = type(made)
-        if not (hasattr(cls, "__enter__") or hasattr(cls, "__aenter__")):
-            return False
-        if step.yields:  # From `@contextmanager`.
-            return True
-        if any(
-            kept in cls.__mro__ and kept.__module__ not in ("contextlib", "typing") for kept in step.keeps
-        ):
-            return False
-        held = self._deps if isinstance(self._deps, Mapping) else getattr(self._deps, "__dict__", {})
-        return not any(made is each for each in (self._deps, *held.values(), *self._values.values()))
+    def _held(self) -> list[Any]:
+        return [self._deps, *self._values.values()]
 
     async def _close(self, error: BaseException | None) -> BaseException | None:
         """Close each provider with the call's exception, which none can swallow. Returns a new one, if any."""
@@ -162,6 +160,10 @@ class OpenProviders:
                 if raised is not current:
                     closing_error = raised
         return closing_error
+
+
+def _is_manager(cls: type) -> bool:
+    return hasattr(cls, "__enter__") or hasattr(cls, "__aenter__")
 
 
 def _itself(generator: Any) -> Any:

@@ -11,7 +11,7 @@ from toolcast._call.dependencies import OpenProviders
 from toolcast._call.failures import ProviderFailed, result_for
 from toolcast._call.job import PLAIN_VALUES, Job, Run, finish, in_worker
 from toolcast._call.plan import Caller
-from toolcast._call.providers import Dependencies, Step
+from toolcast._call.provider_graph import Dependencies, Step
 from toolcast._call.threads import CallThread
 from toolcast._result import Result
 

@@ -55,21 +55,21 @@ def result_for(error: BaseException, call: Call, passthrough: Passthrough, stage
     # With nobody cancelling us, a cancellation is a crash: the tool awaited a task that someone else cancelled.
     if not isinstance(error, (Exception, SystemExit)) and cancellation is not error:
         raise error
+    rolled_back = plan.dependencies is not None and any(step.yields for step in plan.dependencies.steps)
     if isinstance(error, TooLarge):
-        return messages.too_large(plan.name, rolled_back=bool(plan.dependencies))
+        return messages.too_large(plan.name, rolled_back=rolled_back)
     if isinstance(error, NoJsonForm):
-        return messages.no_json_form(
-            plan.name, error.__cause__ or error, sent, rolled_back=bool(plan.dependencies)
-        )
+        return messages.no_json_form(plan.name, error.__cause__ or error, sent, rolled_back=rolled_back)
     return messages.failed(plan.name, error, stage, sent)
 
 
 def _cancellation_behind(error: BaseException | None) -> BaseException | None:
     """This cancellation, or the one that clean-up code was handling when it raised this."""
-    seen = {id(sys.exception())}
-    while error is not None and id(error) not in seen:
-        if is_cancellation(error):
-            return error
-        seen.add(id(error))
-        error = error.__context__
+    seen, todo = {id(sys.exception())}, [error]
+    for each in todo:
+        if each is not None and id(each) not in seen:
+            if is_cancellation(each):
+                return each
+            seen.add(id(each))
+            todo += [each.__context__, *(each.exceptions if isinstance(each, BaseExceptionGroup) else ())]
     return None

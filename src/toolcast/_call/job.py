@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -12,7 +13,9 @@ from typing import Any
 from toolcast._call.call import Call
 from toolcast._call.concurrency import run_blocking, run_without_loop, wait
 from toolcast._call.dependencies import OpenProviders
-from toolcast._call.providers import Step, Targets
+from toolcast._call.failures import ProviderFailed
+from toolcast._call.messages import ToolError, text_for_model
+from toolcast._call.provider_graph import Step, Targets
 from toolcast._call.threads import copy_variables, submit
 from toolcast._pickling import portable
 from toolcast._render.returns import Returns
@@ -56,6 +59,7 @@ class Job:
     provided: dict[int, Any]
     targets: Targets | None = None
     deps: Any = None
+    is_in_other_process = False
 
     def __init__(self, call: Call, run: Run) -> None:
         plan = call._plan
@@ -96,6 +100,19 @@ class Job:
         return result
 
     def __call__(self) -> Any:
+        if not self.is_in_other_process:
+            return self._run_here()
+        try:
+            result = self._run_here()
+        except Exception as error:
+            if (safe := _picklable(error)) is error:
+                raise
+            raise safe from error
+        if isinstance(result, Result) and not _survives_pickling(result.value):
+            result.value = result.structured  # Its work may be committed, so it must not arrive as a crash.
+        return result
+
+    def _run_here(self) -> Any:
         if not self.steps:
             return self.call_and_render()
         providers = OpenProviders(self.provided, self.deps, None, False)
@@ -133,6 +150,7 @@ class Job:
             "deps": self.deps if any(step.given for step in self.steps) else None,
             "run": Run(),
             "executor": None,
+            "is_in_other_process": True,
             # Dask runs equal tasks only once. Two equal refunds are still two refunds.
             "unique": os.urandom(16),
         }
@@ -149,6 +167,26 @@ class WithVariables:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return WithVariables, (self._work,)
+
+
+def _survives_pickling(value: Any) -> bool:
+    import pickle
+
+    try:
+        pickle.loads(pickle.dumps(value))
+    except Exception:
+        return False
+    return True
+
+
+def _picklable(error: BaseException) -> BaseException:
+    """The exception, or one that says the same. One that fails to unpickle would break a whole process pool."""
+    if isinstance(error, ProviderFailed):
+        return ProviderFailed(_picklable(error.error), error.stage)
+    text = text_for_model(error)
+    if _survives_pickling(error) and (text is None or text_for_model(copy.copy(error)) == text):
+        return error
+    return RuntimeError(f"{type(error).__name__}: {error}") if text is None else ToolError(text)
 
 
 def _is_async(value: Any) -> bool:

@@ -19,8 +19,9 @@ GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the an
 
 async def execute_within_limits(call: Call, caller: Caller) -> Result:
     plan, run = call._plan, Run()
-    # Providers on the loop must wait for the tool's thread, also when the caller no longer does.
-    waits_for_thread = plan.dependencies and plan.dependencies.may_await and not plan.is_async
+    # Providers on the loop must wait for the call's thread, also when the caller no longer does.
+    needs = plan.dependencies
+    waits_for_thread = needs and needs.may_await and (needs.has_sync_steps or not plan.is_async)
     if plan.timeout is None and (caller.inline or not waits_for_thread):
         return await _in_slot(call, caller, run)
     # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.

@@ -1,6 +1,7 @@
 """Tells observers how a call ended. Nothing that they do changes it."""
 
 import copy
+import functools
 import inspect
 from collections.abc import Awaitable, Iterable
 from typing import Any
@@ -14,23 +15,28 @@ _WAIT_SECONDS = 5  # How long a result waits for an async observer, which then g
 
 async def notify(observers: Iterable[Observer], outcome: Outcome, *, inline: bool) -> None:
     """Call each observer with its own copy. With `inline`, there is no event loop to wait on."""
-    tasks = []
+    waiting = []
     for observer in observers:
         own = outcome._replace(call=outcome.call and outcome.call._fresh(), result=copy.copy(outcome.result))
         try:
             if inspect.isawaitable(pending := observer(own)):
-                if inline:
-                    run_blocking(pending)
-                else:  # In a task of its own, it also finishes for a call that is cancelled.
-                    tasks.append(Task(lambda pending=pending: _logging_failure(pending)))  # type: ignore[misc]
+                waiting.append(pending)
         except (Exception, SystemExit):
             logger().exception("An observer failed")
-    if tasks:
-        import anyio
+    if waiting and inline:
+        run_blocking(_wait_a_while(waiting))
+    elif waiting:
+        await _wait_a_while(waiting)
 
-        with anyio.move_on_after(_WAIT_SECONDS, shield=True):
-            for task in tasks:
-                await wait(task.done)
+
+async def _wait_a_while(waiting: list[Awaitable[Any]]) -> None:
+    import anyio
+
+    # In a task of its own, an observer also finishes for a call that is cancelled.
+    tasks = [Task(functools.partial(_logging_failure, pending)) for pending in waiting]
+    with anyio.move_on_after(_WAIT_SECONDS, shield=True):
+        for task in tasks:
+            await wait(task.done)
 
 
 async def _logging_failure(pending: Awaitable[Any]) -> None:

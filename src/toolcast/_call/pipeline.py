@@ -48,7 +48,13 @@ def attempt(
 async def _attempt_large(
     plan: Plan, arguments: Arguments, context: Context[Any] | None, caller: Caller
 ) -> Result:
-    return await run(await in_thread(prepare, plan, arguments, context, caller.rounds_numbers), caller)
+    try:
+        call = await in_thread(prepare, plan, arguments, context, caller.rounds_numbers)
+    except BaseException as error:
+        if is_cancellation(error):
+            await run(rejected(Failure("cancelled", ""), plan.name, context, plan.layers), caller)
+        raise
+    return await run(call, caller)
 
 
 def attempt_sync(plan: Plan, arguments: Arguments, context: Context[Any], caller: Caller) -> Result:
@@ -218,7 +224,7 @@ async def _run_and_report(call: Call | Result, caller: Caller) -> Result:
         status = status_of(result)
         if limits := [limit for limit in (layers.max_result_chars, caller.max_result_chars) if limit]:
             result = cut(result, min(limits))
-        await report(status, result)
+        await report(status, None if status == "cancelled" else result)
         return result
     finally:
         running.discard(report)
@@ -255,6 +261,8 @@ async def _gate(call: Call, caller: Caller) -> Failure | None:
 def _proceed(call: Call, depth: int, caller: Caller) -> Coroutine[Any, Any, Result]:
     if depth < len(call._plan.layers.middleware):
         return _through_middleware(call, depth, caller)
+    if depth or call._plan.layers.observers:
+        call = call._for_one_run()
     return execute(call, caller) if caller.inline else execute_within_limits(call, caller)
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from toolcast._call.approval import OpenQuestions
     from toolcast._call.call import Approve, Call, Middleware
     from toolcast._call.outcome import Observer
-    from toolcast._call.providers import Dependencies
+    from toolcast._call.provider_graph import Dependencies
     from toolcast._call.slots import Slots
     from toolcast._context import Context
     from toolcast._introspect.injection import Hidden
@@ -40,11 +40,11 @@ class Layers(NamedTuple):
     max_result_chars: int | None = None
 
     def around(self, inner: Layers) -> Layers:
-        """Both together. An observer that is given twice still sees each call once."""
+        """Both together. An observer or a `preprocess` that is given twice is still called once."""
         return Layers(
             self.middleware + inner.middleware,
             self.observers + tuple(each for each in inner.observers if each not in self.observers),
-            self.preprocess + inner.preprocess,
+            self.preprocess + tuple(each for each in inner.preprocess if each not in self.preprocess),
             self.overrides + inner.overrides,
             inner.max_result_chars or self.max_result_chars,
         )

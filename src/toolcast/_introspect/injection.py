@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from pydantic.fields import FieldInfo
 
-from toolcast._context import Context, DependsMarker, FromDeps
+from toolcast._context import Context, Depends, DependsMarker, FromDeps
 from toolcast._errors import DefinitionError
 from toolcast._frameworks import Fill, framework_fill, marker_kind
 from toolcast._introspect.shapes import origin_of, peel
@@ -108,7 +108,7 @@ def is_marker(value: Any) -> bool:
     """Whether this default or `Annotated` metadata is a `Depends`, or FastAPI's or FastMCP's way to inject."""
     if value is EMPTY or type(value) in _SCALARS:
         return False
-    return isinstance(value, DependsMarker) or marker_kind(value) in _INJECTING
+    return isinstance(value, DependsMarker) or value is Depends or marker_kind(value) in _INJECTING
 
 
 def dependency_in(marker: Any, hint: Any) -> Dependency | None:
@@ -130,6 +130,8 @@ def dependency_in(marker: Any, hint: Any) -> Dependency | None:
 
 
 def _injected(name: str, hint: Any, default: Any, marker: Any) -> Hidden:
+    if marker is Depends:
+        raise DefinitionError("its Depends names no provider. Write Depends(provider).")
     if dependency := dependency_in(marker, hint):
         return Hidden.depending(name, dependency)
     kind = marker_kind(marker)

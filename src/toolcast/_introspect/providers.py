@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -43,6 +44,11 @@ class Provider:
         self.yields = inspect.isgeneratorfunction(source.function) or inspect.isasyncgenfunction(
             source.function
         )
+        made_by = fn
+        while isinstance(made_by, functools.partial):
+            made_by = made_by.func
+        self._class = made_by if isinstance(made_by, type) else None
+        self.is_class = self._class is not None
         self.is_callable_object = getattr(source.function, "__name__", "") == "__call__"
         try:
             written, self._return_hint = written_parameters(fn)
@@ -100,8 +106,8 @@ class Provider:
         return Provider.of, (self.fn, {})
 
     def _returned_classes(self) -> tuple[type, ...]:
-        if isinstance(self.fn, type):
-            return (self.fn,)
+        if self._class is not None:
+            return (self._class,)
         if self._return_hint is not EMPTY and not self.yields:
             with contextlib.suppress(
                 Exception

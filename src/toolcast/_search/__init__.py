@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -29,6 +30,11 @@ def searchable_tools(
     tools: Mapping[str, Tool[..., Any]], layers: Layers, *, keep: str | Iterable[str], limit: int
 ) -> list[Tool[..., Any]]:
     """The kept tools, `search_tools` and `call_tool`."""
+    if any(item._forwarder and item.enabled for item in tools.values()):
+        raise DefinitionError(
+            "A searchable toolset whose call_tool has enabled= cannot be put inside another."
+        )
+    tools = {name: item for name, item in tools.items() if not _catalogue_of(item)} | hidden_tools(tools)
     kept = [keep] if isinstance(keep, str) else list(dict.fromkeys(keep))
     for name in kept:
         if name not in tools:
@@ -41,19 +47,56 @@ def searchable_tools(
     search = Tool(catalogue.search_tools, read_only=True)
     # `approval` only has each framework set up its pause. Whether a call needs it is the real tool's to say.
     call = Tool(catalogue.call_tool, approval=any(item.approval for item in tools.values()))
-    observed = Layers(observers=layers.observers)
+    # Middleware and overrides belong to the real tools, which have them already.
+    shared = layers._replace(middleware=(), overrides=())
     return [
         *(tools[name] for name in kept),
-        search._inside(observed),
-        call._forwarding(catalogue)._inside(observed),
+        search._inside(shared),
+        call._for_catalogue(call.fn, catalogue)._inside(shared),
     ]
+
+
+def hidden_tools(tools: Mapping[str, Tool[..., Any]]) -> dict[str, Tool[..., Any]]:
+    """The tools that are reached only through a `call_tool` among these, inside the layers around that."""
+    return {
+        name: item._inside(caller._layers)
+        for caller in tools.values()
+        if caller._forwarder
+        for name, item in caller._forwarder.tools.items()
+        if name not in tools
+    }
+
+
+def with_catalogues(
+    tools: Iterable[Tool[..., Any]],
+    change: Callable[[Iterable[Tool[..., Any]]], Iterable[Tool[..., Any]]],
+    prefix: str,
+) -> Iterator[Tool[..., Any]]:
+    """These tools, with a change made to those behind each `search_tools` and `call_tool` among them."""
+    changed: dict[Catalogue, Catalogue] = {}
+    for item in tools:
+        if old := _catalogue_of(item):
+            if old not in changed:
+                changed[old] = Catalogue({each.name: each for each in change(old.tools.values())}, old.limit)
+            item = item._for_catalogue(
+                getattr(changed[old], item.fn.__name__), item._forwarder and changed[old]
+            )
+            item = item._with(
+                description=re.sub(r"[\w-]*(search_tools|call_tool)", rf"{prefix}\g<0>", item.description)
+            )
+        yield item
+
+
+def _catalogue_of(item: Tool[..., Any]) -> Catalogue | None:
+    owner = getattr(item.fn, "__self__", None)
+    return owner if isinstance(owner, Catalogue) else None
 
 
 class Catalogue:
     """The tools behind `search_tools` and `call_tool`."""
 
     def __init__(self, tools: Mapping[str, Tool[..., Any]], limit: int) -> None:
-        self.tools, self._limit = tools, limit
+        self.tools, self.limit = tools, limit
         self._index = Index(tools.values())
 
     async def search_tools(self, ctx: Context, query: str) -> Any:
@@ -70,7 +113,7 @@ class Catalogue:
         )
         return [
             {"name": item.name, "description": item.description, "input_schema": item.input_schema}
-            for item in itertools.islice(offered, self._limit)
+            for item in itertools.islice(offered, self.limit)
         ]
 
     def call_tool(self, name: str, arguments: _Arguments = {}) -> Any:  # noqa: B006
@@ -97,4 +140,4 @@ class Catalogue:
         return forward
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Catalogue, (self.tools, self._limit)
+        return Catalogue, (self.tools, self.limit)

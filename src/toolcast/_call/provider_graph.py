@@ -143,7 +143,7 @@ def _kept_classes(wanted: Dependency, provider: Provider, returns: tuple[type, .
     """`def client(ctx) -> httpx.Client` hands over a shared client. To enter that would close it for everyone."""
     if wanted.library == "fastapi":
         return (object,)
-    if wanted.library == "fastmcp" or isinstance(provider.fn, type):
+    if wanted.library == "fastmcp" or provider.is_class:
         return ()
     # A callable object, such as a `sessionmaker`, is a factory unless its own hint says otherwise.
     return returns if provider.is_callable_object else returns + classes_of(wanted.hint)
