@@ -26,7 +26,16 @@ class Context(Generic[DepsT]):
         native: The framework's own context object, if any.
     """
 
-    __slots__ = ("_approved", "_deps", "_listeners", "_shown", "call_id", "native", "tool_name")
+    __slots__ = (
+        "_approved",
+        "_deps",
+        "_listeners",
+        "_real_fingerprint",
+        "_shown",
+        "call_id",
+        "native",
+        "tool_name",
+    )
 
     def __init__(
         self,
@@ -38,7 +47,8 @@ class Context(Generic[DepsT]):
     ) -> None:
         self._deps = deps
         self._approved = False
-        self._shown: dict[str, Any] | None = None  # See `adapting.show_as`.
+        self._shown: dict[str, Any] | None = None  # For this and the next, see `adapting.show_as`.
+        self._real_fingerprint: str | None = None
         self.call_id = call_id
         self.tool_name = tool_name
         self.native = native

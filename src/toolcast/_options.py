@@ -17,6 +17,9 @@ from toolcast._call.call import Call
 # What every provider and framework takes as a tool's name.
 TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 
+HINTS = ("read_only", "destructive", "idempotent", "open_world")
+"""The options that only describe a tool, as MCP's annotations do."""
+
 
 class Behaviour(TypedDict, total=False):
     """The options that are neither a tool's name nor its description. `tool` documents them."""
@@ -67,9 +70,7 @@ _RULES: dict[str, tuple[Callable[[Any], object], str]] = {
     **dict.fromkeys(("description", "title"), (lambda v: v is None or isinstance(v, str), "a string")),
     "tags": (_is_tags, "a list or set of strings"),
     "meta": (_is_json_object, "a mapping of JSON data"),
-    **dict.fromkeys(
-        ("read_only", "destructive", "idempotent", "open_world"), (_is_hint, "True, False or None")
-    ),
+    **dict.fromkeys(HINTS, (_is_hint, "True, False or None")),
     "approval": (lambda v: isinstance(v, bool) or callable(v), "True, False or a predicate over the call"),
     "enabled": (
         lambda v: v is None or (callable(v) and not inspect.iscoroutinefunction(v)),

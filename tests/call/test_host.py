@@ -7,7 +7,7 @@ import pytest
 from pydantic import AfterValidator
 
 from toolcast import Context, tool
-from toolcast.adapting import Answer, Host, Pause, show_as
+from toolcast.adapting import Answer, Host, Pause, real_fingerprint, show_as
 
 pytestmark = pytest.mark.anyio
 
@@ -82,16 +82,16 @@ async def test_a_handler_knows_whether_someone_said_yes():
 
 
 async def test_a_tool_that_stands_for_another_can_show_that_ones_view():
-    @tool(approval=lambda call: show_as(call, {"key": "**********"}))
-    def relay(key: str):
-        return key
+    @tool(approval=lambda call: show_as(call, {"key": "**********"}, "real"))
+    def relay(ctx, key: str):
+        return f"{key} {real_fingerprint(ctx)}"
 
     asked = await Host([relay]).question("relay", {"key": "hunter2"})
     assert str(asked) == 'relay({"key":"**********"})'
     result = await Host([relay]).call(
         "relay", {"key": "hunter2"}, answer=Answer.APPROVED, fingerprint=asked.fingerprint
     )
-    assert result.text == "hunter2"
+    assert result.text == "hunter2 real"
 
 
 async def test_an_old_question_keeps_its_fingerprint_when_its_values_are_dropped(priced, paid):

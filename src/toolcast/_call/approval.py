@@ -71,7 +71,9 @@ def _use_values_that_were_shown(call: Call, shown: dict[str, Values | None], fin
         ):  # With several, two runs gave a call the same id, and the answer could be either's.
             return not shown
         [fingerprint] = shown
-    if call.fingerprint == fingerprint:
+    own, _, real = fingerprint.partition(".")
+    call.context._real_fingerprint = real or None  # The tool that this one stands for checks that part.
+    if call.fingerprint.partition(".")[0] == own:
         return True
     if (values := shown.get(fingerprint)) is not None:
         call._values = values

@@ -104,7 +104,8 @@ class Call:
     @property
     def fingerprint(self) -> str:
         """A digest of the name and the values. An adapter keeps it over a pause, to tie the answer to them."""
-        return digest([self._plan.name, self._own_view()])
+        own, real = digest([self._plan.name, self._own_view()]), self.context._real_fingerprint
+        return f"{own}.{real}" if real else own
 
     def __str__(self) -> str:
         """`name({"argument": ...})`: `shown`, with control characters escaped."""

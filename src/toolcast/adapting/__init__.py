@@ -9,8 +9,10 @@ from toolcast._call.call import Call
 from toolcast._call.failures import Pause
 from toolcast._call.limits import GRACE_SECONDS
 from toolcast._call.plan import Answer
+from toolcast._context import Context
 from toolcast._host import Host
 from toolcast._jsonschema.patterns import ecma_pattern
+from toolcast._options import HINTS
 from toolcast._render.budget import cut
 from toolcast._render.render import render
 from toolcast._result import Result
@@ -18,6 +20,7 @@ from toolcast._tool import Tool
 from toolcast.adapting._names import portable_name, portable_names, portable_toolset_name
 
 __all__ = [
+    "HINTS",
     "Answer",
     "Host",
     "Pause",
@@ -27,6 +30,7 @@ __all__ = [
     "portable_name",
     "portable_names",
     "portable_toolset_name",
+    "real_fingerprint",
     "result_of",
     "show_as",
     "unstoppable",
@@ -57,12 +61,18 @@ def handler_arguments(call: Call) -> dict[str, Any]:
     return copy.deepcopy(call._values) | call._plan.pinned
 
 
-def show_as(call: Call, shown: dict[str, Any]) -> None:
+def show_as(call: Call, shown: dict[str, Any], fingerprint: str | None = None) -> None:
     """In the `approval` predicate of a tool that stands for another: have the approver see that one's view.
 
     Only the real tool knows which of its arguments are secret, and what its validators make of the others.
+    Its `fingerprint` is kept over the pause, for the handler to read with `real_fingerprint`.
     """
-    call.context._shown = shown
+    call.context._shown, call.context._real_fingerprint = shown, fingerprint
+
+
+def real_fingerprint(context: Context[Any]) -> str | None:
+    """In the handler of such a tool: the fingerprint of the real call that the approver was shown."""
+    return context._real_fingerprint
 
 
 def with_note(tool: Tool, note: str) -> Tool:
