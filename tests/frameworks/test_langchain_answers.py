@@ -1,5 +1,6 @@
 """Each resume here builds the tools and the graph anew, as another process would. Only the checkpoints stay."""
 
+import asyncio
 from typing import Annotated
 
 import pytest
@@ -12,6 +13,7 @@ from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import FakeMessagesListChatModel
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.func import entrypoint, task
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, Send, interrupt
@@ -81,25 +83,60 @@ def test_with_two_questions_open_an_answer_must_say_which_it_is_for():
     assert shop.paid == []
 
 
-@pytest.mark.parametrize("durability", ["sync", "exit"])
-def test_in_a_subagent_an_earlier_yes_does_not_answer_a_later_question(durability, pay, paid):
-    class Model(FakeMessagesListChatModel):
-        def bind_tools(self, tools, **settings):
-            return self
+class Model(FakeMessagesListChatModel):
+    def bind_tools(self, tools, **settings):
+        return self
 
-    def turn(*amounts):
-        return AIMessage(
-            "", tool_calls=[{"name": "pay", "args": {"amount": n}, "id": f"c{n}"} for n in amounts]
-        )
 
-    agent = create_agent(Model(responses=[turn(1), turn(2, 3), AIMessage("Done.")]), langchain.export([pay]))
-    outer = StateGraph(MessagesState).add_node("agent", agent).add_edge(START, "agent")
-    outer = outer.compile(checkpointer=InMemorySaver())
+def subagent(pay, *turns, depth=1, is_async=False, **settings):
+    """A function that runs or resumes an agent within other graphs, and gives its open questions' ids by amount."""
+    calls = [[{"name": "pay", "args": {"amount": n}, "id": f"c{n}"} for n in turn] for turn in turns]
+    responses = [*(AIMessage("", tool_calls=turn) for turn in calls), AIMessage("Done.")]
+    graph = create_agent(Model(responses=responses), langchain.export([pay]))
+    for saver in [None] * (depth - 1) + [InMemorySaver()]:
+        graph = StateGraph(MessagesState).add_node("inner", graph).add_edge(START, "inner").compile(saver)
 
     def questions(request):
-        state = outer.invoke(request, THREAD, durability=durability)
+        state = (graph.ainvoke if is_async else graph.invoke)(request, THREAD, **settings)
+        state = asyncio.run(state) if is_async else state
         return {each.value["arguments"]["amount"]: each.id for each in state.get("__interrupt__", ())}
 
+    return questions
+
+
+@pytest.mark.parametrize("durability", ["sync", "async", "exit"])
+@pytest.mark.parametrize(("depth", "is_async"), [(1, False), (2, True)])
+def test_a_resume_without_an_answer_does_not_reuse_the_last_one(durability, depth, is_async, pay, paid):
+    questions = subagent(pay, [1], [2], [3], depth=depth, is_async=is_async, durability=durability)
+    questions({"messages": [("user", "Go.")]})
+    assert list(questions(Command(resume=True))) == [2]
+    for no_answer in (None, Command(update={"messages": []})):
+        assert (list(questions(no_answer)), paid) == ([2], [1])
+    assert (list(questions(Command(resume=True))), paid) == ([3], [1, 2])
+    assert (questions(Command(resume=False)), paid) == ({}, [1, 2])
+
+
+def test_in_an_entrypoint_the_answer_to_another_question_is_no_approval(pay, paid):
+    [native] = langchain.export([pay])
+
+    @task
+    def call():
+        return native.invoke({"type": "tool_call", "name": "pay", "args": {"amount": 1}, "id": "a"}).content
+
+    @entrypoint(checkpointer=InMemorySaver())
+    def flow(request):
+        interrupt("Shall I start?")
+        return call().result()
+
+    for request in ("Go.", Command(resume=True), None):
+        assert (len(flow.invoke(request, THREAD)["__interrupt__"]), paid) == (1, [])
+    flow.invoke(Command(resume=True), THREAD)
+    assert paid == [1]
+
+
+@pytest.mark.parametrize("durability", ["sync", "exit"])
+def test_in_a_subagent_an_earlier_yes_does_not_answer_a_later_question(durability, pay, paid):
+    questions = subagent(pay, [1], [2, 3], durability=durability)
     questions({"messages": [("user", "Go.")]})
     ids = questions(Command(resume=True))
     assert (list(questions(Command(resume={ids[2]: False}))), paid) == ([3], [1])
@@ -138,9 +175,10 @@ def test_the_answer_to_the_tools_own_question_is_no_approval(by_id):
 def test_a_batch_that_runs_again_reports_each_call_once():
     shop = Shop()
     shop.gated = "always"
-    [question] = shop.start(1, 2)
+    [question] = shop.start(1, "many", 2)
     shop.answer(question, True)
-    assert (shop.paid, sorted(shop.seen)) == ([1], ["ok", "refused"])
+    assert (shop.paid, sorted(shop.seen)) == ([1], ["invalid", "ok", "refused"])
+    assert "amount" in shop.state["messages"][-2].content
     assert "on its own" in shop.state["messages"][-1].content
 
 

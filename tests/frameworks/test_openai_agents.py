@@ -6,9 +6,10 @@ import copy
 import importlib
 import json
 from decimal import Decimal
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from contract.support import png
 from toolcast import DefinitionError, Image, Toolset, tool
@@ -371,3 +372,22 @@ async def test_an_adopted_sync_function_runs_outside_any_loop_with_the_callers_v
         assert (
             (await adopted.invoke({"fail": False})).text == adopted.invoke_sync({"fail": False}).text == name
         )
+
+
+@pytest.mark.parametrize("always", [False, True])
+@pytest.mark.parametrize(("rate", "runs"), [(1, [5]), (100, [])])
+async def test_in_another_process_an_approval_covers_only_the_earlier_values(rate, runs, always, paid):
+    api = Api(("pay", '{"amount": 5}'))
+
+    def agent_at(rate):
+        @tool(approval=True)
+        def pay(amount: Annotated[int, AfterValidator(lambda n: n * rate)]) -> None:
+            paid.append(amount)
+
+        return api.agent(openai_agents.export([pay]))
+
+    paused, agent = await agents.Runner.run(agent_at(1), "go"), agent_at(rate)
+    state = await agents.RunState.from_string(agent, paused.to_state().to_string())
+    state.approve(*state.get_interruptions(), always_approve=always)
+    assert ((await agents.Runner.run(agent, state)).final_output, paid) == ("Done.", runs)
+    assert "toolcast" not in json.dumps(api.requests)

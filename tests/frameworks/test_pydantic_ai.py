@@ -267,7 +267,8 @@ def test_approval_works_with_the_context_of_a_temporal_activity(pay, paid):
     ("rate", "verdict", "runs"),
     [(1, True, [5]), (100, True, []), (1, ai.ToolApproved(override_args={"amount": 2}), [2])],
 )
-def test_with_its_metadata_an_approval_covers_only_the_values_shown_in_any_process(rate, verdict, runs, paid):
+@pytest.mark.parametrize("kept", ["history", "metadata"])
+def test_an_approval_covers_only_the_values_shown_in_any_process(rate, verdict, runs, kept, paid):
     def agent_at(rate):
         @tool(approval=True)
         def pay(amount: Annotated[int, AfterValidator(lambda n: n * rate)]) -> None:
@@ -276,8 +277,11 @@ def test_with_its_metadata_an_approval_covers_only_the_values_shown_in_any_proce
         return ai.Agent(model(("pay", {"amount": 5})), tools=pydantic_ai.export([pay]), output_type=DEFERRING)
 
     paused = agent_at(1).run_sync("go")
-    answers = paused.output.build_results(approvals={"c0": verdict}, metadata=paused.output.metadata)
-    agent_at(rate).run_sync(message_history=paused.all_messages(), deferred_tool_results=answers)
+    history = ai.ModelMessagesTypeAdapter.validate_json(paused.all_messages_json())
+    answers = ai.DeferredToolResults(approvals={"c0": verdict})
+    if kept == "metadata":
+        history[-1].metadata, answers.metadata = None, paused.output.metadata
+    agent_at(rate).run_sync(message_history=history, deferred_tool_results=answers)
     assert paid == runs
 
 

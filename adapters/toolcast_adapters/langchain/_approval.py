@@ -8,9 +8,11 @@ get it. So each question is saved among the task's answers, which the checkpoint
 from typing import Any
 
 from langgraph._internal._constants import (
+    CONFIG_KEY_CHECKPOINT_MAP,
     CONFIG_KEY_RESUME_MAP,
     CONFIG_KEY_SCRATCHPAD,
     CONFIG_KEY_SEND,
+    NULL_TASK_ID,
     RESUME,
 )
 from langgraph.constants import CONFIG_KEY_CHECKPOINTER
@@ -18,7 +20,7 @@ from langgraph.prebuilt import ToolRuntime
 from langgraph.types import interrupt
 
 from toolcast import Call, ToolError
-from toolcast.adapting import Answer, Pause
+from toolcast.adapting import Answer
 from toolcast_adapters._shared.not_run import call_it_alone, needs_approval_now
 from toolcast_adapters._shared.round_trip import export_of
 from toolcast_adapters.langchain._current_call import CurrentCall
@@ -30,7 +32,13 @@ class _JustAsked(dict[str, Any]):
     """A question in the run that asks it. It comes back from the checkpointer as a plain dict."""
 
 
-def approval_settings(current: CurrentCall, *, may_ask: bool) -> dict[str, Any]:
+def is_repeated(current: CurrentCall) -> bool:
+    """Whether this call was refused beside another's pause, and is here again only because their task resumed."""
+    asked = [entry[_QUESTION]["call_id"] for entry in _saved_questions(current)]
+    return bool(asked) and current.id not in asked and not _may_ask_here(current)
+
+
+def approval_settings(current: CurrentCall, *, may_ask: bool, is_async: bool) -> dict[str, Any]:
     """The keywords for `Host.call`: the answer to this call's earlier question, or else a way to ask.
 
     An answer counts even if the tool has lost its gate since, as in a new deployment.
@@ -38,19 +46,39 @@ def approval_settings(current: CurrentCall, *, may_ask: bool) -> dict[str, Any]:
     if current.runtime is None or not _can_pause(current.runtime):
         return {}
     config = current.runtime.config["configurable"]
-    saved = config[CONFIG_KEY_SCRATCHPAD].resume
-    questions = [entry for entry in saved if type(entry) is dict and _QUESTION in entry]
+    questions = _saved_questions(current)
     if own := next((entry for entry in questions if entry[_QUESTION]["call_id"] == current.id), None):
         return {"answer": _answer_to(own, config), "fingerprint": own["fingerprint"]}
 
     async def ask(call: Call) -> bool:
-        if _may_ask_here(current):
-            return _pause(call, current)
-        if questions:  # The run before the pause refused this call too, and told the observers.
-            raise Pause(call)
-        raise ToolError(call_it_alone(call.tool.name))
+        if not _may_ask_here(current):
+            raise ToolError(call_it_alone(call.tool.name))
+        await _erase_bare_answer(config, is_async=is_async)
+        return _pause(call, current)
 
     return {"ask": ask} if may_ask else {}
+
+
+def _saved_questions(current: CurrentCall) -> list[dict[str, Any]]:
+    if current.runtime is None or not _can_pause(current.runtime):
+        return []
+    saved = current.runtime.config["configurable"][CONFIG_KEY_SCRATCHPAD].resume
+    return [entry for entry in saved if type(entry) is dict and _QUESTION in entry]
+
+
+async def _erase_bare_answer(config: dict[str, Any], *, is_async: bool) -> None:
+    """Before a new question, overwrite the last `Command(resume=value)` with None, which is no answer.
+
+    LangGraph keeps that value until the outermost graph's step ends, and a subgraph or an entrypoint asks many
+    questions within one step. A resume that brings no answer, such as `invoke(None)`, would find the old one.
+    """
+    checkpointer = config[CONFIG_KEY_CHECKPOINTER]
+    outermost = {**config, "checkpoint_ns": "", "checkpoint_id": config[CONFIG_KEY_CHECKPOINT_MAP][""]}
+    write = {"configurable": outermost}, [(RESUME, None)], NULL_TASK_ID
+    if is_async:
+        await checkpointer.aput_writes(*write)
+    else:
+        checkpointer.put_writes(*write)
 
 
 def _pause(call: Call, current: CurrentCall) -> bool:

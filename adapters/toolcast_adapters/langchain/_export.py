@@ -10,13 +10,13 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt import ToolRuntime
 from pydantic import Field
 
-from toolcast import Approve, OnProgress, Result, Tool, Tools
-from toolcast.adapting import Host, Pause
+from toolcast import Approve, Context, OnProgress, Result, Tool, Tools
+from toolcast.adapting import Host, cut
 from toolcast.dialects import Dialect
 from toolcast_adapters._shared.metadata import metadata_of
 from toolcast_adapters._shared.not_run import call_it_alone, cut_off, in_other_namespace
 from toolcast_adapters._shared.round_trip import Export
-from toolcast_adapters.langchain._approval import approval_settings
+from toolcast_adapters.langchain._approval import approval_settings, is_repeated
 from toolcast_adapters.langchain._current_call import CURRENT, CurrentCall, runtime_in_own_node
 from toolcast_adapters.langchain._outputs import output_of
 from toolcast_adapters.langchain._responses import is_finished, namespace_of
@@ -98,25 +98,25 @@ class ExportedTool(BaseTool):
     def _run(self, /, **arguments: Any) -> Any:
         (item, host), current = self.origin, CURRENT.get()
         response = current.response()
-        try:
-            if refusal := _refusal(item.name, host, current, response):
-                result = Host.wait(host.refuse(item.name, refusal, **_about(current)))
-            else:
-                result = host.call_sync(item.name, arguments, **_settings(item, host, current))
-        except Pause as pause:
-            result = Result(call_it_alone(pause.call.tool.name), is_error=True)
+        refusal = _refusal(item.name, host, current, response)
+        if is_repeated(current):
+            result = refusal or _refused_again(item, host, arguments, current)
+        elif refusal:
+            result = Host.wait(host.refuse(item.name, refusal, **_about(current)))
+        else:
+            result = host.call_sync(item.name, arguments, **_settings(item, host, current, is_async=False))
         return output_of(result, self.name, current, response)
 
     async def _arun(self, /, **arguments: Any) -> Any:
         (item, host), current = self.origin, CURRENT.get()
         response = current.response()
-        try:
-            if refusal := _refusal(item.name, host, current, response):
-                result = await host.refuse(item.name, refusal, **_about(current))
-            else:
-                result = await host.call(item.name, arguments, **_settings(item, host, current))
-        except Pause as pause:
-            result = Result(call_it_alone(pause.call.tool.name), is_error=True)
+        refusal = _refusal(item.name, host, current, response)
+        if is_repeated(current):
+            result = refusal or _refused_again(item, host, arguments, current)
+        elif refusal:
+            result = await host.refuse(item.name, refusal, **_about(current))
+        else:
+            result = await host.call(item.name, arguments, **_settings(item, host, current, is_async=True))
         return output_of(result, self.name, current, response)
 
 
@@ -140,12 +140,21 @@ def _refusal(name: str, host: Host, current: CurrentCall, response: AIMessage | 
     return None if is_finished(response) else cut_off(name)
 
 
+def _refused_again(item: Tool, host: Host, arguments: Any, current: CurrentCall) -> Result:
+    """What a call got before the pause of its batch. The observers were told then."""
+    about = _about(current)
+    deps = about["deps"] if host.deps is None else host.deps
+    call = host.tools.prepare(item.name, arguments, Context(deps, current.id, item.name, current.runtime))
+    result = call if isinstance(call, Result) else Result(call_it_alone(call.tool.name), is_error=True)
+    return cut(result, item.max_result_chars) if item.max_result_chars else result
+
+
 def _about(current: CurrentCall) -> dict[str, Any]:
     runtime = current.runtime
     return {"call_id": current.id, "native": runtime, "deps": runtime.context if runtime else None}
 
 
-def _settings(item: Tool, host: Host, current: CurrentCall) -> dict[str, Any]:
+def _settings(item: Tool, host: Host, current: CurrentCall, *, is_async: bool) -> dict[str, Any]:
     """The keywords for `Host.call`."""
     settings, runtime = _about(current), current.runtime
     if runtime and item.context_parameters:
@@ -155,4 +164,4 @@ def _settings(item: Tool, host: Host, current: CurrentCall) -> dict[str, Any]:
             runtime.stream_writer({"tool": item.name, "call_id": current.id, **progress})
 
         settings["on_progress"] = write
-    return settings | approval_settings(current, may_ask=host.may_ask(item))
+    return settings | approval_settings(current, may_ask=host.may_ask(item), is_async=is_async)

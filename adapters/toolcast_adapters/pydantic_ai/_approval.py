@@ -12,6 +12,8 @@ from toolcast_adapters._shared.edited_arguments import arguments_to_run
 from toolcast_adapters._shared.not_run import call_it_alone
 from toolcast_adapters.pydantic_ai._run import last_response, run_field
 
+_SHOWN = "toolcast_shown"
+
 
 async def call_or_defer(
     host: Host, name: str, arguments: Any, ctx: ai.RunContext[Any], about: dict[str, Any]
@@ -25,11 +27,11 @@ async def call_or_defer(
     async def ask(call: Call) -> bool:
         nonlocal edited
         if _has_handler(ctx):
-            raise ai.ApprovalRequired(_metadata(call, arguments))
+            raise _deferral(call, arguments, ctx)
         if _can_defer(ctx):
             if await _would_lose_result(ctx, host):
                 raise ToolError(call_it_alone(call.tool.name))
-            raise ai.ApprovalRequired(_metadata(call, arguments))
+            raise _deferral(call, arguments, ctx)
         verdict = await _ask_hooks(ctx, call)
         if isinstance(verdict, ai.ToolDenied):
             raise ToolError(verdict.message)
@@ -47,24 +49,27 @@ async def call_or_defer(
         return await host.call(name, edited, answer=Answer.APPROVED, **about)
 
 
-def _metadata(call: Call, arguments: Any) -> dict[str, Any]:
-    """For `DeferredToolRequests.metadata`: what to show a person, and what to hand back with the answer."""
-    return {
-        "tool": call.tool.name,
-        "arguments": call.shown,
-        "fingerprint": {_digest(arguments): call.fingerprint},
-    }
+def _deferral(call: Call, arguments: Any, ctx: ai.RunContext[Any]) -> ai.ApprovalRequired:
+    """Its metadata has what to show a person. The fingerprint also goes into the history, which every resume has."""
+    fingerprint = {_digest(ctx, arguments): call.fingerprint}
+    if response := last_response(ctx):  # A response's metadata is saved with it, and never sent to a model.
+        metadata = response.metadata or {}
+        response.metadata = {**metadata, _SHOWN: metadata.get(_SHOWN, {}) | fingerprint}
+    return ai.ApprovalRequired({"tool": call.tool.name, "arguments": call.shown, "fingerprint": fingerprint})
 
 
 def _fingerprint_from_before(ctx: ai.RunContext[Any], arguments: Any) -> str | None:
-    """None if the metadata was not handed back, or if `override_args` has replaced the arguments."""
-    metadata = ctx.tool_call_metadata
+    """None if `override_args` has replaced the arguments. Under Temporal, only the metadata can bring it back."""
+    metadata, response = ctx.tool_call_metadata, last_response(ctx)
     kept = metadata.get("fingerprint") if isinstance(metadata, dict) else None
-    return kept.get(_digest(arguments)) if isinstance(kept, dict) else None
+    if kept is None and response:
+        kept = (response.metadata or {}).get(_SHOWN)
+    return kept.get(_digest(ctx, arguments)) if isinstance(kept, dict) else None
 
 
-def _digest(arguments: Any) -> str:
-    return hashlib.sha256(json.dumps(arguments, sort_keys=True, default=str).encode()).hexdigest()
+def _digest(ctx: ai.RunContext[Any], arguments: Any) -> str:
+    text = json.dumps([ctx.tool_call_id, arguments], sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _capabilities(ctx: ai.RunContext[Any]) -> list[Any]:
