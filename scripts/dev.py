@@ -41,12 +41,13 @@ WITH_FLOORS = "claude,mcp,openai-agents,pydantic-ai,langchain,cli,testing"
 ADAPTERS = ("tests/contract", "tests/frameworks", "tests/test_docs.py")
 NEWER_FRAMEWORKS = "fastmcp,google.adk,agent_framework,smolagents,llama_index.core"
 SDKS = "anthropic,openai,google.genai,boto3,distributed,fastapi,opentelemetry.sdk,sqlalchemy,pandas,click,pyright"
+PARTS = "mcp.server.mcpserver,agents.testing"  # Which examples in the docs need, and older releases lack.
 ENVIRONMENTS = {
     "main": Environment(
         None,
         "all",
         GROUPS["test"] + GROUPS["integration"] + GROUPS["lint"],
-        f"{FRAMEWORKS},{NEWER_FRAMEWORKS},{SDKS}",
+        f"{FRAMEWORKS},{NEWER_FRAMEWORKS},{SDKS},{PARTS}",
     ),
     "agency-swarm": Environment(
         "3.12",

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import functools
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from toolcast._call.threads import BLOCKED_LOOPS, copy_variables, submit
 
@@ -39,16 +40,32 @@ def _is_asyncio(loop: Any) -> bool:
     return hasattr(loop, "call_soon_threadsafe")
 
 
-async def wait(future: Future[Any], timeout: float | None = None) -> bool:
-    """Wait until a future is done, or the timeout has passed. Says which."""
+@functools.cache
+def _class_for(name: str, kind_of_loop: object) -> Any:
     import anyio
 
-    event, loop, thread = anyio.Event(), running_loop(), threading.get_ident()
+    return type(getattr(anyio, name)())
+
+
+def anyio_object(name: Literal["CancelScope", "Event"], loop: Any) -> Any:
+    """A new one for the running loop. To let anyio find its class each time would cost more than a small call."""
+    return _class_for(name, type(loop))()
+
+
+async def wait(future: Future[Any], timeout: float | None = None) -> bool:
+    """Wait until a future is done, or the timeout has passed. Says which."""
+    loop, thread = running_loop(), threading.get_ident()
+    event = anyio_object("Event", loop)
     future.add_done_callback(
         lambda _: event.set() if threading.get_ident() == thread else call_soon(loop, event.set)
     )
-    with contextlib.nullcontext() if timeout is None else anyio.move_on_after(timeout):
+    if timeout is None:
         await event.wait()
+    else:
+        import anyio
+
+        with anyio.move_on_after(timeout):
+            await event.wait()
     return future.done()
 
 
@@ -92,15 +109,13 @@ class Task(Generic[T]):
             self.cancel = scope.cancel
 
     async def _report(self, work: Callable[[], Awaitable[T]], scope: Any = None) -> None:
-        import anyio
-
         with scope or contextlib.nullcontext():
             try:
                 self.done.set_result(await work())
-            except (anyio.get_cancelled_exc_class(), GeneratorExit):
-                self.done.cancel()
-                raise
             except BaseException as error:
+                if is_cancellation(error) or isinstance(error, GeneratorExit):
+                    self.done.cancel()
+                    raise
                 self.done.set_exception(error)
 
     def _forget(self, task: Any) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import time
+from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any
 
@@ -12,21 +14,30 @@ from toolcast._call.concurrency import Task, wait
 from toolcast._call.execute import execute
 from toolcast._call.job import Run
 from toolcast._call.plan import Caller
+from toolcast._call.slots import Slots, Ticket
 from toolcast._result import Result
 
 GRACE_SECONDS = 0.05  # How long a cancelled tool gets to clean up before the answer goes out.
 
 
-async def execute_within_limits(call: Call, caller: Caller) -> Result:
-    plan, run = call._plan, Run()
+def execute_within_limits(call: Call, caller: Caller) -> Coroutine[Any, Any, Result]:
+    plan, needs = call._plan, call._plan.dependencies
     # Providers on the loop must wait for the call's thread, also when the caller no longer does.
-    needs = plan.dependencies
     waits_for_thread = needs and needs.may_await and (needs.has_sync_steps or not plan.is_async)
-    if plan.timeout is None and (caller.inline or not waits_for_thread):
-        return await _in_slot(call, caller, run)
-    # The work is a task of its own, so that the answer comes at the deadline even if it resists cancellation.
+    if plan.timeout is not None or waits_for_thread:
+        return _in_own_task(call, caller)
+    return (
+        execute(call, caller)
+        if plan.slots is None and plan.executor is None
+        else _in_slot(call, caller, Run())
+    )
+
+
+async def _in_own_task(call: Call, caller: Caller) -> Result:
+    """The answer comes at the deadline or at a cancellation, even if the work resists."""
     import anyio.lowlevel
 
+    plan, run = call._plan, Run()
     deadline = plan.timeout and time.monotonic() + plan.timeout
     task = Task(lambda: _in_slot(call, caller, run))
     try:
@@ -58,13 +69,8 @@ async def _in_slot(call: Call, caller: Caller, run: Run) -> Result:
             if ticket.turn:
                 await wait(ticket.turn)
             ticket.in_use = True
-
-            def release_from_worker(worker: Future[Any]) -> None:
-                # The event loop may stand still by the time that the work ends.
-                ticket.loop_thread = None
-                worker.add_done_callback(lambda _: slots.release(ticket) if _is_last(worker) else None)
-
-            run.on_worker = release_from_worker
+            if call._plan.tool.max_concurrency:
+                run.on_worker = functools.partial(_release_from_worker, slots, ticket)
         run.started = True
         return await execute(call, caller, run)
     finally:
@@ -74,6 +80,12 @@ async def _in_slot(call: Call, caller: Caller, run: Run) -> Result:
                 run.worker.add_done_callback(lambda _: slots.release(ticket))
         elif slots and ticket:
             slots.release(ticket)
+
+
+def _release_from_worker(slots: Slots, ticket: Ticket, worker: Future[Any]) -> None:
+    """The event loop may stand still by the time that the work ends, as it does under `invoke_sync`."""
+    ticket.loop_thread = None
+    worker.add_done_callback(lambda _: slots.release(ticket) if _is_last(worker) else None)
 
 
 def _is_last(worker: Future[Any]) -> bool:

@@ -2,23 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import time
 import types
 from collections.abc import Awaitable, Generator
 from typing import Any
 
-from toolcast._call.concurrency import is_being_cancelled, running_loop
+from toolcast._call.concurrency import anyio_object, is_being_cancelled, running_loop
 
 MAX_DELAY_SECONDS = 10  # After this, a cancellation reaches the closing provider after all.
-
-
-@functools.cache
-def _scope_class(kind_of_loop: object) -> Any:
-    """anyio's cancel scope for the running loop. To let anyio find it each time would be a fifth of a call."""
-    import anyio
-
-    return type(anyio.CancelScope())
 
 
 class Shield:
@@ -31,7 +22,7 @@ class Shield:
     __slots__ = ("_cancellation", "_scope")
 
     def __init__(self) -> None:
-        self._scope = _scope_class(type(running_loop()))().__enter__()
+        self._scope = anyio_object("CancelScope", running_loop()).__enter__()
         self._cancellation: BaseException | None = None
 
     def leave(self) -> BaseException | None:
