@@ -13,6 +13,7 @@ from typing import Any, ForwardRef, LiteralString, TypeVar
 
 from typing_extensions import TypeAliasType
 
+from toolcast._introspect.lost_names import LostName, lost_names, was_defined_again
 from toolcast._introspect.shapes import (
     ALIASES,
     fill_alias,
@@ -38,7 +39,7 @@ class FailedImport(ImportError):
 class Scope:
     """The names that one function's hints can see. It holds frames, so drop it once they are read."""
 
-    __slots__ = ("_frames", "_function", "_modules", "_owner", "globals", "locals", "may_wait")
+    __slots__ = ("_frames", "_function", "_lost", "_modules", "_owner", "globals", "locals", "may_wait")
 
     def __init__(self, function: Any, owner: type | None = None) -> None:
         self._function = function
@@ -48,6 +49,7 @@ class Scope:
         self.may_wait = True  # Whether a name that is defined further down is worth waiting for.
         self._modules: tuple[dict[str, Any], ...] = (self.globals,)
         self._frames: list[FrameType] | None = None
+        self._lost: set[str] | None = None
 
     @property
     def function(self) -> Any:
@@ -132,6 +134,8 @@ class Scope:
                 name = _missing(error, self.locals)
                 if self._find_local(name):
                     continue
+                if isinstance(error, LostName):
+                    raise
                 try:
                     if any(module.load(name, self.locals) for module in self._typing_only()):
                         continue
@@ -169,8 +173,10 @@ class Scope:
         return False
 
     def _eval(self, code: CodeType, names: dict[str, Any]) -> Any:
+        # A lambda in a hint sees only the globals that it is given.
+        seen_by_lambdas = {name: names[name] for name in _names_in_lambdas(code) if name in names}
         try:
-            return eval(code, self.globals, names)
+            return eval(code, self.globals | seen_by_lambdas if seen_by_lambdas else self.globals, names)
         except AttributeError as error:
             if not isinstance(error.obj, ModuleType) or self._in_cycle(error):
                 raise
@@ -226,19 +232,35 @@ class Scope:
         if source in open_:
             open_[source] = True
             return ForwardRef(source)
-        code = _compiled(source)
-        if self._is_nested():  # A local class hides a global one of the same name.
-            names.update({name: self.locals[name] for name in code.co_names if self._find_local(name)})
-            for name in code.co_names:
-                if self.may_wait and name in self.globals and name not in names and self._comes_later(name):
-                    raise NotYetDefined(name)
-        hint = self._eval(code, names)
+        if self._is_nested() or self._lost_names():
+            self._add_locals(source, names)
+        hint = self._eval(_compiled(source), names)
         if type(hint) is type:
             return hint
         open_[source] = False
         hint = self._evaluate(hint, names, open_)
         # `Json = int | list["Json"]`: pydantic follows such a cycle only through a named alias.
         return TypeAliasType(source, hint) if open_.pop(source) else hint
+
+    def _add_locals(self, source: str, names: dict[str, Any]) -> None:
+        """A local name hides a global one, also if its value is still to come or is gone."""
+        for name in _names_in(source):
+            if self._find_local(name):
+                names[name] = self.locals[name]
+            elif name not in names and name in self._lost_names():
+                raise LostName(
+                    f"the value that {name!r} had when the function was defined is gone", name=name
+                )
+            elif name not in names and self.may_wait and name in self.globals and self._comes_later(name):
+                raise NotYetDefined(name)
+
+    def _lost_names(self) -> set[str]:
+        if self._lost is None:
+            function = self._function
+            name = getattr(function, "__name__", "")
+            is_in_doubt = self._is_nested() or was_defined_again(function, self.globals, name)
+            self._lost = lost_names(function, self.frames) if is_in_doubt else set()
+        return self._lost
 
     def _evaluate_alias(self, hint: Any, alias: Any, names: dict[str, Any], open_: dict[Any, bool]) -> Any:
         """A `type` statement is lazy, and may name what exists only under `TYPE_CHECKING`."""
@@ -278,6 +300,8 @@ class Scope:
             if name in space and _could_be_type(space[name], shadows):
                 self.locals[name] = space[name]
                 return True
+        if name in self._lost_names():
+            return False
         for space in functions:
             if name in space:
                 self.locals[name] = space[name]
@@ -308,6 +332,19 @@ def _missing(error: NameError, tried: dict[str, Any]) -> str:
 
 def _binds(code: CodeType, name: str) -> bool:
     return name in code.co_names or name in code.co_varnames or name in code.co_cellvars
+
+
+def _names_in_lambdas(code: CodeType) -> list[str]:
+    lambdas = [inner for inner in code.co_consts if type(inner) is CodeType]
+    return [name for inner in lambdas for name in (*inner.co_names, *_names_in_lambdas(inner))]
+
+
+@functools.lru_cache(maxsize=2048)
+def _names_in(source: str) -> tuple[str, ...]:
+    """The variables that a hint's text reads."""
+    nodes = list(ast.walk(ast.parse(f"[{source.strip()}\n]", mode="eval")))
+    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    return tuple(node.id for node in nodes if isinstance(node, ast.Name) and node.id not in own)
 
 
 @functools.lru_cache(maxsize=2048)

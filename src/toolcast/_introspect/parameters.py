@@ -16,6 +16,7 @@ from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.field_markers import as_field
 from toolcast._introspect.hints import FailedImport, NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY, Hidden, find_context, is_marker, placeholders
+from toolcast._introspect.lost_names import LostName
 from toolcast._introspect.shapes import UNIONS, origin_of, peel, substitute
 from toolcast._introspect.signatures import DeclaredParameter
 from toolcast._introspect.type_checking import is_plain_class, placeholder
@@ -69,6 +70,8 @@ def read_parameters(parameters: list[DeclaredParameter], scope: Scope, faults: l
                 found.append(_read_one(name, hint, parameter.default, scope))
             elif hint is EMPTY or _is_forwarded(hint := scope.resolve(hint)):
                 continue
+            elif any(map(is_marker, peel(hint)[1])):
+                raise DefinitionError("the application cannot fill * or **. Give it a parameter of its own.")
             elif kind is Parameter.VAR_POSITIONAL:
                 variadic, by_position = name, len(leading)
                 found.append(Argument(name, _as_array(hint), required=False))
@@ -92,6 +95,11 @@ def read_parameters(parameters: list[DeclaredParameter], scope: Scope, faults: l
 def unresolved(error: Exception) -> str:
     """The fault, and its fix, for a hint that could not be evaluated."""
     cause = str(error).partition("\n")[0]
+    if isinstance(error, LostName):
+        return (
+            f"its hint is only text, and {cause}. Put @tool on the function itself, "
+            "or write a dependency as a default: `= Depends(provider)`."
+        )
     if isinstance(error, (NameError, ImportError)):
         return f"its hint cannot be resolved ({cause}). Import or define the type at the top level of its module."
     return f"its hint cannot be resolved ({type(error).__name__}: {cause}). Correct the hint."

@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from toolcast._context import Context
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.injection import is_injected
+from toolcast._introspect.injection import is_injected, is_marker
 from toolcast._introspect.shapes import origin_of
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
@@ -114,10 +114,11 @@ def _compile(request: _Request) -> Compiled:
     scope, hint = vars(request).pop("scope"), annotate(request.base, request.metadata)
     for part, metadata in nested_hints(hint, scope):
         cls = origin_of(part) or part
-        if any(map(is_injected, metadata)) or (isinstance(cls, type) and Context in cls.__mro__):
+        is_marked = metadata and any(is_injected(item) or is_marker(item) for item in metadata)
+        if is_marked or (isinstance(cls, type) and Context in cls.__mro__):
             raise Unusable(
-                "it has `Injected` or `Context` inside its type, where the model would fill it. "
-                "Make that a parameter of its own."
+                "it has `Depends`, `Injected`, `Context` or a marker like them inside its type, where the model "
+                "would fill it. Make that a parameter of its own."
             )
         if cls is type and not metadata:  # pydantic would advertise a class as "anything".
             raise PydanticInvalidForJsonSchema("a class")

@@ -10,13 +10,19 @@ from typing import Annotated, Any, Generic, Literal, get_args
 
 import typing_extensions
 from pydantic import BaseModel, PydanticInvalidForJsonSchema
+from pydantic.fields import FieldInfo
+from pydantic_core import PydanticUndefined
 
 from toolcast._introspect.hints import Scope
-from toolcast._introspect.shapes import ALIASES, origin_of
+from toolcast._introspect.injection import is_marker
+from toolcast._introspect.shapes import ALIASES, origin_of, references
 
 
 def nested_hints(hint: Any, scope: Scope) -> Iterator[tuple[Any, tuple[Any, ...]]]:
-    """Each hint inside this one or inside the fields of its classes, with its `Annotated` metadata."""
+    """Each hint inside this one or inside the fields of its classes, with its `Annotated` metadata.
+
+    A field's default counts as metadata if it is a marker such as `Depends(...)`.
+    """
     todo: list[tuple[Any, Any]] = [(hint, ())]
     seen: set[int] = set()
     for hint, metadata in todo:
@@ -43,9 +49,7 @@ def _inside(named: Any, scope: Scope) -> list[tuple[Any, Any]]:
     if named is BaseModel:
         raise PydanticInvalidForJsonSchema("BaseModel itself has no fields")
     if issubclass(named, BaseModel):
-        if not named.__pydantic_complete__:
-            scope.consult(named)
-        return [(field.annotation, field.metadata) for field in named.__pydantic_fields__.values()]
+        return _model_fields(named, scope)
     if not (
         typing_extensions.is_typeddict(named) or dataclasses.is_dataclass(named) or issubclass(named, tuple)
     ):
@@ -60,7 +64,29 @@ def _inside(named: Any, scope: Scope) -> list[tuple[Any, Any]]:
         and "__get_pydantic_core_schema__" not in vars(named)
     ):
         _add_twin(named, hints)
-    return [(field, ()) for field in hints.values() if origin_of(field) is not typing.ClassVar]
+    defaults = {name: field.default for name, field in getattr(named, "__dataclass_fields__", {}).items()}
+    defaults |= getattr(named, "_field_defaults", {})
+    return [
+        (hint, tuple(filter(is_marker, [defaults.get(name)])))
+        for name, hint in hints.items()
+        if origin_of(hint) is not typing.ClassVar
+    ]
+
+
+def _model_fields(model: type[BaseModel], scope: Scope) -> list[tuple[Any, Any]]:
+    fields: list[tuple[Any, Any]] = []
+    for field in model.__pydantic_fields__.values():
+        is_plain = type(field) is FieldInfo and field.default is PydanticUndefined
+        markers = () if is_plain else filter(is_marker, (field, field.default))
+        fields.append((field.annotation, (*field.metadata, *markers)))
+    if not model.__pydantic_complete__:  # A hint that is still text may hold a marker too.
+        scope.consult(model)
+        own_scope = Scope(model, model)
+        own_scope.may_wait = False
+        for hint in [hint for hint, _ in fields if references(hint)]:
+            with contextlib.suppress(Exception):  # pydantic reports a hint that is wrong.
+                fields.append((own_scope.resolve_partly(hint)[0], ()))
+    return fields
 
 
 def _add_twin(cls: Any, hints: dict[str, Any]) -> None:
