@@ -1,9 +1,10 @@
 """Installs the committed package into clean environments outside the checkout, and uses it there.
 
-It tries the wheel, the sdist and a local git URL, each with no extra and with each extra alone. Needs uv, git,
-Python 3.12 for agency-swarm, and Node for pyright.
+It tries the wheel, the sdist and a local git URL, each with no extra and with each extra alone. Name some extras to
+try only those. Needs uv, git, Python 3.12 for agency-swarm, and Node for pyright.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,14 +16,31 @@ EXTRAS = {
     "": "anthropic",
     "claude": "claude",
     "mcp": "mcp",
+    "fastmcp": "fastmcp",
     "openai-agents": "openai_agents",
     "pydantic-ai": "pydantic_ai",
     "langchain": "langchain",
+    "google-adk": "google_adk",
+    "agent-framework": "agent_framework",
+    "smolagents": "smolagents",
+    "strands": "strands",
+    "llama-index": "llama_index",
     "agency-swarm": "agency_swarm",
     "pydantic-deep": "pydantic_deep",
     "cli": "anthropic",
     "testing": "openai_chat",
     "all": "claude",
+}
+# No framework may trace or phone home.
+OFFLINE = {
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LANGSMITH_TRACING": "false",
+    "FASTMCP_CHECK_FOR_UPDATES": "off",
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "PYRIGHT_PYTHON_IGNORE_WARNINGS": "1",
 }
 PROGRAM = '''
 import sys
@@ -49,36 +67,60 @@ if __name__ == "__main__":
 '''
 
 
+def run(folder: Path, *command: object) -> None:
+    arguments = [str(part) for part in command]
+    subprocess.run(arguments, cwd=folder, env=os.environ | OFFLINE, check=True, stdout=subprocess.DEVNULL)
+
+
 def check(source: str, extra: str, folder: Path) -> None:
-    def run(*command: object) -> None:
-        subprocess.run([str(part) for part in command], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
     python = folder / "env/bin/python"
-    run("uv", "venv", "-q", "--clear", "-p", "3.12" if extra == "agency-swarm" else sys.executable, "env")
-    run("uv", "pip", "install", "-q", "-p", python, f"toolcast[{extra}] @ {source}" if extra else source)
-    run(python, "program.py", EXTRAS[extra])
+    wanted = f"toolcast[{extra}] @ {source}" if extra else source
+    # `--exact` removes whatever an earlier source brought and this one does not.
+    run(folder, "uv", "pip", "install", "-q", "-p", python, "--exact", "--reinstall-package=toolcast", wanted)
+    run(folder, python, "program.py", EXTRAS[extra])
     if extra == "cli":
-        run(python.with_name("toolcast"), "check", "program.py")
-        run(python.with_name("toolcast"), "export", "program.py", "--to", "mcp")
+        run(folder, python.with_name("toolcast"), "check", "program.py")
+        run(folder, python.with_name("toolcast"), "export", "program.py", "--to", "mcp")
     if extra == "testing":
-        run(python, "-c", "import program, toolcast.testing as t; t.assert_round_trips(program.tools)")
+        run(
+            folder, python, "-c", "import program, toolcast.testing as t; t.assert_round_trips(program.tools)"
+        )
     if not extra:
-        run("uv", "tool", "run", "-q", "mypy", "--strict", "--python-executable", python, "program.py")
-        run("uv", "tool", "run", "-q", "pyright", "--pythonpath", python, "program.py")
+        run(
+            folder, "uv", "tool", "run", "-q", "mypy", "--strict", "--python-executable", python, "program.py"
+        )
+        run(folder, "uv", "tool", "run", "-q", "pyright", "--pythonpath", python, "program.py")
 
 
-def main() -> None:
+def main() -> int:
+    extras = sys.argv[1:] or list(EXTRAS)
+    if unknown := set(extras) - set(EXTRAS):
+        sys.exit(
+            f"No such extra: {', '.join(sorted(unknown))}. Choose from: {', '.join(filter(None, EXTRAS))}."
+        )
+    failures = 0
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "program.py").write_text(PROGRAM, "utf-8")
-        subprocess.run(["git", "clone", "-q", ROOT, folder / "clone"], check=True)
-        subprocess.run(["uv", "build", "-q", "-o", folder, folder / "clone"], check=True)
-        built = [next(folder.glob(pattern)).as_uri() for pattern in ("*.whl", "*.tar.gz")]
-        for kind, source in zip(("wheel", "sdist", "git"), [*built, f"git+{ROOT.as_uri()}"], strict=True):
-            for extra in EXTRAS:
-                check(source, extra, folder)
-                print(f"ok: {kind}, {extra or 'no extra'}", flush=True)
+        run(folder, "git", "clone", "-q", ROOT, "clone")
+        run(folder, "uv", "build", "-q", "-o", folder, "clone")
+        sources = {
+            "wheel": next(folder.glob("*.whl")).as_uri(),
+            "sdist": next(folder.glob("*.tar.gz")).as_uri(),
+            "git": f"git+{(folder / 'clone').as_uri()}",
+        }
+        for extra in extras:
+            python = "3.12" if extra == "agency-swarm" else sys.executable
+            run(folder, "uv", "venv", "-q", "--clear", "-p", python, "env")
+            for kind, source in sources.items():
+                try:
+                    check(source, extra, folder)
+                    print(f"ok: {kind}, {extra or 'no extra'}", flush=True)
+                except subprocess.CalledProcessError as error:
+                    failures += 1
+                    print(f"FAILED: {kind}, {extra or 'no extra'}: {error}", flush=True)
+    return bool(failures)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
