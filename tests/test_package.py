@@ -2,8 +2,10 @@ import ast
 import importlib
 import inspect
 import re
+import runpy
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -105,6 +107,17 @@ def test_links_lead_somewhere(page):
     assert [
         (path.name, anchor) for path, anchor in links(page) if anchor and anchor not in anchors(path)
     ] == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme, *others = PAGES
+    assert set(others) - {path for path, _ in links(readme)} == set()
+
+
+def test_each_extra_is_in_the_readme_and_in_the_install_check():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
+    assert [name for name in extras if f"`{name}`" not in PAGES[0].read_text("utf-8")] == []
+    assert set(runpy.run_path(str(ROOT / "scripts/check_install.py"))["EXTRAS"]) == {"", *extras}
 
 
 def test_the_paths_in_the_architecture_page_exist():
