@@ -65,6 +65,7 @@ FOREIGN = [
         "Context",
         lambda ctx: (ctx.request_context.lifespan_context.user, ctx.request_id),
     ),
+    ("strands", "ToolContext", lambda ctx: (ctx.invocation_state["deps"].user, ctx.tool_use["toolUseId"])),
     ("google.adk.tools", "ToolContext", lambda ctx: (ctx.state["temp:deps"].user, ctx.function_call_id)),
     (
         "agent_framework",

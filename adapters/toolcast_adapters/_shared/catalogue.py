@@ -96,6 +96,8 @@ TARGETS: dict[str, Target] = {
         variants={"langgraph_sync": {"sync": True}},
     ),
     "google_adk": Target(driver="google_adk", needs={"google-adk": 2}),
+    "strands": Target(driver="strands", needs={"strands-agents": 1}, definitions=definitions.strands),
+    "llama_index": Target(driver="llama_index", needs={"llama-index-core": 0}),
     "agent_framework": Target(driver="agent_framework", needs={"agent-framework-core": 1}),
     "smolagents": Target(
         driver="smolagents",

@@ -10,6 +10,7 @@ from toolcast_adapters._shared.claude_wire import described
 from toolcast_adapters._shared.mcp_definitions import definition_of
 from toolcast_adapters._shared.mcp_wire import annotations_of
 from toolcast_adapters._shared.smolagents_inputs import inputs_of, python_name
+from toolcast_adapters._shared.strands_spec import spec_of
 
 Json = dict[str, Any]
 Define = Callable[[Toolset, Dialect | None], list[Json]]
@@ -66,3 +67,7 @@ def smolagents(tools: Toolset, dialect: Dialect | None) -> list[Json]:
         return {"name": python_name(item.name), "description": item.description, "parameters": parameters}
 
     return [*map(define, in_dialect(tools, dialect).values())]
+
+
+def strands(tools: Toolset, dialect: Dialect | None) -> list[Json]:
+    return [*map(spec_of, in_dialect(tools, dialect).values())]

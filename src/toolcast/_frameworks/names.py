@@ -8,6 +8,8 @@ def name_of(cls: type) -> ClassName:
     package, _, rest = str(cls.__module__).partition(".")
     if package == "google":  # Many unrelated libraries share this one.
         package = f"google.{rest.partition('.')[0]}"
+    elif cls.__module__ == "workflows.context.context":  # Many programs have a `workflows` of their own.
+        package = "llama_index"
     return package, cls.__name__
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from operator import attrgetter, methodcaller
 from typing import Any, Literal, NamedTuple
 
-from toolcast._frameworks import contexts, data, errors, results
+from toolcast._frameworks import contexts, data, errors, llama_index, results, strands
 from toolcast._frameworks.contexts import DepsHolder, Fill
 from toolcast._frameworks.data import Attributes
 from toolcast._frameworks.results import Content
@@ -107,6 +107,21 @@ LIBRARIES: dict[str, Library] = {
         markers={"InjectedState": "graph_state", "InjectedStore": "graph_store"},
         results={"Command": results.command},
     ),
+    "llama_index": Library(
+        contexts={"Context": llama_index.workflow_context},
+        tools=("BaseTool", "BaseToolSpec"),
+        results={
+            "ToolOutput": llama_index.tool_output,
+            "TextBlock": results.text_block,
+            "CitableBlock": llama_index.citable_block,
+            "CitationBlock": llama_index.citation_block,
+            "BaseNode": llama_index.node,
+            "NodeWithScore": llama_index.node,
+            **dict.fromkeys(
+                ("ImageBlock", "AudioBlock", "VideoBlock", "DocumentBlock"), llama_index.media_block
+            ),
+        },
+    ),
     "mcp": Library(
         contexts={"Context": contexts.mcp_context},
         errors={"ToolError": str},
@@ -130,6 +145,11 @@ LIBRARIES: dict[str, Library] = {
     "smolagents": Library(
         tools=("BaseTool", "ToolCollection"),
         results={"AgentImage": results.agent_image, "AgentAudio": results.agent_audio},
+    ),
+    "strands": Library(
+        contexts={"ToolContext": strands.tool_context, "Agent": strands.agent, "LocalAgent": strands.agent},
+        tools=("AgentTool", "ToolProvider"),
+        results={"ToolResultBlock": strands.tool_result},
     ),
     # Web frameworks. FastMCP takes its dependencies from uncalled_for.
     "fastapi": Library(
