@@ -8,6 +8,8 @@ from toolcast_adapters.testing import installed_targets, play
 FRAMEWORKS = (
     "google_adk",
     "agent_framework",
+    "strands",
+    "llama_index",
     "claude",
     "openai_agents",
     "agency_swarm",

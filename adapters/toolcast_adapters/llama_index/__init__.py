@@ -9,6 +9,7 @@ from toolcast_adapters._shared.extras import needs
 with needs("llama-index"):
     from toolcast_adapters.llama_index._adopt import adopt
     from toolcast_adapters.llama_index._export import export
+    from toolcast_adapters.llama_index._observing import report_unknown
     from toolcast_adapters.llama_index._run import ToolProgress, using_deps
 
-__all__ = ["ToolProgress", "adopt", "export", "using_deps"]
+__all__ = ["ToolProgress", "adopt", "export", "report_unknown", "using_deps"]

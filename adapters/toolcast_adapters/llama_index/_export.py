@@ -1,8 +1,9 @@
 """Our tools as LlamaIndex's."""
 
+import copy
 import dataclasses
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Self
 
 from llama_index.core.tools import FunctionTool, ToolMetadata, ToolOutput
 from pydantic import BaseModel
@@ -73,6 +74,10 @@ class ExportedTool(FunctionTool):
         self.requires_context, self.ctx_param_name = True, _CONTEXT_KEY
         self._item, self._host = item, host
         remember(self, host.originals[item.name], host)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A copy of an agent shares the deps, the limits and the open questions."""
+        return copy.copy(self)
 
     @property
     def metadata(self) -> ToolMetadata:

@@ -1,7 +1,8 @@
 """Our tools as Strands'."""
 
 import asyncio
-from typing import Any, NoReturn, cast
+import copy
+from typing import Any, Self, cast
 
 from strands.interrupt import InterruptException
 from strands.middleware import ToolResultEvent
@@ -47,6 +48,10 @@ class ExportedTool(AgentTool):
         super().__init__()
         self._item, self._host, self._spec = item, host, cast(ToolSpec, spec_of(item))
         remember(self, host.originals[item.name], host)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A copy of an agent shares the deps, the limits and the open questions."""
+        return copy.copy(self)
 
     @property
     def tool_name(self) -> str:
@@ -98,10 +103,20 @@ class ExportedTool(AgentTool):
         # Strands has no public way to see an earlier interrupt without making one.
         if asked := context.agent._interrupt_state.interrupts.get(context._interrupt_id(_INTERRUPT)):
             reply = context.interrupt(_INTERRUPT)  # It stops again if this one is still unanswered.
-            return await resume(host, name, arguments, asked.reason, is_yes(reply), **about)
+            return await resume(
+                host,
+                name,
+                arguments,
+                asked.reason,
+                is_yes(reply),
+                enters_again_after=(InterruptException,),
+                **about,
+            )
 
-        async def ask(call: Call) -> NoReturn:
-            context.interrupt(_INTERRUPT, reason=question_about(call))
-            raise AssertionError("A new interrupt has no answer.")
+        async def ask(call: Call) -> bool:
+            context.interrupt(
+                _INTERRUPT, reason=question_about(call)
+            )  # It raises, since it has no answer yet.
+            return False
 
         return await host.call(name, arguments, ask=ask, **about)

@@ -62,6 +62,7 @@ async def drive(script: Script) -> None:
         )
     try:
         async for event in handler.stream_events():
+            await llama_index.report_unknown(agent, event)
             if isinstance(event, llama_index.ToolProgress):
                 script.progress.append((event.done, event.total, event.message))
             elif isinstance(event, InputRequiredEvent):

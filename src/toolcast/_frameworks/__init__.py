@@ -13,6 +13,7 @@ from toolcast._frameworks.lookup import (
 )
 from toolcast._frameworks.names import lineage
 from toolcast._frameworks.results import Content
+from toolcast._frameworks.strands import strands_result
 from toolcast._frameworks.table import EXPORT_METHODS
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "result_reader",
     "row_with_fields",
     "row_with_keys",
+    "strands_result",
 ]

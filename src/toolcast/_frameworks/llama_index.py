@@ -8,7 +8,7 @@ from typing import Any
 from toolcast._context import Context
 from toolcast._frameworks.contexts import StandIn
 from toolcast._frameworks.names import is_instance
-from toolcast._frameworks.results import Content, _linked
+from toolcast._frameworks.results import Content, linked
 from toolcast._media import Media
 
 
@@ -114,6 +114,6 @@ def media_block(block: Any) -> Content:
     """An image, audio, video or document block. Its own `resolve_...` method would fetch a URL."""
     kind, name = block.block_type, getattr(block, "title", None)
     if getattr(block, "data" if kind == "document" else kind) is None and block.path is None:
-        return Content([_linked(kind, str(block.url), name)])
+        return Content([linked(kind, str(block.url), name)])
     data = getattr(block, f"resolve_{kind}")().read()
     return Content([Media.of(data, getattr(block, f"{kind}_mimetype", None), name)])

@@ -31,7 +31,7 @@ def nothing(value: Any) -> Content:
     return Content([])
 
 
-def _linked(kind: str, address: str, name: str | None = None) -> str | Media:
+def linked(kind: str, address: str, name: str | None = None) -> str | Media:
     """Media from a data URL. Any other address is passed on as text, and never fetched."""
     if address.startswith("data:"):
         return Media.of(address, None, name)
@@ -111,11 +111,11 @@ def binary_content(binary: Any) -> Content:
 
 
 def file_url(file: Any) -> Content:
-    return Content([_linked(file.kind.removesuffix("-url"), file.url)])
+    return Content([linked(file.kind.removesuffix("-url"), file.url)])
 
 
 def uploaded_file(file: Any) -> Content:
-    return Content([_linked("file", file.file_id)])
+    return Content([linked("file", file.file_id)])
 
 
 def text_content(text: Any) -> Content:
@@ -126,12 +126,12 @@ def text_content(text: Any) -> Content:
 
 
 def output_image(image: Any) -> Content:
-    return Content([_linked("image", image.image_url or image.file_id)])
+    return Content([linked("image", image.image_url or image.file_id)])
 
 
 def output_file(file: Any) -> Content:
     if file.file_data is None:
-        return Content([_linked("file", file.file_url or file.file_id, file.filename)])
+        return Content([linked("file", file.file_url or file.file_id, file.filename)])
     import mimetypes
 
     return Content([Media.of(file.file_data, mimetypes.guess_type(file.filename or "")[0], file.filename)])
@@ -186,7 +186,7 @@ def _message_block(block: Any) -> Any:
     if data := body.get("base64") or body.get("data") or body.get("file_data"):
         return Media.of(data, body.get("mime_type") or body.get("media_type"), name)
     address = body.get("url") or body.get("file_id") or body.get("id")
-    return _linked(kind.removesuffix("_url"), address, name) if address else block
+    return linked(kind.removesuffix("_url"), address, name) if address else block
 
 
 # Google ADK, Agent Framework and smolagents
@@ -196,13 +196,13 @@ def genai_part(part: Any) -> Content:
     if (blob := part.inline_data) is not None:
         return Content([Media.of(blob.data, blob.mime_type, blob.display_name)])
     if (file := part.file_data) is not None:
-        return Content([_linked("file", file.file_uri, file.display_name)])
+        return Content([linked("file", file.file_uri, file.display_name)])
     return Content([part.model_dump(mode="json", exclude_none=True) if part.text is None else part.text])
 
 
 def agent_framework_content(item: Any) -> Content:
     if item.type in ("data", "uri"):
-        return Content([_linked("file", item.uri, item.additional_properties.get("filename"))])
+        return Content([linked("file", item.uri, item.additional_properties.get("filename"))])
     if item.type == "error":
         return Content([item.message or "The tool failed."], True)
     if item.type == "function_result":
@@ -218,5 +218,5 @@ def agent_image(image: Any) -> Content:
 
 def agent_audio(audio: Any) -> Content:
     if "://" in (path := str(audio.to_string())):
-        return Content([_linked("audio", path)])
+        return Content([linked("audio", path)])
     return Content([Audio.from_path(path)])

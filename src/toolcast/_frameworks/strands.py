@@ -65,6 +65,15 @@ def tool_result(result: Any) -> Content:
     return Content(parts, fields["status"] == "error")
 
 
+def strands_result(value: dict[Any, Any]) -> Content | None:
+    """Reads a dict that is exactly a `ToolResult`. With no `toolUseId`, or with more keys, a dict is plain data."""
+    if value.keys() != {"toolUseId", "status", "content"} or value["status"] not in ("success", "error"):
+        return None
+    blocks = value["content"]
+    is_content = isinstance(blocks, list) and all(isinstance(block, dict) for block in blocks)
+    return tool_result(value) if is_content else None
+
+
 def _part(kind: str, body: Any) -> Any:
     if kind in ("text", "json"):
         return body

@@ -149,7 +149,7 @@ LIBRARIES: dict[str, Library] = {
     "strands": Library(
         contexts={"ToolContext": strands.tool_context, "Agent": strands.agent, "LocalAgent": strands.agent},
         tools=("AgentTool", "ToolProvider"),
-        results={"ToolResultBlock": strands.tool_result},
+        results=dict.fromkeys(("ToolResult", "ToolResultBlock"), strands.tool_result),
     ),
     # Web frameworks. FastMCP takes its dependencies from uncalled_for.
     "fastapi": Library(
