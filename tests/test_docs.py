@@ -40,6 +40,8 @@ REQUIRED = [
     for environment in runpy.run_path(str(ROOT / "scripts/dev.py"))["ENVIRONMENTS"].values()
     if not environment.paths or "tests/test_docs.py" in environment.paths
 ]
+# Pages whose examples cannot share an environment with toolcast, and the test that runs them.
+RUN_ELSEWHERE = {"docs/frameworks/crewai.md": "tests/frameworks/test_crewai.py"}
 
 
 class Example(NamedTuple):
@@ -75,7 +77,9 @@ def reasons_not_to_run(text):
             yield f"a block in an unknown language: {block['language']!r}"
     trees = [ast.parse(example.source) for example in found if example.language == "python"]
     used = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    if any("$ pytest" in example.source for example in found):
+    commands = " ".join(example.source for example in found if "run" in example.comments)
+    used |= set(re.findall(r"--deps \S+:(\w+)", commands))
+    if "$ pytest" in commands:
         used |= set(re.findall(r"def (test_\w+)", text))
     for node in (node for tree in trees for node in tree.body):
         is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
@@ -147,9 +151,14 @@ def test_examples_run(page, tmp_path, monkeypatch):
         pytest.skip(f"left out the examples that need {', '.join(sorted(absent))}")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES if name_of(page) not in RUN_ELSEWHERE], ids=name_of)
 def test_every_example_runs_in_some_environment(page):
     assert list(reasons_not_to_run(page.read_text("utf-8"))) == []
+
+
+@pytest.mark.parametrize("test", RUN_ELSEWHERE.values())
+def test_ci_has_an_environment_for_the_examples_that_run_elsewhere(test):
+    assert test in (ROOT / "scripts/dev.py").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
