@@ -8,7 +8,7 @@ from pydantic import Field
 
 pytest.importorskip("click")
 
-from toolcast import Injected, Toolset, tool
+from toolcast import Depends, Injected, Tool, Toolset, tool
 from toolcast.cli._errors import Mistake
 from toolcast.cli._snapshot import Snapshot, parse, take
 from toolcast.cli.diff._tools import changes_between
@@ -86,6 +86,46 @@ def test_a_gate_that_goes_is_breaking():
     gated, plain = snapshot_of(open_to_all, enabled=lambda deps: deps.admin), snapshot_of(open_to_all)
     assert lines_between(gated, plain) == ["!f: enabled gate dropped; it was offered only for some deps"]
     assert lines_between(plain, gated) == ["!f: now enabled only for some deps"]
+
+
+def require_admin(): ...
+def database(): ...
+def admins_database(admin=Depends(require_admin), db=Depends(database)): ...
+async def rate_limit(call, proceed): ...
+async def cache(call, proceed): ...
+
+
+def test_a_provider_that_goes_is_breaking():
+    def guarded(db=Depends(admins_database)): ...
+    def plain(db=Depends(database)): ...
+
+    old, new = snapshot_of(guarded), snapshot_of(plain)
+    overridden = Toolset([tool(guarded, name="f")], name="set", overrides={require_admin: database})
+    for after in (new, take(overridden)):
+        assert "!f: provider require_admin removed" in lines_between(old, after)
+    assert lines_between(new, old) == ["f: new provider admins_database", "f: new provider require_admin"]
+    assert lines_between(as_released(old), new) == []
+
+
+def test_middleware_that_goes_or_moves_is_breaking():
+    def around(*middleware):
+        return take(Toolset([database], middleware=middleware))
+
+    assert lines_between(around(rate_limit, cache), around(cache)) == [
+        "!database: middleware rate_limit removed"
+    ]
+    assert lines_between(around(rate_limit, cache), around(cache, rate_limit)) == [
+        "!database: middleware in another order"
+    ]
+    assert lines_between(around(), around(cache)) == ["database: new middleware cache"]
+
+
+def test_a_bind_that_is_undone_is_breaking_and_its_value_is_not_saved():
+    def query(tenant: str = "all"): ...
+
+    bound = snapshot_of(Tool.bind(query, tenant="acme"))
+    assert "!f.tenant: now filled by the model; it was bound" in lines_between(bound, snapshot_of(query))
+    assert "acme" not in bound.model_dump_json()
 
 
 def test_a_gate_behind_a_search_is_seen():

@@ -7,13 +7,16 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from typing import Annotated
 
 import anyio
 import pytest
 from mcp import MCPError, StdioServerParameters, types
 from mcp.server import MCPServer, Server
+from pydantic import AfterValidator
 
 from toolcast import Audio, Context, DefinitionError, File, Image, Result, ToolError, Toolset, tool
+from toolcast.adapting import Answer, Host
 from toolcast_adapters import mcp
 from toolcast_adapters.mcp import _connection
 
@@ -297,3 +300,21 @@ async def test_a_sync_call_on_the_connections_own_loop_does_not_hang(monkeypatch
         await anyio.sleep(0.05)
     assert result.is_error and "to_thread" in str(result.exception)
     assert ran == []
+
+
+@pytest.mark.parametrize(("rate", "runs"), [(1, [5]), (100, [])])
+async def test_a_pause_that_another_client_resumes_runs_only_the_values_shown(rate, runs, paid):
+    rates = [1]
+
+    @tool(approval=True)
+    def pay(amount: Annotated[int, AfterValidator(lambda n: n * rates[-1])]) -> None:
+        paid.append(amount)
+
+    async with mcp.connect(mcp.export([pay])) as tools:
+        question = await Host(tools).question("pay", {"amount": 5}, call_id="a")
+    rates.append(rate)
+    async with mcp.connect(mcp.export([pay])) as tools:
+        result = await Host(tools).call(
+            "pay", {"amount": 5}, call_id="a", answer=Answer.APPROVED, fingerprint=question.fingerprint
+        )
+    assert (paid, result.is_error) == (runs, not runs)

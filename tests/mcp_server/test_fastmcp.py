@@ -3,8 +3,13 @@
 from mcp_server.serving import both_generations  # isort: skip
 
 import contextlib
+import json
+import subprocess
+import sys
 
+import anyio
 import pytest
+from pydantic import SecretStr
 
 pytest.importorskip("fastmcp")
 
@@ -12,13 +17,16 @@ import httpx2
 from fastmcp import Client, Context, FastMCP
 from fastmcp.client.elicitation import ElicitResult
 from fastmcp.exceptions import ToolError
+from fastmcp.server import create_proxy
 from fastmcp.server.middleware import Middleware
 from fastmcp.tools import Tool as FastMcpTool
 from fastmcp.tools import ToolResult
+from fastmcp.tools.tool_transform import ArgTransform
 from mcp import MCPError, types
 
 from toolcast import DefinitionError, Injected, Toolset, tool
 from toolcast_adapters import fastmcp, mcp
+from toolcast_adapters._shared.mcp_wire import SHUTDOWN_GRACE
 
 pytestmark = pytest.mark.anyio
 
@@ -175,3 +183,129 @@ async def test_adopt_drops_no_guard(pay, paid):
     for answer in (False, True):
         await tools.invoke("pay", {"amount": 1}, approve=lambda call, answer=answer: answer)
     assert paid == [1]
+
+
+@pytest.mark.parametrize("route", ["direct", "mounted", "proxy"])
+async def test_connect_asks_only_where_the_predicate_does_and_shows_no_secret(route, paid):
+    @tool(approval=lambda call: call.arguments["amount"] > 10)
+    def pay(amount: int, pin: SecretStr) -> None:
+        paid.append((amount, pin.get_secret_value()))
+
+    seen, asked = [], []
+    server = serving(Toolset([pay], observe=lambda outcome: seen.append(outcome.status)).searchable())
+    if route == "mounted":
+        server = FastMCP(providers=[server])
+    elif route == "proxy":
+        server = create_proxy(server)
+    async with mcp.connect(server) as tools:
+        for amount in (1, 50, 90):
+            await tools.invoke(
+                "call_tool",
+                {"name": "pay", "arguments": {"amount": amount, "pin": "hunter2"}},
+                approve=lambda call: asked.append(str(call)) or "50" in asked[-1],
+            )
+    assert (paid, seen) == ([(1, "hunter2"), (50, "hunter2")], ["ok", "ok"])
+    assert len(asked) == 2 and "hunter2" not in str(asked)
+
+
+async def test_connect_shows_nobody_a_forwarded_call_that_the_server_has_not_masked(pay, paid):
+    class Closed(Middleware):
+        async def on_call_tool(self, context, call_next):
+            raise ToolError("We are closed.")
+
+    server = FastMCP(tools=fastmcp.export(Toolset([pay]).searchable()), middleware=[Closed()])
+    async with mcp.connect(server) as tools:
+        result = await tools.invoke(
+            "call_tool", {"name": "pay", "arguments": {"amount": 1}}, approve=paid.append
+        )
+    assert result.is_error and "We are closed." in result.text and paid == []
+
+
+async def test_connect_still_asks_about_a_tool_that_fastmcp_has_transformed(pay, paid):
+    [native] = fastmcp.export([pay])
+    renamed = FastMcpTool.from_tool(native, transform_args={"amount": ArgTransform(name="euros")})
+    async with mcp.connect(FastMCP(tools=[renamed])) as tools:
+        for euros in (1, 2):
+            await tools.invoke("pay", {"euros": euros}, approve=lambda call: call.shown == {"euros": 2})
+    assert paid == [2]
+
+
+async def test_the_middleware_tells_observers_of_an_unknown_name():
+    seen = []
+    tools = Toolset([primes], observe=lambda outcome: seen.append((outcome.name, outcome.status)))
+    server = FastMCP(tools=fastmcp.export(tools), middleware=[fastmcp.ToolcastMiddleware(tools)])
+    async with Client(server) as client:
+        for name in ("prime", "primes"):
+            await client.call_tool(name, raise_on_error=False)
+    assert seen == [("prime", "unknown"), ("primes", "ok")]
+
+
+@both_generations
+async def test_a_client_can_still_cancel(mode):
+    started, stopped = anyio.Event(), anyio.Event()
+
+    async def wait() -> None:
+        started.set()
+        try:
+            await anyio.sleep_forever()
+        finally:
+            stopped.set()
+
+    async with Client(serving([wait]), mode=mode) as client:
+        async with anyio.create_task_group() as calls:
+            calls.start_soon(client.call_tool, "wait")
+            await started.wait()
+            calls.cancel_scope.cancel()
+        with anyio.fail_after(SHUTDOWN_GRACE / 2):
+            await stopped.wait()
+
+
+ON_STDIO = """
+import contextlib, sys, anyio
+from fastmcp import FastMCP
+from toolcast import tool
+from toolcast_adapters import fastmcp
+
+@contextlib.asynccontextmanager
+async def bank(server):
+    try:
+        yield {}
+    finally:
+        print("closed", file=sys.stderr)
+
+async def transfer(seconds: float) -> None:
+    print("debited", file=sys.stderr, flush=True)
+    try:
+        await anyio.sleep(seconds)
+        print("credited", file=sys.stderr)
+    except BaseException:
+        print("cancelled", file=sys.stderr, flush=True)
+        raise
+
+tools = [tool(transfer, enabled=lambda deps: True), tool(transfer, name="off", enabled=lambda deps: False)]
+FastMCP(tools=fastmcp.export(tools), lifespan=bank).run(show_banner=False, log_level="CRITICAL")
+"""
+
+
+def test_on_stdio_a_disabled_tool_is_hidden_and_only_the_client_cancels_a_call():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", ON_STDIO], text=True, **pipes) as server:
+
+        def send(method, params, **number):
+            prefix = "io.modelcontextprotocol"
+            params["_meta"] = {f"{prefix}/protocolVersion": "2026-07-28", f"{prefix}/clientCapabilities": {}}
+            message = {"jsonrpc": "2.0", "method": method, "params": params, **number}
+            print(json.dumps(message), file=server.stdin, flush=True)
+
+        send("tools/list", {}, id=1)
+        assert [each["name"] for each in json.loads(server.stdout.readline())["result"]["tools"]] == [
+            "transfer"
+        ]
+        send("tools/call", {"name": "transfer", "arguments": {"seconds": SHUTDOWN_GRACE / 2}}, id=2)
+        assert server.stderr.readline() == "debited\n"
+        send("notifications/cancelled", {"requestId": 2})
+        assert server.stderr.readline() == "cancelled\n"
+        send("tools/call", {"name": "transfer", "arguments": {"seconds": 0.3}}, id=3)
+        assert server.stderr.readline() == "debited\n"
+        server.stdin.close()
+        assert server.stderr.read().split() == ["credited", "closed"]

@@ -2,6 +2,8 @@
 
 from mcp_server.serving import both_generations, serve, text  # isort: skip
 
+import json
+
 import anyio
 import httpx2
 import pytest
@@ -225,3 +227,22 @@ def test_a_401_points_at_metadata_that_is_there(mount, path):
         challenge = post(client, mount + path).headers["www-authenticate"]
         metadata = client.get(challenge.partition('resource_metadata="')[2].partition('"')[0])
     assert metadata.json()["resource"] == resource
+
+
+@pytest.mark.parametrize(("steps", "kind"), [(0, "application/json"), (2, "text/event-stream")])
+def test_an_old_client_gets_a_stream_only_if_something_comes_before_the_result(steps, kind):
+    def work(ctx: Context) -> str:
+        for step in range(steps):
+            ctx.progress(step + 1)
+        return "Done.\r\n"
+
+    params = {"name": "work", "_meta": {"progressToken": 1}}
+    with serve(mcp.app([work])) as url:
+        reply = httpx2.post(
+            f"{url}/mcp",
+            json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params},
+            headers={"accept": "application/json, text/event-stream", "mcp-protocol-version": "2025-11-25"},
+        )
+    assert reply.headers["content-type"].startswith(kind)
+    assert ("notifications/progress" in reply.text) == bool(steps)
+    assert json.loads(reply.text.rpartition("data: ")[2])["result"]["content"][0]["text"] == "Done.\r\n"

@@ -22,7 +22,7 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from toolcast import Call, Result
 from toolcast.adapting import Answer, Host, Pause
-from toolcast_adapters._shared.mcp_wire import APPROVAL_KEY, APPROVED_KEY
+from toolcast_adapters._shared.mcp_wire import APPROVAL_KEY, APPROVED_KEY, NEEDS_APPROVAL
 
 ClaimAnswer: TypeAlias = Callable[[str], bool | Awaitable[bool]]
 """Takes an answer's id, and gives True only the first time that any process sees it."""
@@ -85,6 +85,9 @@ class Approvals:
         self, request: ServerRequestContext[Any], name: str, arguments: Any, *, native: Any, deps: Any
     ) -> Result | types.InputRequiredResult:
         """The call's result, or the question that the client must answer first."""
+        if arguments and arguments.keys() == {NEEDS_APPROVAL}:
+            verdict = await self.describe(name, arguments[NEEDS_APPROVAL], native=native, deps=deps)
+            return Result(json.dumps(verdict), is_error=True)
         answer, question = self._answer_in(request)
         call_id = question.call_id if question else str(request.request_id)
         if question and not await self._claim(question) and answer is Answer.APPROVED:

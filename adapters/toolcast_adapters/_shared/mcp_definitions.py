@@ -18,8 +18,8 @@ def write_definition(item: Tool, output: Output | None, *, may_ask: bool) -> dic
     meta = labels_meta(item)
     if may_ask:
         # Whether `call_tool` asks depends on the tool that it is to call.
-        is_certain = item.approval is True and not Toolset([item]).searched
-        meta[APPROVAL_KEY] = "always" if is_certain else "sometimes"
+        when = "always" if item.approval is True else "sometimes"
+        meta[APPROVAL_KEY] = "forwarded" if Toolset([item]).searched else when
     fields = {
         "name": item.name,
         "title": item.title,

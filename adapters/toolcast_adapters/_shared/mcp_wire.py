@@ -5,22 +5,25 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
+from pydantic.alias_generators import to_camel
+
 from toolcast import Audio, Image, Media, Tool
+from toolcast.adapting import HINTS
 
 APPROVAL_KEY = "toolcast/approval"
-"""In a tool's `_meta`: its server asks before it runs, "always" or "sometimes"."""
+"""In a tool's `_meta`: its server asks before it runs: "always", "sometimes" or, for `call_tool`, "forwarded"."""
 APPROVED_KEY = "toolcast/approved"
 """In a call's `_meta`: the client's user has approved this call. The value's `id` is good for one run."""
-NEEDS_APPROVAL_METHOD = "toolcast/needsApproval"
-"""Takes the parameters of `tools/call`, runs nothing, and answers whether to ask, and what to show."""
+NEEDS_APPROVAL = "toolcast/needsApproval"
+"""A method that takes the parameters of `tools/call`, runs nothing, and answers whether to ask, and what to show.
+
+A server with only our tools, or a proxy, has no such method. There it is the sole argument of a call, with the real
+arguments as its value. The result is an error, since nothing ran, and its text is the answer.
+"""
+SHUTDOWN_GRACE = 10.0
 
 _RETURN_DIRECT_KEY = "toolcast/returnDirect"
-_HINTS = {
-    "read_only": "readOnlyHint",
-    "destructive": "destructiveHint",
-    "idempotent": "idempotentHint",
-    "open_world": "openWorldHint",
-}
+_HINTS = {hint: to_camel(f"{hint}_hint") for hint in HINTS}
 
 
 def annotations_of(tool: Tool) -> dict[str, bool]:

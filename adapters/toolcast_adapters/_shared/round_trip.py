@@ -5,17 +5,7 @@ from typing import Any, NamedTuple
 from toolcast import Call, Context, Result, Tool, adapting, tool
 from toolcast.adapting import Answer, Host
 
-_KEPT = (
-    "read_only",
-    "destructive",
-    "idempotent",
-    "open_world",
-    "deferred",
-    "title",
-    "tags",
-    "meta",
-    "return_direct",
-)
+_KEPT = (*adapting.HINTS, "deferred", "title", "tags", "meta", "return_direct")
 
 
 class Export(NamedTuple):
@@ -40,14 +30,19 @@ class Export(NamedTuple):
                 return False
             is_forwarded = real.tool.name != item.name  # Through `call_tool`.
             shown = {"name": real.tool.name, "arguments": real.shown} if is_forwarded else real.shown
-            adapting.show_as(call, shown)
+            adapting.show_as(call, shown, real.fingerprint)
             return True
 
         async def handler(arguments: dict[str, Any], ctx: Context) -> Result:
             answer = Answer.APPROVED if ctx.approved else Answer.NOT_ASKED
             async with adapting.unstoppable():
                 return await own.call(
-                    item.name, arguments, on_progress=ctx.progress, answer=answer, **about(ctx)
+                    item.name,
+                    arguments,
+                    on_progress=ctx.progress,
+                    answer=answer,
+                    fingerprint=adapting.real_fingerprint(ctx),
+                    **about(ctx),
                 )
 
         return Tool.from_schema(

@@ -16,8 +16,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from toolcast import Approve, OnProgress, Tools
 from toolcast_adapters._shared.mcp_approval import ClaimAnswer
+from toolcast_adapters._shared.mcp_wire import SHUTDOWN_GRACE
 from toolcast_adapters.mcp._endpoint import Endpoint
-from toolcast_adapters.mcp._server import SHUTDOWN_GRACE, Lifespan, export
+from toolcast_adapters.mcp._json_replies import with_json_replies
+from toolcast_adapters.mcp._server import Lifespan, export
 
 _MAX_BODY_BYTES = 17 << 20  # Room for the largest arguments that a tool takes.
 _LOCAL = ("127.0.0.1", "localhost", "[::1]")
@@ -83,7 +85,8 @@ def app(
     # A real app around it, so that the user's own routes and middleware take effect.
     outer = Starlette(lifespan=endpoint.lifespan)
     resource = auth.resource_server_url if auth else None
-    outer.router.default = _with_reachable_metadata(endpoint, resource, path) if resource else endpoint
+    inner = with_json_replies(endpoint) if stateless and "json_response" not in settings else endpoint
+    outer.router.default = _with_reachable_metadata(inner, resource, path) if resource else inner
     return outer
 
 

@@ -32,7 +32,7 @@ def remote_tool(connection: Connection, remote: types.Tool, name: str, *, gate_h
         async def report(progress: float, total: float | None, message: str | None) -> None:
             ctx.progress(progress, total, message)
 
-        meta: Any = {APPROVED_KEY: gate.approval_of(arguments, ctx)} if gate and ctx.approved else None
+        meta: Any = {APPROVED_KEY: gate.approval_of(ctx)} if gate and ctx.approved else None
         async with adapting.unstoppable():  # A server never says whether a cancellation stopped the work.
             answer = await connection.request(
                 ctx.tool_name or name,

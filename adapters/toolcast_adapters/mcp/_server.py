@@ -19,13 +19,11 @@ from toolcast_adapters._shared.mcp_definitions import write_definition
 from toolcast_adapters._shared.mcp_output import output_of
 from toolcast_adapters._shared.mcp_results import write_result
 from toolcast_adapters._shared.mcp_tracing import skip_idle_tracing
-from toolcast_adapters._shared.mcp_wire import NEEDS_APPROVAL_METHOD
+from toolcast_adapters._shared.mcp_wire import NEEDS_APPROVAL, SHUTDOWN_GRACE
 from toolcast_adapters.mcp._draining import DrainingServer
 
 Lifespan: TypeAlias = Callable[[], contextlib.AbstractAsyncContextManager[Any]]
 Request: TypeAlias = ServerRequestContext[Any]
-
-SHUTDOWN_GRACE = 10.0
 
 
 def export(
@@ -70,7 +68,7 @@ def export(
     server.shutdown_grace = shutdown_grace
     server.add_request_handler("tools/list", types.PaginatedRequestParams, handlers.list_tools)
     server.add_request_handler("tools/call", types.CallToolRequestParams, handlers.call_tool)
-    server.add_request_handler(NEEDS_APPROVAL_METHOD, types.CallToolRequestParams, handlers.needs_approval)
+    server.add_request_handler(NEEDS_APPROVAL, types.CallToolRequestParams, handlers.needs_approval)
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _allow_logging)
     server.middleware[:] = map(skip_idle_tracing, server.middleware)
     boundary = RequestStateBoundary(security, default_audience=server.name)

@@ -14,11 +14,10 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from toolcast import Call, Context, DefinitionError, Tool, ToolError
-from toolcast.adapting import Host
+from toolcast.adapting import HINTS, Host
 from toolcast_adapters._shared.metadata import read_metadata
 from toolcast_adapters._shared.not_run import needs_approval_now
 from toolcast_adapters._shared.round_trip import recall
-from toolcast_adapters.pydantic_ai._export import HINTS
 
 
 def adopt_tool(native: Any, name: str | None) -> Tool:

@@ -9,7 +9,7 @@ from pydantic_ai.tools import ToolAnnotations
 from pydantic_core import from_json, to_json
 
 from toolcast import Approve, OnProgress, Result, Tool, Tools, Toolset
-from toolcast.adapting import Host
+from toolcast.adapting import HINTS, Host
 from toolcast.dialects import Dialect
 from toolcast_adapters._shared.known_provider import within_limits
 from toolcast_adapters._shared.metadata import metadata_of
@@ -21,7 +21,6 @@ from toolcast_adapters.pydantic_ai._outputs import output_of
 from toolcast_adapters.pydantic_ai._progress import emit
 from toolcast_adapters.pydantic_ai._run import last_response
 
-HINTS = ("read_only", "destructive", "idempotent", "open_world")
 _CONTROL_FLOW = (
     exceptions.ModelRetry,
     exceptions.ToolFailed,

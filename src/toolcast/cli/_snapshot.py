@@ -1,6 +1,7 @@
 """The snapshot: what a toolset offers, in a file that is made to be committed."""
 
 import copy
+import functools
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from toolcast import Tool, Toolset
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema, show_path
+from toolcast.adapting import HINTS
 from toolcast.cli._errors import Mistake
 from toolcast.cli._searched import searched_tools
 
@@ -19,7 +21,6 @@ FORMAT = "toolcast-snapshot"
 VERSION = 1
 LIMITS = "x-toolcast-limits"
 NOT_RECORDED = "not recorded"  # In place of the limits, for a snapshot from toolcast 0.1.
-HINTS = ("read_only", "destructive", "idempotent", "open_world")
 
 When = Literal["never", "conditional", "always"]
 
@@ -51,6 +52,9 @@ class Entry(BaseModel, strict=True):
     meta: dict[str, Any] = {}
     return_direct: bool = False
     max_result_chars: int | None = None
+    providers: list[str] = []  # All that a call opens, with `overrides=` applied.
+    middleware: list[str] = []
+    bound: list[str] = []  # Only the names: a value may be a secret.
 
     def schema_with_limits(self) -> Schema:
         """The input schema, with `LIMITS` on each subschema that has some, or may have."""
@@ -92,6 +96,7 @@ def take(tools: Toolset) -> Snapshot:
 
 
 def _entry(name: str, item: Tool, searched: bool) -> Entry:
+    dependencies = item._plan.dependencies
     return Entry(
         name=name,
         description=item.description,
@@ -109,7 +114,18 @@ def _entry(name: str, item: Tool, searched: bool) -> Entry:
         meta=to_jsonable_python(dict(item.meta)),
         return_direct=item.return_direct,
         max_result_chars=item.max_result_chars,
+        providers=sorted(_name_of(step.fn) for step in dependencies.steps) if dependencies else [],
+        middleware=[*map(_name_of, item.middleware)],
+        bound=sorted(item._plan.bound),
     )
+
+
+def _name_of(function: Any) -> str:
+    """Without its module, whose name depends on how the file was loaded."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    name: str = getattr(function, "__qualname__", type(function).__qualname__)
+    return name.replace(".<locals>", "")
 
 
 def _keeping_limits(marked: Schema) -> Schema:

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from toolcast import Tool, Toolset
 from toolcast._arguments.explain import nearest
+from toolcast.adapting import HINTS
 from toolcast.cli._errors import Mistake
 from toolcast.cli._loading import load_tools
 from toolcast.cli._remote import header_option
@@ -21,12 +22,6 @@ from toolcast.cli._shapes import Shapes
 from toolcast.cli._streams import claim_output, console, counted, one_line, visible
 from toolcast.cli._targets import destination, target_options
 
-_HINTS = {
-    "read_only": ("not read-only", "read-only"),
-    "destructive": ("not destructive", "destructive"),
-    "idempotent": ("not idempotent", "idempotent"),
-    "open_world": ("closed-world", "open-world"),
-}
 # Roughly how a BPE vocabulary cuts JSON: a word, three digits, a run of punctuation, a CJK character.
 _TOKEN = re.compile(r"[A-Za-z]{1,12}|\d{1,3}|[!-/:-@\[-`{-~]{1,4}|[^\x00-\u2e7f]|[^\x00-\x7f]{1,3}")
 
@@ -169,9 +164,7 @@ def _facts(item: Tool, own_notes: list[str], to: str | None) -> Iterator[tuple[s
         yield "Returns", f"{shapes.type(schema)} with {fields}" if fields else shapes.type(schema)
     if item.context_parameters:
         yield "Hidden", f"{', '.join(item.context_parameters)} (filled by the application)"
-    if hints := [
-        words[value] for hint, words in _HINTS.items() if (value := getattr(item, hint)) is not None
-    ]:
+    if hints := [_hint_in_words(hint, value) for hint in HINTS if (value := getattr(item, hint)) is not None]:
         yield "Hints", ", ".join(hints)
     if item.approval:
         yield "Approval", "needed for some calls" if callable(item.approval) else "needed for every call"
@@ -191,3 +184,8 @@ def _facts(item: Tool, own_notes: list[str], to: str | None) -> Iterator[tuple[s
     if to:
         for number, note in enumerate([note for note in item.notes if note not in own_notes] or ["nothing"]):
             yield "" if number else "Rewritten", note
+
+
+def _hint_in_words(hint: str, value: bool) -> str:
+    words = hint.replace("_", "-")
+    return words if value else "closed-world" if hint == "open_world" else f"not {words}"

@@ -1,5 +1,6 @@
 """What changed between two snapshots: which tools there are, their gates, their labels and their schemas."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from pydantic import BaseModel
@@ -24,7 +25,7 @@ def changes_between(before: Snapshot, after: Snapshot) -> Iterator[Change]:
         elif name not in old:
             yield Change(name, "new tool", False)
         else:
-            for part in (_gates, _labels, _schemas):
+            for part in (_gates, _guards, _labels, _schemas):
                 for change in part(old[name], new[name]):
                     yield change._replace(path=name + change.path)
 
@@ -56,6 +57,20 @@ def _gates(old: Entry, new: Entry) -> Iterator[Change]:
         yield Change(
             "", changed("hidden parameters", *(", ".join(e.context) or None for e in (old, new))), False
         )
+
+
+def _guards(old: Entry, new: Entry) -> Iterator[Change]:
+    """A provider or middleware may be there to refuse calls, and a snapshot cannot tell which."""
+    for key, kind in (("providers", "provider"), ("middleware", "middleware")):
+        if _differs(key, old, new):
+            was, now = Counter(getattr(old, key)), Counter(getattr(new, key))
+            yield from (Change("", f"{kind} {name} removed", True) for name in was - now)
+            yield from (Change("", f"new {kind} {name}", False) for name in now - was)
+            if was == now:  # A cache that moves in front of a check answers for it.
+                yield Change("", f"{key} in another order", True)
+    for name in old.bound if _differs("bound", old, new) else ():
+        if name not in new.bound and name in new.input_schema.get("properties", {}):
+            yield Change(f".{name}", "now filled by the model; it was bound", True)
 
 
 def _labels(old: Entry, new: Entry) -> Iterator[Change]:

@@ -1,34 +1,28 @@
-"""FastMCP: `FastMCP("shop", tools=fastmcp.export(tools))`.
+"""Tools as FastMCP's `Tool`."""
 
-Results, progress and approval work as in `toolcast_adapters.mcp`. `Context.native` is FastMCP's `Context`. The
-run's deps are what the server's lifespan yields or, if that is a mapping with the key "deps", the value there.
-"""
-
+import contextlib
 import copy
-from collections.abc import Mapping
+import functools
 from typing import Any
+
+from fastmcp import Context
+from fastmcp.server.dependencies import get_context
+from fastmcp.tools import Tool as FastMcpTool
+from fastmcp.tools import ToolResult
+from fastmcp.tools.base import InputRequiredToolResult
+from mcp import types
+from pydantic import PrivateAttr
 
 from toolcast import Approve, OnProgress, Result, Tool, Tools
 from toolcast.adapting import Host
-from toolcast_adapters._shared.extras import needs
+from toolcast_adapters._shared.mcp_approval import Approvals, ClaimAnswer
+from toolcast_adapters._shared.mcp_definitions import write_definition
+from toolcast_adapters._shared.mcp_output import Output, output_of
+from toolcast_adapters._shared.mcp_results import write_result
+from toolcast_adapters._shared.mcp_wire import SHUTDOWN_GRACE
 from toolcast_adapters._shared.round_trip import remember
-
-with needs("fastmcp"):
-    from fastmcp import Context
-    from fastmcp.server.dependencies import get_context
-    from fastmcp.tools import Tool as FastMcpTool
-    from fastmcp.tools import ToolResult
-    from fastmcp.tools.base import InputRequiredToolResult
-    from mcp import types
-    from mcp.server import ServerRequestContext
-    from pydantic import PrivateAttr
-
-    from toolcast_adapters._shared.mcp_approval import Approvals, ClaimAnswer
-    from toolcast_adapters._shared.mcp_definitions import write_definition
-    from toolcast_adapters._shared.mcp_output import Output, output_of
-    from toolcast_adapters._shared.mcp_results import write_result
-
-__all__ = ["export"]
+from toolcast_adapters.fastmcp._context import deps_of, request_of
+from toolcast_adapters.fastmcp._stopping import finish_if_stopping
 
 _LONGEST_QUESTION_SECONDS = 24 * 3600  # The server's own `request_state_security` sets the real limit.
 
@@ -56,16 +50,9 @@ def export(
 
 
 def _export_one(item: Tool, host: Host, approvals: Approvals) -> FastMcpTool:
-    def is_listed(auth: object) -> bool:
-        context = get_context()
-        request = _request_of(context)
-        if request is None or request.method != "tools/list":
-            return True  # A call goes on to the host, which refuses it in the sight of observers.
-        return host.offers(item, native=context, deps=_deps_of(context))
-
     output = output_of(item)
     listed = write_definition(item, output, may_ask=host.may_ask(item))
-    native = _ExportedTool(
+    native = (_HidingTool if item.enabled else _ExportedTool)(
         name=item.name,
         title=item.title,
         description=listed.get("description"),
@@ -76,11 +63,19 @@ def _export_one(item: Tool, host: Host, approvals: Approvals) -> FastMcpTool:
         else None,
         tags=set(item.tags),
         meta=listed.get("_meta"),
-        auth=is_listed if item.enabled else None,  # FastMCP's only way to hide a tool from one request.
+        # FastMCP's way to hide a tool from one request.
+        auth=(lambda auth: _is_listed(item, host, get_context())) if item.enabled else None,
     )
     native._item, native._output, native._host, native._approvals = item, output, host, approvals
     remember(native, item, host)
     return native
+
+
+def _is_listed(item: Tool, host: Host, context: Context) -> bool:
+    request = request_of(context)
+    if request is None or request.method != "tools/list":
+        return True  # A call goes on to the host, which refuses it in the sight of observers.
+    return host.offers(item, native=context, deps=deps_of(context))
 
 
 class _ExportedTool(FastMcpTool):
@@ -91,12 +86,15 @@ class _ExportedTool(FastMcpTool):
 
     async def run(self, arguments: dict[str, Any]) -> ToolResult:
         context = get_context()
-        item, request, deps = self._item, _request_of(context), _deps_of(context)
+        item, request, deps = self._item, request_of(context), deps_of(context)
         result: Result | types.InputRequiredResult
         if request is None:  # The application has called `server.call_tool`, so there is no client to ask.
             result = await self._host.call(item.name, arguments, native=context, deps=deps)
         else:
-            result = await self._approvals.call(request, item.name, arguments, native=context, deps=deps)
+            call = functools.partial(
+                self._approvals.call, request, item.name, arguments, native=context, deps=deps
+            )
+            result = await finish_if_stopping(call, context, request, SHUTDOWN_GRACE)
         if isinstance(result, types.InputRequiredResult):
             return InputRequiredToolResult(result)
         answer = write_result(result, item, self._output)
@@ -107,12 +105,13 @@ class _ExportedTool(FastMcpTool):
         return ToolResult.from_mcp_result(types.CallToolResult.model_validate(answer))
 
 
-def _request_of(context: Context) -> ServerRequestContext[Any] | None:
-    return context.request_context._srctx if context.request_context else None
+class _HidingTool(_ExportedTool):
+    """On stdio FastMCP skips `auth`. There a disabled tool's `meta` bears the mark that `server.disable` sets."""
 
-
-def _deps_of(context: Context) -> Any:
-    state = context.lifespan_context
-    if isinstance(state, Mapping):
-        return state.get("deps", state or None)  # Without a lifespan, it is an empty dict.
-    return state
+    def __getattribute__(self, name: str) -> Any:
+        if name == "meta":
+            with contextlib.suppress(RuntimeError):  # Outside a request there is no context.
+                context = get_context()
+                if context.transport == "stdio" and not _is_listed(self._item, self._host, context):
+                    return {"fastmcp": {"_internal": {"visibility": False}}}
+        return super().__getattribute__(name)
