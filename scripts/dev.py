@@ -21,7 +21,7 @@ FRAMEWORKS = "claude_agent_sdk,mcp,agents,pydantic_ai,langchain,langgraph"
 
 class Environment(NamedTuple):
     python: str | None  # None for the one that runs this script.
-    extras: str
+    extras: str | None  # None leaves toolcast itself out.
     packages: list[str]
     requires: str  # Modules whose absence fails the tests.
     paths: tuple[str, ...] = ()  # By default, all the tests.
@@ -68,6 +68,10 @@ ENVIRONMENTS = {
         (*ADAPTERS, "tests/cli/test_export.py"),
         "strands",
     ),
+    # CrewAI caps pydantic below what toolcast needs, so it reaches the main environment's command over MCP.
+    "crewai": Environment(
+        "3.12", None, ["crewai>=1.15.44", "pytest>=9"], "crewai", ("tests/frameworks/test_crewai.py",)
+    ),
     "floors": Environment("3.11", WITH_FLOORS, GROUPS["test"] + floors(WITH_FLOORS), FRAMEWORKS),
     "newest": Environment("3.15", "testing", GROUPS["test"], ""),
 }
@@ -98,7 +102,7 @@ def set_up(name: str, environment: Environment) -> Path:
     if base is None:
         sys.exit(f"The {name} environment needs python{environment.python} on the PATH.")
     python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    wanted = ["-e", f".[{environment.extras}]", *environment.packages]
+    wanted = [*(("-e", f".[{environment.extras}]") if environment.extras else ()), *environment.packages]
     stamp, state = home / "installed.txt", repr([base, wanted, PYPROJECT["project"]])
     if not stamp.exists() or stamp.read_text("utf-8") != state:
         print(f"Setting up {home.relative_to(ROOT)} ...", flush=True)
@@ -110,15 +114,25 @@ def set_up(name: str, environment: Environment) -> Path:
     return python
 
 
+def run_pytest(python: Path, environment: Environment, arguments: list[str]) -> int:
+    if environment.extras is None:  # The suite's conftest.py imports toolcast.
+        os.environ["TOOLCAST_COMMAND"] = str(set_up("main", ENVIRONMENTS["main"]).with_name("toolcast"))
+        is_missing = run(python, "-c", f"import importlib.metadata as m; m.version({environment.requires!r})")
+        return is_missing or run(
+            python, "-m", "pytest", "-q", "--noconftest", *(arguments or environment.paths)
+        )
+    options = f"--require={environment.requires}", f"--targets={environment.targets}"
+    selection = arguments or ["-n", "auto", "--maxprocesses", "4", *environment.paths]
+    return run(python, "-m", "pytest", "-q", *options, *selection)
+
+
 def test(names: list[str], pytest_arguments: list[str]) -> int:
     failed = []
     for name in names:
         environment = ENVIRONMENTS[name]
         python = set_up(name, environment)
         print(f"\n=== Tests in the {name} environment ===", flush=True)
-        selection = pytest_arguments or ["-n", "auto", "--maxprocesses", "4", *environment.paths]
-        options = f"--require={environment.requires}", f"--targets={environment.targets}"
-        if run(python, "-m", "pytest", "-q", *options, *selection):
+        if run_pytest(python, environment, pytest_arguments):
             failed.append(name)
     if left_out := [name for name in ENVIRONMENTS if name not in names]:
         needs = (f"{name} (Python {ENVIRONMENTS[name].python or '3.11+'})" for name in left_out)
