@@ -38,7 +38,9 @@ Define = Callable[[Callable[..., Any]], Awaitable[object]]
 def methods_of(path: str) -> list[Callable[..., Any]]:
     """A class's public functions, taken from an instance that was never initialised."""
     cls = pkgutil.resolve_name(path)
-    instance = object.__new__(cls)
+    # Some peers hash or print a bound method, and with it the instance.
+    harmless = {name: getattr(object, name) for name in ("__hash__", "__eq__", "__repr__")}
+    instance: object = object.__new__(type(cls.__name__, (cls,), {**harmless, "__module__": cls.__module__}))
     names = [name for name, _ in inspect.getmembers(cls, inspect.isfunction) if not name.startswith("_")]
     return [getattr(instance, name) for name in names]
 
@@ -76,7 +78,7 @@ async def main() -> None:
     for path in (options.clients or CLIENTS) + MORE * options.more:
         try:
             methods = methods_of(path)
-        except ImportError as error:
+        except (ImportError, AttributeError) as error:
             print(f"| `{path}` | not counted: {error} |")
             continue
         failed = [await failures(define, methods) for define in sides.values()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import sys
 from collections.abc import Collection
 from types import ModuleType
 from typing import Generic, TypeVar
@@ -122,3 +123,40 @@ def test_a_single_dispatch_function_gets_its_first_argument_by_position():
 
     describe.register(int, lambda value: "number")
     assert [tool(describe).invoke_sync({"value": value}).text for value in (1, "a")] == ["number", "other"]
+
+
+SAVED = '''from __future__ import annotations
+from typing import TYPE_CHECKING
+if TYPE_CHECKING:
+    from datetime import date
+
+__all__ = ["book"]
+
+def book(day: date, seats: int = 1) -> str:
+    """Réserve une table.
+
+    Args:
+        day: The day,
+            in local time.
+        seats (int): Combien de places.
+
+    Returns:
+        The booking.
+    """
+'''
+
+
+@pytest.mark.parametrize(
+    "data",
+    [SAVED.replace("\n", "\r\n").encode(), SAVED.replace("    ", "\t").encode(), SAVED.encode("utf-8-sig")],
+    ids=["crlf", "tabs", "bom"],
+)
+def test_a_file_gives_the_same_tool_however_it_was_saved(tmp_path, data):
+    (tmp_path / "plain.py").write_bytes(SAVED.encode())
+    (tmp_path / "saved.py").write_bytes(data)
+    plain, saved = (Toolset.from_module(tmp_path / name)["book"] for name in ("plain.py", "saved.py"))
+    assert plain.input_schema["properties"]["day"]["description"] == "The day, in local time."
+    assert saved.input_schema == plain.input_schema
+    # From Python 3.13, the compiler has already turned each tab of a docstring into eight spaces.
+    wide = " " * (8 if sys.version_info >= (3, 13) and b"\t" in data else 4)
+    assert saved.description == plain.description.replace("    ", wide)

@@ -176,6 +176,14 @@ def http_response(response: Any) -> dict[str, Any]:
     return {"status_code": response.status_code, "body": body}
 
 
+def mongo_write_result(result: Any) -> dict[str, Any]:
+    """Its counts and ids. Reading a count of a write that was not acknowledged is an error."""
+    if not result.acknowledged:
+        return {"acknowledged": False}
+    names = (name for name in dir(type(result)) if name.endswith(("_count", "_id", "_ids")))
+    return {"acknowledged": True} | {name: getattr(result, name) for name in names}
+
+
 def git_commit(commit: Any) -> dict[str, Any]:
     return {
         "hexsha": commit.hexsha,

@@ -192,6 +192,8 @@ LIBRARIES: dict[str, Library] = {
     "sqlalchemy": Library(data={"Row": data.row_with_fields, "RowMapping": data.row_mapping}),
     "sqlite3": Library(data={"Row": data.row_with_keys}),
     # API clients
+    "docker": Library(data={"Model": attrgetter("attrs")}),
+    "elastic_transport": Library(data={"ApiResponse": attrgetter("body")}),
     "git": Library(
         data={
             "Commit": data.git_commit,
@@ -206,7 +208,10 @@ LIBRARIES: dict[str, Library] = {
     ),
     "github": Library(data={"GithubObject": data.github_object}),
     "httpx": Library(data={"Response": data.http_response}),
+    "jira": Library(data={"Resource": attrgetter("raw")}),
+    "pymongo": Library(data={"_WriteResult": data.mongo_write_result}),
     "requests": Library(data={"Response": data.http_response}),
+    "slack_sdk": Library(data=dict.fromkeys(("SlackResponse", "AsyncSlackResponse"), attrgetter("data"))),
 }
 
 # For a class that no entry names: the first of these attributes that it has says how to convert it.

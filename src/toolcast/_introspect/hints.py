@@ -26,6 +26,7 @@ from toolcast._introspect.shapes import (
 from toolcast._introspect.type_checking import TypingOnly, TypingView, placeholder
 
 T = TypeVar("T")
+_WITHOUT_FIELDS = ("builtins", "typing", "typing_extensions", "pydantic")
 
 
 class NotYetDefined(Exception):
@@ -80,9 +81,13 @@ class Scope:
         return self
 
     def consult(self, definition: Any) -> None:
-        """Also look for missing names under `TYPE_CHECKING` in the module of this class or alias."""
+        """Also look for missing names in the module of this class or alias, and in those of its bases."""
         if not any(_namespace(definition) is known for known in self._modules):
             self._modules += (_namespace(definition),)
+        # A TypedDict has its real bases only in `__orig_bases__`.
+        for base in (*getattr(definition, "__bases__", ()), *getattr(definition, "__orig_bases__", ())):
+            if isinstance(base, type) and base.__module__.partition(".")[0] not in _WITHOUT_FIELDS:
+                self.consult(base)
 
     def resolve(self, hint: Any) -> Any:
         """The hint with every forward reference evaluated. Raises NameError for a name that is nowhere."""

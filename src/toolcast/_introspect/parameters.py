@@ -201,6 +201,7 @@ def _read_keys(hint: Any, scope: Scope) -> Iterator[Argument | Hidden]:
         bare, qualifiers, metadata = inspect_annotation(
             declared, annotation_source=AnnotationSource.TYPED_DICT
         )
+        bare = scope.resolve(bare)  # typing leaves a recursive alias as text.
         bare = substitute(Annotated[(bare, *metadata)] if metadata else bare, given)
         required = "required" in qualifiers or (
             name in keys.__required_keys__ and "not_required" not in qualifiers
