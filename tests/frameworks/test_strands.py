@@ -11,7 +11,7 @@ pytest.importorskip("strands")
 
 import strands as sdk
 from strands.session import FileSessionManager
-from strands.types.tools import ToolContext
+from strands.types.tools import ToolContext, ToolResult
 
 from contract.support import png
 from toolcast import DefinitionError, File, Injected, Toolset, tool
@@ -266,3 +266,21 @@ def test_ready_made_tools(target, tmp_path):
     assert [shown.is_error for shown in results] == [False] * 4 + [True] * 2
     for shown, part in zip(results, ["42", "+09:00", "Grüße", "Grüße", "did not run", "Mars"], strict=True):
         assert part in shown.text + "".join(media.data.decode() for media in shown.media)
+
+
+@pytest.mark.parametrize("target", SOME_TARGETS)
+def test_a_tool_result_is_read_and_a_dict_that_only_resembles_one_is_data(target):
+    def look(context: ToolContext) -> ToolResult:
+        image = {"image": {"format": "png", "source": {"bytes": png(2)}}}
+        return {
+            "toolUseId": context.tool_use["toolUseId"],
+            "status": "error",
+            "content": [{"text": "No."}, image],
+        }
+
+    def data():
+        return {"status": "error", "content": [{"text": "No."}]}
+
+    read, plain = play(target, [look, data], [("look", {}), ("data", {})]).results
+    assert (read.is_error, read.text.split("\n")[0], tool(look).output_schema) == (True, "No.", None)
+    assert (plain.is_error, json.loads(plain.text)) == (False, data())

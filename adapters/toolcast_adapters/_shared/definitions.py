@@ -10,7 +10,7 @@ from toolcast_adapters._shared.claude_wire import described
 from toolcast_adapters._shared.mcp_definitions import definition_of
 from toolcast_adapters._shared.mcp_wire import annotations_of
 from toolcast_adapters._shared.smolagents_inputs import inputs_of, python_name
-from toolcast_adapters._shared.strands_spec import spec_of
+from toolcast_adapters._shared.strands_spec import spec_as_sent
 
 Json = dict[str, Any]
 Define = Callable[[Toolset, Dialect | None], list[Json]]
@@ -70,4 +70,4 @@ def smolagents(tools: Toolset, dialect: Dialect | None) -> list[Json]:
 
 
 def strands(tools: Toolset, dialect: Dialect | None) -> list[Json]:
-    return [*map(spec_of, in_dialect(tools, dialect).values())]
+    return [*map(spec_as_sent, in_dialect(tools, dialect).values())]

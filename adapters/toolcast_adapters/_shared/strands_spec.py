@@ -32,3 +32,19 @@ def _property(schema: dict[str, Any] | bool) -> dict[str, Any]:
         return _with_types_kept(schema)
     outer = {key: schema[key] for key in ("description", "default") if key in schema}
     return {"anyOf": [{key: value for key, value in schema.items() if key not in outer}], **outer}
+
+
+def spec_as_sent(item: Tool) -> dict[str, Any]:
+    """What Strands makes of `spec_of` for the model."""
+    spec = spec_of(item)
+    return {**spec, "inputSchema": {"json": _filled_in(spec["inputSchema"]["json"], is_root=True)}}
+
+
+def _filled_in(schema: dict[str, Any], is_root: bool = False) -> dict[str, Any]:
+    properties = {}
+    for name, each in schema.get("properties", {}).items():
+        is_object = each.get("type") == "object" and "properties" in each
+        properties[name] = each = _filled_in(each) if is_object else dict(each)
+        if "$ref" not in each and (is_root or not is_object):
+            each.setdefault("description", f"Property {name}")
+    return {**schema, "properties": properties, "required": schema.get("required", [])}

@@ -39,7 +39,8 @@ async def call_with_approval(host: Host, name: str, arguments: Any, about: dict[
 
     async def ask(call: Call) -> NoReturn:
         question = question_about(call)
-        event = InputRequiredEvent(prefix=f"Run {call}? ", call_id=about["call_id"], **question)
+        question.update(prefix=f"Run {call}? ", call_id=about["call_id"])
+        event = InputRequiredEvent(**question)
         _wait(f"{this_call}{question['ticket']} {question['fingerprint']}", question["ticket"], event)
 
     waiter = next(

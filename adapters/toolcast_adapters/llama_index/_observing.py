@@ -14,7 +14,9 @@ async def report_unknown(agent: BaseWorkflowAgent, event: Event) -> None:
         return
     name = event.tool_name
     if event.tool_output.is_error and event.tool_output.content.startswith(f"Tool {name} not found."):
-        about = await about_call(None, name) | {"call_id": event.tool_id}
+        about = await about_call(None, name)
         for host in hosts_of(agent.tools or ()):
             if name not in host.tools:
-                await host.call(name, event.tool_kwargs, answer=Answer.REFUSED, **about)
+                await host.call(
+                    name, event.tool_kwargs, call_id=event.tool_id, answer=Answer.REFUSED, **about
+                )

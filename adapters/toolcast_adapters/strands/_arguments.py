@@ -21,7 +21,7 @@ class _Unparsed(dict[str, Any]):
 
 
 def _end_block_and_mark(state: dict[str, Any]) -> dict[str, Any]:
-    text, first_new = (state["current_tool_use"] or {}).get("input"), len(state["content"])
+    text, first_new = (state["current_tool_use"] or {}).get("input") or "", len(state["content"])
     state = _end_block(state)
     for block in state["content"][first_new:]:
         if "toolUse" in block and block["toolUse"]["input"] == {} and _is_broken(text):
@@ -30,9 +30,9 @@ def _end_block_and_mark(state: dict[str, Any]) -> dict[str, Any]:
     return state
 
 
-def _is_broken(text: Any) -> bool:
+def _is_broken(text: str) -> bool:
     try:
-        json.loads((text or "").strip() or "{}")
+        json.loads(text.strip() or "{}")
     except ValueError:
         return True
     return False

@@ -67,9 +67,8 @@ async def drive(script: Script) -> None:
                 script.progress.append((event.done, event.total, event.message))
             elif isinstance(event, InputRequiredEvent):
                 approved = script.user and script.user(event.tool)
-                handler.ctx.send_event(
-                    HumanResponseEvent(**event.to_dict(), response="yes" if approved else "no")
-                )
+                fields = event.to_dict() | {"response": "yes" if approved else "no"}
+                handler.ctx.send_event(HumanResponseEvent(**fields))
         await handler
     finally:
         if not handler.is_done():  # The workflow is a task of its own.

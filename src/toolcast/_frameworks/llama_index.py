@@ -88,7 +88,8 @@ def workflow_context(context: Context[Any]) -> Any:
         )
     if deps is None:
         return native
-    view: Any = object.__new__(_with_own_store(type(native)))
+    own_class: type = type(native)
+    view: Any = object.__new__(_with_own_store(own_class))
     vars(view).update(vars(native), store=_StoreWithDeps(native.store, deps))
     return view
 

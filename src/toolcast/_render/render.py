@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from toolcast._frameworks import strands_result
 from toolcast._media import Media
 from toolcast._pydantic.output_fit import member_for
 from toolcast._pydantic.output_type import ANY, OutputType
@@ -31,6 +32,11 @@ def render(value: Any, abandoned: Callable[[], bool] = bool, declared: OutputTyp
         return _within_limits(value)
     if value is None:
         return Result("")
+    if type(value) is dict and "toolUseId" in value and (content := strands_result(value)):
+        blocks = _Blocks(Reading(abandoned))
+        for part in content.parts:
+            blocks.add(part, ANY)
+        return Result(blocks.blocks, content.is_error, value)
     if (text := write_directly(value, declared)) and len(text) <= MAX_RESULT_BYTES:
         return text_result(text.decode(), value)
     if text:
