@@ -192,11 +192,13 @@ def _unknown(value: Any, declared: OutputType) -> Any:
             return _write(getattr(value, name)(), declared)
     if isinstance(value, Sequence) and hasattr(cls, "keys"):
         return _mapping(row_with_keys(value), declared)
-    if hasattr(cls, "__getitem__") and callable(getattr(value, "keys", None)):  # As `dict(value)` reads it.
+    if not isinstance(value, Iterable):
+        raise TypeError(f"{cls.__name__} has no JSON form")
+    if hasattr(cls, "__getitem__") and callable(
+        getattr(value, "keys", None)
+    ):  # Iterating gives only its keys.
         return _mapping(dict(value), declared)
-    if isinstance(value, Iterable):
-        return _iterable(value, declared)
-    raise TypeError(f"{cls.__name__} has no JSON form")
+    return _iterable(value, declared)
 
 
 _WRITERS: dict[Form, Callable[[Any, OutputType], Any]] = {
