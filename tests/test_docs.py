@@ -9,7 +9,8 @@ block change that:
     <!-- run -->                  Above a `console` block: each `$ command` runs, and must print the lines below it.
                                   A line of `...` stands for any lines.
 
-No example may be skipped everywhere: one environment of scripts/dev.py has to require all that it needs.
+With `--require`, as in CI, a module that it does not name counts as absent. No example may be skipped everywhere:
+one environment of scripts/dev.py has to require all that it needs.
 """
 
 import ast
@@ -131,14 +132,17 @@ def name_of(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p.read_text("utf-8")))], ids=name_of)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, pytestconfig):
+    # An environment may hold more than it requires, such as an old FastMCP that another framework brought.
+    required = pytestconfig.getoption("--require")
+    is_there = required.split(",").__contains__ if required else is_installed
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     module = types.ModuleType("docs_example")
     monkeypatch.setitem(sys.modules, module.__name__, module)
     absent = set()
     for number, example in enumerate(examples(page.read_text("utf-8")), 1):
-        if lacking := {name for name in example.needs if not is_installed(name)}:
+        if lacking := {name for name in example.needs if not is_there(name)}:
             absent |= lacking
         elif name := file_of(example):
             before = Path(name).read_text("utf-8") + "\n\n" if "add to" in example.comments else ""
