@@ -109,7 +109,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
         obj: object,
         *,
         name: str = "tools",
-        include: str | Iterable[str] = (),
+        include: str | Iterable[str] | None = None,
         exclude: str | Iterable[str] = (),
         skip_invalid: bool = False,
         **settings: Unpack[Settings],
