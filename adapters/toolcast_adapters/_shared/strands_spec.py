@@ -30,7 +30,7 @@ def _property(schema: dict[str, Any] | bool) -> dict[str, Any]:
         return {"anyOf": [{}]} if schema else {"not": {}}
     if _SAYS_ITS_TYPE.intersection(schema):
         return _with_types_kept(schema)
-    outer = {key: schema[key] for key in ("description", "default") if key in schema}
+    outer: dict[str, Any] = {key: schema[key] for key in ("description", "default") if key in schema}
     return {"anyOf": [{key: value for key, value in schema.items() if key not in outer}], **outer}
 
 

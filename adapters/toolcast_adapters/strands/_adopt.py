@@ -24,7 +24,9 @@ from toolcast_adapters._shared.round_trip import export_of
 @overload
 def adopt(native: AgentTool, *, name: str | None = None) -> Tool: ...
 @overload
-def adopt(native: ModuleType | Iterable[AgentTool | ModuleType], *, name: str | None = None) -> Toolset: ...
+def adopt(  # type: ignore[overload-cannot-match, unused-ignore]
+    native: ModuleType | Iterable[AgentTool | ModuleType], *, name: str | None = None
+) -> Toolset: ...
 def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
     """A Strands tool as a tool. A module of tools, or a list of tools and modules, as a toolset.
 

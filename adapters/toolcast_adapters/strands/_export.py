@@ -43,7 +43,7 @@ def export(
     return [ExportedTool(item, host) for item in host.tools.values()]
 
 
-class ExportedTool(AgentTool):
+class ExportedTool(AgentTool):  # type: ignore[misc, unused-ignore]
     def __init__(self, item: Tool, host: Host) -> None:
         super().__init__()
         self._item, self._host, self._spec = item, host, cast(ToolSpec, spec_of(item))

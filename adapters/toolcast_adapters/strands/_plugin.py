@@ -11,7 +11,7 @@ from toolcast_adapters._shared.round_trip import export_of
 from toolcast_adapters.strands._arguments import arguments_of, deps_of
 
 
-class ToolcastPlugin(Plugin):
+class ToolcastPlugin(Plugin):  # type: ignore[misc, unused-ignore]
     """For `Agent(plugins=[...])`.
 
     It hides disabled tools, adds each toolset's instructions to the system prompt, and tells observers of
@@ -36,7 +36,7 @@ def _prepare_request(request: InvokeModelContext) -> InvokeModelContext:
     prompt = request.system_prompt
     if instructions := dict.fromkeys(host.tools.instructions for host in hosts if host.tools.instructions):
         blocks = [{"text": prompt}] if isinstance(prompt, str) else prompt or []
-        prompt = [*blocks, *({"text": text} for text in instructions)]  # type: ignore[list-item]
+        prompt = [*blocks, *({"text": text} for text in instructions)]  # type: ignore[list-item, unused-ignore]
     offered = [spec for spec in request.tool_specs if spec["name"] not in hidden]
     return request.replace(tool_specs=offered, system_prompt=prompt)
 

@@ -12,7 +12,7 @@ from toolcast import Media
 from toolcast_adapters.testing._script import Script
 
 
-class ScriptedModel(Model):
+class ScriptedModel(Model):  # type: ignore[misc, unused-ignore]
     def __init__(self, script: Script) -> None:
         self.script = script
 
