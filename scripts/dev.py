@@ -72,7 +72,7 @@ ENVIRONMENTS = {
     "crewai": Environment(
         "3.12", None, ["crewai>=1.15.44", "pytest>=9"], "crewai", ("tests/frameworks/test_crewai.py",)
     ),
-    "floors": Environment("3.11", WITH_FLOORS, GROUPS["test"] + floors(WITH_FLOORS), FRAMEWORKS),
+    "floors": Environment("3.11", WITH_FLOORS, GROUPS["test"] + floors(WITH_FLOORS), f"{FRAMEWORKS},{PARTS}"),
     "newest": Environment("3.15", "testing", GROUPS["test"], ""),
 }
 DEMO = Environment(None, "claude,openai-agents,pydantic-ai", [], "")
