@@ -187,7 +187,7 @@ from toolcast import Context, Injected
 from other import Shared
 import fastapi
 from fastapi import Depends
-from fastmcp.dependencies import CurrentAccessToken
+from fastmcp.dependencies import CurrentAccessToken, OptionalCurrentContext
 Db = Annotated[int, Depends(open)]
 CURRENT = Depends(open)
 class Mine(Context[int]): ...
@@ -209,7 +209,7 @@ Nested = Union[int, "list[Nested]", "Nested"]
                 "n: Size", "n: Size | None", "n: Annotated[int, 'The size.']", "n: Annotated[int, 'Size']",
                 "n: int = Field(1, description='N.')", "db: int = toolcast.Depends(f)", "db=Depends(f)", "db: Db",
                 "db: Db | None = None", "db: Annotated[str, fastapi.Security(f)]", "db: int = CURRENT",
-                "token: str = fastapi.Header()", "token=CurrentAccessToken()",
+                "token: str = fastapi.Header()", "token=CurrentAccessToken()", "c=OptionalCurrentContext()",
             )
         ],
         *[

@@ -177,11 +177,19 @@ async def test_another_process_runs_only_what_was_shown_and_deps_are_never_saved
     assert "hunter2" not in before.save() + after.save() + str(after.client.options)
 
 
-async def test_broken_json_is_not_taken_for_an_argument_named_raw():
+@af.function_middleware
+async def in_another_task(context, call_next):
+    await asyncio.ensure_future(call_next())
+
+
+@pytest.mark.parametrize("middleware", [[], [in_another_task]])
+async def test_broken_json_is_not_taken_for_an_argument_named_raw(middleware):
     def send(raw: str) -> str:
         return f"sent {raw}"
 
-    chat = Chat(export([send]), [("send", '{"raw": "hel'), ("send", '{"raw": "hello"}')])
+    chat = Chat(
+        export([send]), [("send", '{"raw": "hel'), ("send", '{"raw": "hello"}')], middleware=middleware
+    )
     await chat.send()
     assert ["did not run" in chat.client.results[0], chat.client.results[1]] == [True, "sent hello"]
 

@@ -391,3 +391,21 @@ async def test_in_another_process_an_approval_covers_only_the_earlier_values(rat
     state.approve(*state.get_interruptions(), always_approve=always)
     assert ((await agents.Runner.run(agent, state)).final_output, paid) == ("Done.", runs)
     assert "toolcast" not in json.dumps(api.requests)
+
+
+async def test_each_process_reports_only_the_rejection_that_it_resumes(pay):
+    api, seen = Api(("pay", '{"amount": 1}'), ("pay", '{"amount": 2}')), []
+
+    def new_agent():
+        return api.agent(openai_agents.export(Toolset([pay], observe=seen.append)))
+
+    run = await agents.Runner.run(new_agent(), "go")
+    for _ in range(2):
+        agent = new_agent()
+        state = await agents.RunState.from_string(agent, run.to_state().to_string())
+        state.reject(*state.get_interruptions(), rejection_message="Too much.")
+        run = await agents.Runner.run(agent, state, run_config=openai_agents.run_config())
+    assert [(each.status, each.context.call_id) for each in seen] == [
+        ("refused", "call_1"),
+        ("refused", "call_2"),
+    ]

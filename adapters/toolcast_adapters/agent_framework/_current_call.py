@@ -6,6 +6,8 @@ read there. If a later version moves them, a call that needs approval is refused
 """
 
 import inspect
+import json
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from agent_framework import Content, FunctionInvocationContext
@@ -30,13 +32,23 @@ def current_call(context: FunctionInvocationContext) -> CurrentCall:
     loop = _locals_of_the_loop(context)
     if (sent := loop.get("function_call_content")) is None:
         told = context.metadata
-        return CurrentCall(
-            context.arguments, told.get("function_call_occurrence_id"), told.get("approval_response")
-        )
+        arguments = _unless_broken(context.arguments)
+        return CurrentCall(arguments, told.get("function_call_occurrence_id"), told.get("approval_response"))
     is_as_sent = sent.arguments and sent.parse_arguments() == context.arguments
     return CurrentCall(
         sent.arguments if is_as_sent else context.arguments, sent.id, loop.get("approval_response")
     )
+
+
+def _unless_broken(arguments: Any) -> Any:
+    """Without the model's text, `{"raw": text}` is taken for broken JSON if the text opens an object and is none."""
+    text = arguments.get("raw") if isinstance(arguments, Mapping) and len(arguments) == 1 else None
+    if isinstance(text, str) and text.lstrip().startswith("{"):
+        try:
+            json.loads(text)
+        except (ValueError, RecursionError):
+            return text
+    return arguments
 
 
 def _locals_of_the_loop(context: FunctionInvocationContext) -> dict[str, Any]:

@@ -16,12 +16,12 @@ from pydantic_core import from_json
 
 from toolcast.adapting import Answer, Host
 from toolcast_adapters.openai_agents._observing import TurnedAway
+from toolcast_adapters.openai_agents._saved import fingerprints
 
 # Newer releases tie an answer to the agent and to the call's arguments, and find it only by those.
 # Older ones ask `needs_approval` again on a resume, before they look for an answer.
 _BINDS_ANSWERS = "current_invocation" in inspect.signature(RunContextWrapper.get_approval_status).parameters
 _ANSWERS = {None: Answer.NOT_ASKED, True: Answer.APPROVED, False: Answer.REFUSED}
-_SHOWN = "toolcast/shown"  # No tool can have this name.
 
 
 def answer_for(ctx: ToolContext[Any], name: str) -> Answer:
@@ -32,15 +32,6 @@ def answer_for(ctx: ToolContext[Any], name: str) -> Answer:
             agent=cast(Any, ctx.agent), raw_item=ctx.tool_call, tool_name=name, **about
         )
     return _ANSWERS[ctx.get_approval_status(name, ctx.tool_call_id, **about)]
-
-
-def fingerprints(ctx: RunContextWrapper[Any]) -> dict[str, str]:
-    """The fingerprint of each call that the run has paused for, by call id.
-
-    A `RunState` has no place for a tool's own data, so they are saved as the messages of an approval record that
-    belongs to no tool and decides nothing.
-    """
-    return ctx._get_or_create_approval_entry(_SHOWN).rejection_messages
 
 
 class Gate:
@@ -59,7 +50,7 @@ class Gate:
         call = await self._host.question(name, arguments, call_id=call_id, native=ctx, deps=deps)
         if call is None:
             return False
-        fingerprints(ctx)[call_id] = call.fingerprint
+        fingerprints(ctx, name)[call_id] = call.fingerprint
         if self._turned_away:
             self._turned_away.asked(name, call_id, arguments)
         return True

@@ -12,9 +12,10 @@ from toolcast.dialects import OPENAI_STRICT, Dialect
 from toolcast_adapters._shared.not_run import cut_off
 from toolcast_adapters._shared.provider import choose_dialect
 from toolcast_adapters._shared.round_trip import remember
-from toolcast_adapters.openai_agents._approval import Gate, answer_for, fingerprints
+from toolcast_adapters.openai_agents._approval import Gate, answer_for
 from toolcast_adapters.openai_agents._observing import TurnedAway
 from toolcast_adapters.openai_agents._outputs import output_of
+from toolcast_adapters.openai_agents._saved import fingerprints
 
 
 def export(
@@ -74,7 +75,7 @@ def _function_tool(
             result = await host.refuse(name, cut_off(name), call_id=call_id, native=ctx, deps=deps)
         else:
             answer = answer_for(ctx, name) if gate and call_id else Answer.NOT_ASKED
-            shown = fingerprints(ctx).get(ctx.tool_call_id) if answer is Answer.APPROVED else None
+            shown = fingerprints(ctx, name).get(ctx.tool_call_id) if answer is Answer.APPROVED else None
             result = await host.call(
                 name, arguments, call_id=call_id, native=ctx, deps=deps, answer=answer, fingerprint=shown
             )

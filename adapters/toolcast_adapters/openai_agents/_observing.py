@@ -11,6 +11,7 @@ from agents import RunContextWrapper, ToolErrorFormatterArgs
 from toolcast import Result
 from toolcast.adapting import Answer, Host
 from toolcast_adapters._shared.recent import Recent
+from toolcast_adapters.openai_agents._saved import fingerprints
 
 # The exports with observers that each run has met, by the id of their toolset.
 _EXPORTS: WeakKeyDictionary[RunContextWrapper[Any], dict[int, "TurnedAway"]] = WeakKeyDictionary()
@@ -23,7 +24,7 @@ class TurnedAway:
     """One export's calls that never enter its tools.
 
     The SDK tells the run's `tool_error_formatter` of them, but not of a rejection that came with a message.
-    So each resume also looks up the answers to the questions that this process has asked.
+    So each resume also looks up the answers to the questions that the run has paused for.
     """
 
     def __init__(self, host: Host, deps_of: Callable[[Any], Any]) -> None:
@@ -35,19 +36,20 @@ class TurnedAway:
 
     async def watch(self, ctx: RunContextWrapper[Any], name: str) -> None:
         _EXPORTS.setdefault(ctx, {})[id(self.host.originals)] = self
-        questions = self._questions.get(name)
-        # With `always_reject`, the open questions of other runs would look rejected too.
-        if questions and ctx.is_tool_approved(name, _NO_SUCH_CALL) is None:
-            for call_id in list(questions):
+        asked = fingerprints(ctx, name) if self.host.may_ask(self.host.tools[name]) else {}
+        # With `always_reject`, the calls that were approved before it might look rejected too.
+        if asked and ctx.is_tool_approved(name, _NO_SUCH_CALL) is None:
+            for call_id in list(asked):
                 if (approved := ctx.is_tool_approved(name, call_id)) is False:
                     await self.rejected(ctx, name, call_id)
                 elif approved:
-                    questions.pop(call_id, None)
+                    self._questions[name].pop(call_id, None)
 
     async def rejected(self, ctx: RunContextWrapper[Any], name: str, call_id: str) -> None:
         if call_id in (reported := _REPORTED.setdefault(ctx, set())):
             return
         reported.add(call_id)
+        fingerprints(ctx, name).pop(call_id, None)  # Or a later resume would report it again.
         if (arguments := self._questions[name].pop(call_id, None)) is not None:
             await self.not_run(ctx, name, call_id, arguments)
         else:  # Another process asked, and the SDK does not say what the arguments were.

@@ -36,7 +36,10 @@ async def drive(script: Script) -> None:
         script.show(send.id, blocks, answer.is_error)
 
     server = FastMCP(
-        script.toolset.name, tools=fastmcp.export(script.toolset, **script.settings), lifespan=lifespan
+        script.toolset.name,
+        tools=fastmcp.export(script.toolset, **script.settings),
+        middleware=[fastmcp.ToolcastMiddleware(script.toolset, deps=script.settings.get("deps"))],
+        lifespan=lifespan,
     )
     async with Client(server, elicitation_handler=elicit if script.user else None) as client:
         script.offer((item.name, item.description, item.input_schema) for item in await client.list_tools())

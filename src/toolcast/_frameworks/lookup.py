@@ -54,6 +54,14 @@ def marker_kind(marker: object) -> MarkerKind | None:
     return _find(_MARKERS, marker if isinstance(marker, type) else type(marker))
 
 
+def is_marker_name(path: str) -> bool:
+    """Whether a call of this dotted name, such as `fastapi.params.Depends`, makes a marker."""
+    from fnmatch import fnmatchcase
+
+    library, name = LIBRARIES.get(path.partition(".")[0]), path.rpartition(".")[2]
+    return library is not None and any(fnmatchcase(name, pattern) for pattern in library.marker_names)
+
+
 def message_for_model(error: BaseException) -> str | None:
     """The message of another library's exception that is meant for the model. None for any other exception."""
     read = _find(_ERRORS, type(error))

@@ -32,6 +32,7 @@ class Library(NamedTuple):
     Attributes:
         contexts: Types of parameters that the framework fills, and how toolcast fills them.
         markers: Defaults and `Annotated` metadata which say that the application fills a parameter.
+        marker_names: What source code calls to make those, as glob patterns. `toolcast check` goes by these.
         errors: Exceptions that are meant for the model, and how to read their message.
         tools: The framework's own tools and collections of them, which come in through `adopt`.
         results: The framework's own result and media types, and how to read them.
@@ -40,6 +41,7 @@ class Library(NamedTuple):
 
     contexts: Mapping[str, DepsHolder | Fill] = {}
     markers: Mapping[str, MarkerKind] = {}
+    marker_names: tuple[str, ...] = ()
     errors: Mapping[str, Callable[[Any], str | None]] = {}
     tools: tuple[str, ...] = ()
     results: Mapping[str, Callable[[Any], Content]] = {}
@@ -79,6 +81,7 @@ LIBRARIES: dict[str, Library] = {
     "fastmcp": Library(
         contexts={"Context": contexts.fastmcp_context},
         markers={"_CurrentContext": "fastmcp_context"},
+        marker_names=("Depends", "Current*", "OptionalCurrent*", "TokenClaim", "Progress"),
         errors={"ToolError": str},
         tools=("Tool", "FastMCP"),
         results={
@@ -153,10 +156,13 @@ LIBRARIES: dict[str, Library] = {
     ),
     # Web frameworks. FastMCP takes its dependencies from uncalled_for.
     "fastapi": Library(
-        markers={"Depends": "fastapi_depends", "Header": "request_value", "Cookie": "request_value"}
+        markers={"Depends": "fastapi_depends", "Header": "request_value", "Cookie": "request_value"},
+        marker_names=("Depends", "Security", "Header", "Cookie"),
     ),
     "starlette": Library(errors={"HTTPException": errors.client_error_detail}),
-    "uncalled_for": Library(markers={"_Depends": "fastmcp_depends", "Dependency": "server_value"}),
+    "uncalled_for": Library(
+        markers={"_Depends": "fastmcp_depends", "Dependency": "server_value"}, marker_names=("Depends",)
+    ),
     # Data
     "asyncpg": Library(data={"Record": data.row_with_keys}),
     "bson": Library(data={"ObjectId": str, "Decimal128": str}),

@@ -1,7 +1,6 @@
 """What one function's source leaves unsaid. The core's own readers judge its docstring and its context."""
 
 import ast
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Union, cast
@@ -12,6 +11,7 @@ from griffe import Expr, ExprCall, ExprSubscript, Function, Object, ParameterKin
 import toolcast
 from toolcast._arguments.explain import nearest
 from toolcast._context import FromDeps
+from toolcast._frameworks import is_marker_name
 from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.injection import EMPTY, find_context
 from toolcast._introspect.type_checking import placeholder
@@ -24,10 +24,6 @@ _KNOWN: dict[str, Any] = {
     "toolcast.Injected": Annotated[Any, FromDeps],
     **{kind.__name__: kind for kind in (str, int, float, bool)},
 }
-# Source shows the functions that make markers. The core's table lists the classes of what they return.
-_MARKER = re.compile(
-    r"(toolcast|fastapi|fastmcp|uncalled_for)(\.\w+)*\.(Depends|Security|Header|Cookie|Current\w+|TokenClaim|Progress)"
-)
 _VARIADIC = (ParameterKind.var_positional, ParameterKind.var_keyword)
 _DEEPEST = 12  # Aliases may be recursive.
 
@@ -159,7 +155,7 @@ def _is_marker(sources: Sources, value: Expr | str | None, scope: Object, depth:
     """Whether this is `Depends(...)` or another marker of a parameter that the application fills."""
     if isinstance(value, ExprCall):
         path = sources.find(value.function, scope)
-        return isinstance(path, str) and bool(_MARKER.fullmatch(path))
+        return isinstance(path, str) and (path == "toolcast.Depends" or is_marker_name(path))
     held = sources.find(value, scope)
     if isinstance(held, griffe.Attribute) and depth < _DEEPEST:
         return _is_marker(sources, held.value, held.parent or scope, depth + 1)
