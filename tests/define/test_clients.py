@@ -32,6 +32,7 @@ class Store:
         ({"exclude": ["attach", "delete_*"]}, ["get", "get_secret", "put"]),
         ({"include": ["*"], "exclude": "attach"}, ["get", "get_secret", "put"]),
         ({"include": ["_compact"]}, ["_compact"]),
+        ({"include": []}, []),
     ],
 )
 def test_include_and_exclude_take_names_and_patterns(options, names):

@@ -117,7 +117,7 @@ def test_the_same_bytes_on_every_run():
 def test_the_cache_tells_apart_hints_that_differ(one, other):
     alone = []
     for hint in (one, other):
-        compiling._compile.cache_clear()
+        compiling._cache.clear()
         alone.append(json.dumps(properties(taking(hint))))
     assert alone[0] != alone[1]
     assert [json.dumps(properties(taking(hint))) for hint in (one, other)] == alone

@@ -23,7 +23,7 @@ _ERROR_CHARS = 300
 def object_tools(
     obj: object,
     *,
-    include: str | Iterable[str] | None = (),
+    include: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] | None = (),
     skip_invalid: bool = False,
 ) -> list[Tool[..., Any]]:
@@ -41,14 +41,14 @@ def object_tools(
     marked = _marked(obj, methods)
     public = [name for name in methods if not name.startswith("_")]
     names = marked or _own(obj, public)
-    if wanted := _patterns(include):
-        names = _included(obj, wanted, names, public)
+    if include is not None:  # An empty list allows nothing.
+        names = _included(obj, _patterns(include), names, public)
     for pattern in _patterns(exclude):
         # A misspelt name would leave in the very method that was to be kept from the model.
         if not (found := _matching(obj, pattern, names)) and _is_name(pattern) and not hasattr(obj, pattern):
             raise _no_match("exclude", pattern, obj, names)
         names = [name for name in names if name not in found]
-    if not names and not (marked or wanted or exclude):
+    if not names and not (marked or exclude) and include is None:
         raise DefinitionError(
             f"{type(obj).__name__} has no @tool method and no public method of its own. "
             "Name those that it inherits in include=."

@@ -129,6 +129,8 @@ def _inherited_doc(owner: type | None, name: str) -> str | None:
 
 def is_async(fn: Callable[..., Any]) -> bool:
     """Whether calling `fn` only makes a coroutine or an async generator, and so cannot block."""
+    if type(fn) is FunctionType and not fn.__dict__:  # Nothing has wrapped or marked it.
+        return bool(fn.__code__.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR))
     while isinstance(fn, functools.partial):
         fn = fn.func
     target = fn if hasattr(fn, "__code__") or inspect.isroutine(fn) else type(fn).__call__

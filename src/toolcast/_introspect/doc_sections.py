@@ -35,8 +35,9 @@ class Lines:
     __slots__ = ("_last", "indents", "names", "seen", "texts")
 
     def __init__(self, text: str, names: Collection[str]) -> None:
-        # In a file that is indented with tabs alone, each stands for one level.
-        raw = text.expandtabs(8 if "\n " in text else 4).rstrip().splitlines() or [""]
+        if "\t" in text:  # In a file that is indented with tabs alone, each stands for one level.
+            text = text.expandtabs(8 if "\n " in text else 4)
+        raw = text.rstrip().splitlines() or [""]
         texts = self.texts = list(map(str.strip, raw))
         indents = list(map(str.find, raw, texts))
         # The first line follows the quotes, so it stands at the margin of the others.

@@ -100,6 +100,8 @@ class Scope:
 
         With `trace`, a placeholder knows the module that it would be imported from.
         """
+        if isinstance(hint, type):
+            return hint, True
         names, complete = self.locals, True
         while True:
             try:

@@ -1,5 +1,6 @@
 """Reads a signature into the model's arguments and the application's hidden parameters."""
 
+import functools
 import typing
 from collections.abc import Callable, Iterator
 from inspect import Parameter
@@ -131,11 +132,31 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
     if hint is EMPTY:
         return find_context(name, hint, default) or Argument(name, Any, default)
     partial, complete = scope.resolve_partly(hint)
-    if complete:
-        # The sentinel in the signature of a dataclass or model: leaving the argument out runs the factory.
-        if type(default).__name__ == "_HAS_DEFAULT_FACTORY_CLASS":
-            return Argument(name, partial, required=False)
-        return find_context(name, partial, default) or Argument(name, partial, default)
+    if not complete:
+        return _read_incomplete(name, hint, partial, default, scope)
+    # The sentinel in the signature of a dataclass or model: leaving the argument out runs the factory.
+    if type(default).__name__ == "_HAS_DEFAULT_FACTORY_CLASS":
+        return Argument(name, partial, required=False)
+    if name != "ctx" and _is_for_the_model(partial):
+        return Argument(name, partial, default)
+    return find_context(name, partial, default) or Argument(name, partial, default)
+
+
+def _is_for_the_model(hint: Any) -> bool:
+    """Whether a hint is known to be no context and no dependency. Most hints come up again and again."""
+    try:
+        return origin_of(hint) is not Annotated and _has_no_context(hint)
+    except (TypeError, DefinitionError):  # It cannot be hashed, or the error must name the parameter.
+        return False
+
+
+@functools.lru_cache(maxsize=512)
+def _has_no_context(hint: Any) -> bool:
+    return find_context("", hint, EMPTY) is None
+
+
+def _read_incomplete(name: str, hint: Any, partial: Any, default: Any, scope: Scope) -> Argument | Hidden:
+    """A parameter whose hint has names that are not at hand. `partial` has placeholders for them."""
     if any(map(is_marker, peel(partial)[1])):
         return _read_marked(name, hint, default, scope)
     # A context parameter's type is only recognised, never needed, so it may stay unimported.

@@ -24,7 +24,9 @@ def origin_of(hint: Any) -> Any:
     kind = type(hint)
     if kind in _ORIGINS:
         return _ORIGINS[kind]
-    return hint.__origin__ if kind is GenericAlias else get_origin(hint)
+    if kind is GenericAlias:
+        return hint.__origin__
+    return None if issubclass(kind, type) else get_origin(hint)
 
 
 def is_generic(value: object) -> bool:

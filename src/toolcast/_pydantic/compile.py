@@ -2,7 +2,7 @@
 
 import datetime
 import decimal
-import functools
+from collections import OrderedDict
 from typing import Annotated, Any, Literal
 
 from pydantic import PydanticInvalidForJsonSchema, TypeAdapter
@@ -81,19 +81,19 @@ class Compiled:
         return public
 
 
-class _Request(tuple[Any, ...]):
-    """The key of a type to compile. Its attributes keep alive whatever the key knows only by id."""
-
-    base: Any
-    metadata: list[Any]
-    scope: Scope
+# The least recently used comes first. Each entry keeps alive the hint and metadata that its key knows only by id.
+_cache: OrderedDict[Any, tuple[Compiled, Any, list[Any]]] = OrderedDict()
 
 
 def compile_type(base: Any, metadata: list[Any], scope: Scope) -> Compiled:
     """Compile `Annotated[base, *metadata]`, or find it in the cache."""
-    request = _Request((_key(base), *map(_value_key, metadata)))
-    request.base, request.metadata, request.scope = base, metadata, scope
-    compiled = _compile(request)
+    key = (Annotated, _key(base), *map(_value_key, metadata)) if metadata else _key(base)
+    if (entry := _cache.pop(key, None)) is None:
+        entry = _compile(annotate(base, metadata), scope), base, metadata
+        if len(_cache) >= _CACHE_SIZE:
+            _cache.popitem(last=False)
+    _cache[key] = entry
+    compiled = entry[0]
     compiled.uses += 1
     return compiled
 
@@ -109,9 +109,7 @@ def type_metadata(field: FieldInfo) -> list[Any]:
     return [*field.metadata, FieldInfo(**said)] if said else field.metadata
 
 
-@functools.lru_cache(maxsize=_CACHE_SIZE)
-def _compile(request: _Request) -> Compiled:
-    scope, hint = vars(request).pop("scope"), annotate(request.base, request.metadata)
+def _compile(hint: Any, scope: Scope) -> Compiled:
     for part, metadata in nested_hints(hint, scope):
         cls = origin_of(part) or part
         is_marked = metadata and any(is_injected(item) or is_marker(item) for item in metadata)
@@ -166,7 +164,7 @@ def _value_key(value: Any) -> Any:
         return (cls, *map(_value_key, value.items()))
     if cls is FieldInfo:
         return cls, _value_key(value.metadata), _value_key(value.asdict()["attributes"])
-    if cls.__module__.startswith(("annotated_types", "pydantic.")):
+    if not isinstance(value, type) and cls.__module__.startswith(("annotated_types", "pydantic.")):
         if names := getattr(cls, "__dataclass_fields__", None):
             return (cls, *[_value_key(getattr(value, name, None)) for name in names])
         if compat.is_general_metadata(value):

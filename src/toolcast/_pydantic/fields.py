@@ -115,7 +115,7 @@ def _hint_text(hint: Any) -> str:
 def _split(hint: Any) -> tuple[Any, list[Any]]:
     """A hint without the `Annotated` around it, and that metadata."""
     items: list[Any] = []
-    while type(hint) is not type:
+    while not isinstance(hint, type):
         origin = origin_of(hint)
         if origin is Annotated:
             hint, items = hint.__origin__, [*hint.__metadata__, *items]
@@ -142,15 +142,17 @@ class _Options:
     def read(self, hint: Any, default: Any) -> tuple[Any, list[Any]]:
         """Note what a hint and a default say about the parameter. Return the type and its own metadata."""
         metadata: list[Any] = []
-        if type(hint) is not type:
+        if not isinstance(hint, type):
             hint, items = _split(hint)
             if origin_of(hint) in UNIONS:
                 hint = self._read_union(hint, default)
             if items:
                 metadata = self._take(items)
+        if default is EMPTY:
+            return hint, metadata
         if isinstance(default, FieldInfo):
             metadata += self._take([default])
-        elif default is not EMPTY and (default is not ... or EllipsisType in peel(hint)[0]):
+        elif default is not ... or EllipsisType in peel(hint)[0]:
             self.default = {"default": default}
         return hint, metadata
 
