@@ -45,11 +45,12 @@ def check_schemas(setup: Setup, dialect: dialects.Dialect, count: int) -> bool:
     """Whether both servers took every signature whole."""
     counts: collections.Counter[str] = collections.Counter()
     with SERVERS["ollama"](setup) as ollama, SERVERS["llama.cpp"](setup) as llama:
-        for seed in range(count):
-            for kind, detail in local_schemas.faults(seed, dialect, ollama, llama):
+        for name, function in local_schemas.functions(count):
+            for kind, detail in local_schemas.faults(function, dialect, ollama, llama):
                 counts[kind] += 1
-                print(f"signature {seed}: {kind}: {str(detail)[:200]}", flush=True)
-    print(f"\n{count} signatures in the dialect {dialect.name}: {dict(counts) or 'no faults'}")
+                print(f"{name}: {kind}: {str(detail)[:200]}", flush=True)
+    tried = f"{count} generated signatures and {len(local_schemas.AWKWARD)} awkward ones"
+    print(f"\n{tried}, in the dialect {dialect.name}: {dict(counts) or 'no faults'}")
     return not counts
 
 

@@ -10,7 +10,9 @@ import argparse
 import asyncio
 import functools
 import inspect
+import itertools
 import logging
+import random
 from pathlib import Path
 from typing import Any
 
@@ -40,21 +42,29 @@ def show(trial: Trial) -> None:
         print("    <", [call["function"] for call in message.get("tool_calls") or ()] or message["content"])
 
 
-async def measure(contender: str, relay: Relay, options: argparse.Namespace) -> list[Score]:
-    scores = []
+async def measure(relay: Relay, options: argparse.Namespace) -> dict[str, list[Score]]:
+    """A tool at a time, in a fixed random order, so that a part of a run is a fair sample of the shapes."""
+    by_tool = [
+        list(tasks) for _, tasks in itertools.groupby(HALVES[options.half], lambda task: task.function)
+    ]
+    random.Random(0).shuffle(by_tool)
+    scores: dict[str, list[Score]] = {name: [] for name in options.only or CONTENDERS}
     async with openai.AsyncOpenAI(
         base_url=relay.url, api_key="unused", max_retries=0, timeout=None
     ) as client:
-        for task in HALVES[options.half]:
-            relay.trial = trial = Trial()
-            await CONTENDERS[contender](recording(task.function, trial), task.prompt, client, options.model)
-            if relay.fault:
-                raise SystemExit(f"The server failed: {relay.fault}")
-            scores.append(outcome := score(task, trial))
-            verdict = "right" if outcome.right else "WRONG RAN" if outcome.wrong_ran else "nothing ran"
-            print(f"{contender:14} {verdict:12} {task.prompt}", flush=True)
-            if options.show and (outcome.retried or not outcome.right):
-                show(trial)
+        for tasks, contender in itertools.product(by_tool[: options.tools], scores):
+            for task in tasks:
+                relay.trial = trial = Trial()
+                await CONTENDERS[contender](
+                    recording(task.function, trial), task.prompt, client, options.model
+                )
+                if relay.fault:
+                    raise SystemExit(f"The server failed: {relay.fault}")
+                scores[contender].append(outcome := score(task, trial))
+                verdict = "right" if outcome.right else "WRONG RAN" if outcome.wrong_ran else "nothing ran"
+                print(f"{contender:14} {verdict:12} {task.prompt}", flush=True)
+                if options.show and (outcome.retried or not outcome.right):
+                    show(trial)
     return scores
 
 
@@ -64,6 +74,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("--half", choices=HALVES, default="reporting")
     parser.add_argument("--only", action="append", choices=CONTENDERS, help="run just this contender")
+    parser.add_argument("--tools", type=int, help="stop after this many of the ten tools")
     parser.add_argument("--show", action="store_true", help="print the turns of each task that went wrong")
     parser.add_argument(
         "--cache", type=Path, default=Path(".replies_cache"), help="a folder for this server's replies"
@@ -71,7 +82,7 @@ def main() -> None:
     options = parser.parse_args()
     logging.disable()
     relay = Relay(options.url, options.cache)
-    scores = {name: asyncio.run(measure(name, relay, options)) for name in options.only or CONTENDERS}
+    scores = asyncio.run(measure(relay, options))
     print("", *report(scores), sep="\n")
 
 

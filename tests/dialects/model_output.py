@@ -29,6 +29,13 @@ JUNK = [
     {"key": [], "value": 1},
     {"\0": 1},
 ]
+_IN_WORDS = {
+    "A date,": {"format": "date"},
+    "A time,": {"format": "time"},
+    "date-time, as": {"format": "date-time"},
+    "ISO 8601 duration": {"format": "duration"},
+    "A decimal number": {"pattern": r"^-?\d+(\.\d+)?$"},
+}
 _MOVED = re.compile(r"(?:\(|, )(\w+): ")
 
 
@@ -104,6 +111,12 @@ def _moved(description):
             moved[found[1]] = json.JSONDecoder().raw_decode(description, found.end())[0]
         except ValueError:
             continue
+    for words, constraint in _IN_WORDS.items():
+        moved |= constraint if words in description else {}
+    if found := re.search(r"In (\S+) format\.", description):
+        moved["format"] = found[1]
+    if found := re.search(r"Must match /(.*?)/\.", description):
+        moved["pattern"] = found[1]
     if found := re.search(r"One of (\[.*?\])\.", description):
         moved["enum"] = json.loads(found[1])
     return moved

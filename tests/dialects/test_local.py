@@ -24,8 +24,8 @@ def test_a_shared_class_is_written_out_with_its_rules_in_its_descriptions():
     first, second = probe.schema["properties"].values()
     assert first == second
     assert [field["description"] for field in first["properties"].values()] == [
-        r'Where. (pattern: "\\w{3}")',
-        '(format: "date")',
+        r"Where. Must match /\w{3}/.",
+        "A date, as YYYY-MM-DD.",
         "(minimum: 1, default: 1)",
     ]
     stop = {"city": "Oslo", "day": "2027-01-31"}

@@ -9,8 +9,8 @@ class Conversation:
     name: str
     sdk: str
 
-    def __init__(self, model, prompt, base_url=None, most_tokens=4000):
-        self.model, self.most_tokens = model, most_tokens
+    def __init__(self, model, prompt, base_url=None, most_tokens=4000, sampling=None):
+        self.model, self.most_tokens, self.sampling = model, most_tokens, sampling
         self.adapter = importlib.import_module(f"toolcast_adapters.{self.name}")
         self.client = self.connect(importlib.import_module(self.sdk), base_url)
         self.history = [self.user(prompt)]
@@ -44,7 +44,11 @@ class OpenAIChat(Conversation):
 
     def ask(self, definitions):
         response = self.client.chat.completions.create(
-            model=self.model, messages=self.history, tools=definitions, max_completion_tokens=self.most_tokens
+            model=self.model,
+            messages=self.history,
+            tools=definitions,
+            max_completion_tokens=self.most_tokens,
+            extra_body=self.sampling,
         )
         self.history.append(response.choices[0].message)
         return response
@@ -55,7 +59,11 @@ class OpenAIResponses(OpenAIChat):
 
     def ask(self, definitions):
         response = self.client.responses.create(
-            model=self.model, input=self.history, tools=definitions, max_output_tokens=self.most_tokens
+            model=self.model,
+            input=self.history,
+            tools=definitions,
+            max_output_tokens=self.most_tokens,
+            extra_body=self.sampling,
         )
         self.history += response.output
         return response
@@ -69,7 +77,11 @@ class Anthropic(Conversation):
 
     def ask(self, definitions):
         response = self.client.messages.create(
-            model=self.model, max_tokens=self.most_tokens, messages=self.history, tools=definitions
+            model=self.model,
+            max_tokens=self.most_tokens,
+            messages=self.history,
+            tools=definitions,
+            extra_body=self.sampling,
         )
         self.history.append({"role": "assistant", "content": response.content})
         return response

@@ -15,6 +15,8 @@ from toolcast.dialects import LOCAL
 PROMPT = "Book parcel P42 for 2031-05-04, to the street Storgata in the city Oslo."
 MOST_REQUESTS = 4
 MOST_TOKENS = 100
+# Ollama takes a temperature of 1 where a request has none.
+SAMPLING = {"temperature": 0, "max_tokens": MOST_TOKENS}
 
 
 @dataclass
@@ -37,7 +39,7 @@ EXPECTED = ("P42", date(2031, 5, 4), Address("Storgata", "Oslo"))
 
 def in_own_loop(provider, server, deps):
     base_url = server.url if provider == "anthropic" else f"{server.url}/v1"
-    conversation = CONVERSATIONS[provider](server.model, PROMPT, base_url, most_tokens=MOST_TOKENS)
+    conversation = CONVERSATIONS[provider](server.model, PROMPT, base_url, MOST_TOKENS, SAMPLING)
     return conversation.run([book_delivery], deps, MOST_REQUESTS, dialect=LOCAL)
 
 
@@ -52,7 +54,7 @@ def in_openai_agents(server, deps):
         agent = agents.Agent(
             "courier",
             model=agents.OpenAIChatCompletionsModel(server.model, client),
-            model_settings=agents.ModelSettings(max_tokens=MOST_TOKENS),
+            model_settings=agents.ModelSettings(**SAMPLING),
             tools=[*openai_agents.export([book_delivery], dialect=LOCAL)],
         )
         config = openai_agents.run_config()
@@ -71,7 +73,7 @@ def in_pydantic_ai(server, deps):
     async def run(client):
         agent = Agent(
             OpenAIChatModel(server.model, provider=OllamaProvider(openai_client=client)),
-            model_settings={"max_tokens": MOST_TOKENS},
+            model_settings=SAMPLING,
             tools=pydantic_ai.export([book_delivery], dialect=LOCAL),
         )
         await agent.run(PROMPT, deps=deps, usage_limits=UsageLimits(request_limit=MOST_REQUESTS))

@@ -1,6 +1,10 @@
 """Puts generated signatures to Ollama and llama-server. The model writes one token at most."""
 
 import json
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from dialects.signatures import Generator
 from toolcast import tool
@@ -10,9 +14,30 @@ TOOLS_FOLLOW = "The tools:\n"  # In the chat templates.
 GRAMMAR_TROUBLE = ("failed to parse grammar", "conversion was incomplete")
 
 
-def faults(seed, dialect, ollama, llama):
+# What the generator does not make, and one of the servers is known to stumble over.
+AWKWARD = [
+    *(Annotated[str, Field(pattern=text)] for text in ("a+", r"^\d+$", r"^[\w\-]$", r"^\p{L}$", "^é+$")),
+    Annotated[str, Field(max_length=5000)],
+    Annotated[list[int], Field(max_length=5000)],
+    Annotated[int, Field(ge=-(2**63), le=2**64)],
+    dict[str, Any],
+    datetime,
+]
+
+
+def functions(count):
+    """The awkward signatures and then `count` generated ones, each with a name."""
+    for hint in AWKWARD:
+
+        def function(value: hint): ...
+
+        yield str(hint), function
+    for seed in range(count):
+        yield f"seed {seed}", Generator(seed).signature().function
+
+
+def faults(function, dialect, ollama, llama):
     """What the servers refuse, ignore or drop of one signature's schema."""
-    function = Generator(seed).signature().function
     definitions = openai_chat.export([tool(function)], dialect=dialect).definitions
     schema = definitions[0]["function"]["parameters"]
     request = {"messages": [{"role": "user", "content": "Hi."}], "tools": definitions}

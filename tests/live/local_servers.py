@@ -146,6 +146,9 @@ def _running(command, environment, server, ready_path):
         yield
     finally:
         process.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(10)
+        process.kill()  # A llama-server that is stuck on a schema does not heed the first signal.
         process.wait()
 
 

@@ -96,6 +96,7 @@ LOCAL = Dialect(
     open_objects=False,
     prefix_items=False,
     describes_untyped=True,
+    plain_words=True,
     references=False,
     recursion="never",
     root_description=False,

@@ -20,6 +20,14 @@ _CONSTRAINTS = (TYPED - _STRUCTURE) | _REMARKS | {"not", "if", "then", "else"}
 _KEPT_MARKERS = (markers.STRICT, markers.DECIMAL, markers.SECRET)
 _CARRIED = _CONSTRAINTS | {"description", VARIANTS, markers.WORDED, *_KEPT_MARKERS}
 _PYTHON_FORMATS = ("path", "file-path", "directory-path", "binary", "password")  # Any string fits these.
+_FORMAT_SENTENCES = {
+    "date": "A date, as YYYY-MM-DD.",
+    "time": "A time, as HH:MM:SS.",
+    "date-time": "An ISO 8601 date-time, as YYYY-MM-DDTHH:MM:SS, with a UTC offset if it has one.",
+    "date-time-local": "A date-time, as YYYY-MM-DDTHH:MM:SS.",
+    "time-local": "A time, as HH:MM:SS.",
+    "duration": "An ISO 8601 duration, such as PT1H30M.",
+}
 
 
 def describe(schema: Schema, sentence: str) -> Schema:
@@ -94,8 +102,26 @@ def _described(rewriter: Rewriter, schema: Schema, moved: Schema, path: str) -> 
     unenforced = _REMARKS | {"format"} if moved.get("format") in _PYTHON_FORMATS else _REMARKS
     if enforced := [keyword for keyword in moved if keyword not in unenforced]:
         rewriter.note(path, f"{', '.join(enforced)} moved into the description, and is still enforced")
+    if rewriter.dialect.plain_words:
+        schema, moved = _in_plain_words(schema, moved)
+        if not moved:
+            return schema
     rules = (f"{key}: {to_json(value).decode()}" for key, value in inlined(moved, rewriter.neutral).items())
     return describe(schema, f"({', '.join(rules)})")
+
+
+def _in_plain_words(schema: Schema, moved: Schema) -> tuple[Schema, Schema]:
+    """The schema with sentences for its format and pattern, and the other constraints.
+
+    A small model takes a quoted word for the value: told `format: "date"`, it sends "date".
+    """
+    rest, sentences = dict(moved), []
+    if form := rest.pop("format", None):
+        sentences.append(_FORMAT_SENTENCES.get(form, f"In {form} format."))
+    if pattern := rest.pop("pattern", None):
+        is_decimal = markers.DECIMAL in schema
+        sentences.append("A decimal number, in digits." if is_decimal else f"Must match /{pattern}/.")
+    return describe(schema, " ".join(sentences)) if sentences else schema, rest
 
 
 def _without_ref_siblings(schema: Schema, dialect: Dialect) -> Schema:
