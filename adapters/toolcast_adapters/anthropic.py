@@ -37,7 +37,7 @@ LIMITS = Limits(
     media_in_errors=False,
     total_bytes=30_000_000,  # A request may have 32 MB.
     text_bytes=8_000_000,  # Half of what a request may have.
-    image_bytes=5 * 2**20 // 4 * 3,  # 5 MiB as base64, which all the platforms that serve Claude take.
+    image_bytes=7_500_000,  # 10 MB as base64.
     image_pixels=8000,
     images=100,
 )
@@ -57,7 +57,14 @@ def export(
     """
     chosen = choose_dialect(dialect, strict=strict, strict_dialect=ANTHROPIC_STRICT, default=PORTABLE)
     limits = LIMITS if media else replace(LIMITS, media_types=())
-    return Api(tools, chosen, Wire("Anthropic's Messages API", _define, _read, _write, limits))
+    return Api(tools, chosen, Wire("Anthropic's Messages API", _define, _read, _write, limits, _limits_for))
+
+
+def _limits_for(response: Any, limits: Limits) -> Limits:
+    """Bedrock and Google Cloud, which mark their message ids, take smaller images and requests."""
+    if str(get(response, "id")).startswith(("msg_bdrk_", "msg_vrtx_")):
+        return replace(limits, image_bytes=5 * 2**20 // 4 * 3, total_bytes=18_000_000)  # Of 5 MiB and 20 MB.
+    return limits
 
 
 def _define(tools: list[Tool]) -> list[Json]:

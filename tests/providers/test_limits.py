@@ -82,6 +82,17 @@ def test_a_screenshot_of_a_long_page_is_left_out(provider, height):
     assert ("2 by 8001 pixels" in wire) is ("Left out" in wire) is (height > 8000)
 
 
+@pytest.mark.parametrize(
+    ("message_id", "arrives"), [("msg_1", True), ("msg_bdrk_1", False), ("msg_vrtx_1", False)]
+)
+def test_claude_takes_smaller_images_on_other_platforms(message_id, arrives):
+    def scan():
+        return Image(bytes(5_000_000), "image/png")
+
+    messages = export("anthropic", [scan]).run_sync(reply("anthropic", ("scan", {})) | {"id": message_id})
+    assert ("Left out" not in on_the_wire(messages)) is arrives
+
+
 def test_an_image_goes_out_under_its_real_type():
     [message] = sent("anthropic", Image(picture("JPEG", (2, 2)), "image/png"))
     assert message["content"][0]["content"][0]["source"]["media_type"] == "image/jpeg"

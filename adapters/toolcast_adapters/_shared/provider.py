@@ -29,6 +29,7 @@ class Wire(NamedTuple):
         read: Finds the calls in a response, or raises `NotAResponse`.
         write: Writes the messages that answer the calls.
         limits: What the provider takes in results.
+        limits_for: Adjusts the limits to the platform that a response came from.
         most_tools: How many tools a request may have.
         rounds_numbers: Whether the provider puts every number through a float.
     """
@@ -38,6 +39,7 @@ class Wire(NamedTuple):
     read: Callable[[Any], Iterable[Request]]
     write: Callable[[list[Reply]], list[Json]]
     limits: Limits
+    limits_for: Callable[[Any, Limits], Limits] = lambda response, limits: limits
     most_tools: int | None = None
     rounds_numbers: bool = False
 
@@ -163,7 +165,7 @@ class Api:
 
         calls = self._read(response)
         results = await Host.gather([attempt(call_id, request) for call_id, request in calls])
-        return self._messages([request for _, request in calls], results)
+        return self._messages(response, [request for _, request in calls], results)
 
     def pending_sync(self, response: Any, *, deps: Any = None) -> list[Call]:
         """`pending`, from sync code."""
@@ -201,10 +203,11 @@ class Api:
             ) from None
         return list(zip(distinct_ids(requests), requests, strict=True))
 
-    def _messages(self, requests: list[Request], results: list[Result]) -> Messages:
+    def _messages(self, response: Any, requests: list[Request], results: list[Result]) -> Messages:
         if not requests:
             return Messages()
-        fitted, had_media = fit(results, self._wire.limits), (result.has_media for result in results)
+        fitted = fit(results, self._wire.limits_for(response, self._wire.limits))
+        had_media = (result.has_media for result in results)
         messages = Messages(self._wire.write([*map(Reply, requests, fitted, had_media)]))
         for request, result in zip(requests, results, strict=True):
             if not result.is_error and self._host.returns_direct(request.name, request.arguments):
