@@ -112,3 +112,8 @@ def test_the_limit_always_holds_and_json_stays_json(value, limit, how):
         assert result.is_cut == (len(whole.text) > limit) == (result.text != whole.text)
         if result.is_cut and isinstance(value, (list, dict)) and (kept := parts(result)[0]):
             assert type(json.loads(kept)) is type(value)
+
+
+@pytest.mark.parametrize("value", [ROWS, "a line of text\n" * 500], ids=["items", "lines"])
+def test_a_second_cut_keeps_whole_items_and_the_first_totals(value):
+    assert cut(cut(value, 400).text, 200).text == cut(value, 200).text

@@ -55,8 +55,11 @@ class Reader:
             raise refusal("they are nested too deeply") from None
 
     def _needs_repair_first(self, text: str | bytes) -> bool:
+        """Checks long text for what would hold up the validator. It raises Refused for the worst."""
+        from toolcast._arguments.same_hash import refuse_same_hashes
         from toolcast._arguments.wide_objects import needs_repair_first
 
+        refuse_same_hashes(text, self.neutral_document)
         return needs_repair_first(text, self.document)
 
     def read_repaired(self, arguments: Any) -> Values:
@@ -88,3 +91,8 @@ class Reader:
     @cached_property
     def document(self) -> Document:
         return Document(self.marked_schema())
+
+    @cached_property
+    def neutral_document(self) -> Document:
+        """The tool's own schema. A dialect's may no longer show that an array becomes a set."""
+        return self.document

@@ -1,12 +1,14 @@
 """Cuts a result that is longer than `max_result_chars`, at a whole item or line."""
 
 import functools
+import re
 
 from toolcast._media import Media
 from toolcast._result import Result
 
 _SHORT_BLOCK = 200  # Such as a caption. These are kept before a longer block is given any room.
 _MANY_BLOCKS = 20  # So many are the items of a list, which are kept in order.
+_NOTICE = r"\[Cut: (?:\d+ of (?P<all>\d+ \w+), )?(?P<total>\d{1,18}) characters in all\. Narrow the call\.\]"
 
 
 def cut(result: Result, limit: int) -> Result:
@@ -28,13 +30,28 @@ def _cut_blocks(blocks: list[str | Media], limit: int) -> list[str | Media]:
     media_lines = sum(len(f"[{block}]\n") for block in blocks if isinstance(block, Media))
     if total + media_lines <= limit or (total <= limit and media_lines > limit // 2):
         return blocks
+    earlier = _take_notice(texts)
+    if earlier:
+        total = max(total, int(earlier["total"]))
     longest = _notice(total, f"{total} of {total} items, ")
     room = limit - min(media_lines, limit // 2) - len(longest) - 1
     if room < 0:
         return [*(block for block in blocks if isinstance(block, Media)), _shortest_notice(total, limit)]
     kept, counted = _keep(texts, room, limit)
+    if earlier and counted:  # What is left must not pass for all that there was.
+        shown_now, _, _, unit = counted.rstrip(", ").split(" ", 3)
+        counted = f"{shown_now} of {earlier['all']}, " if (earlier["all"] or "").endswith(f" {unit}") else ""
     shown = [kept.get(at, "") if isinstance(block, str) else block for at, block in enumerate(blocks)]
     return [*filter(None, shown), _notice(total, counted)]
+
+
+def _take_notice(texts: dict[int, str]) -> re.Match[str] | None:
+    """Remove the notice of an earlier cut, such as a remote server's, from the end of the texts."""
+    last = max(texts, default=0)
+    before, _, line = texts.get(last, "").rpartition("\n")
+    if notice := re.fullmatch(_NOTICE, line):
+        texts[last] = before
+    return notice
 
 
 def _keep(texts: dict[int, str], room: int, limit: int) -> tuple[dict[int, str], str]:
