@@ -1,3 +1,4 @@
+import compileall
 import os
 import signal
 import subprocess
@@ -5,6 +6,9 @@ import sys
 import textwrap
 
 import pytest
+
+import toolcast
+import toolcast_adapters
 
 
 class Project:
@@ -77,8 +81,15 @@ def interruptible():
     signal.signal(signal.SIGINT, before)
 
 
+@pytest.fixture(scope="session")
+def compiled():
+    """Under PYTHONDONTWRITEBYTECODE, each command that we start would compile toolcast anew."""
+    for package in (toolcast, toolcast_adapters):
+        compileall.compile_dir(package.__path__[0], quiet=2)
+
+
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, compiled):
     pytest.importorskip("click")
     return Project(tmp_path)
 

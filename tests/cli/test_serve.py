@@ -100,8 +100,9 @@ def test_http_is_on_loopback_and_answers_only_its_own_name(project):
         assert post(port, Host="rebound.example")[0] == 421
 
 
-def test_workers_all_want_the_token(project):
+def test_workers_all_want_the_token_and_the_commands_send_it(project):
     with serving(project, workers=2, TOOLCAST_TOKEN="s3cret") as (port, log):
+        assert_that_inspect_and_call_take(project, f"http://127.0.0.1:{port}/mcp")
         workers = re.findall(r"Started server process \[(\d+)\]", log)
         assert len(set(workers)) == 2
         assert "s3cret" not in log
@@ -118,17 +119,15 @@ def test_workers_all_want_the_token(project):
             os.kill(int(worker), 0)
 
 
-def test_inspect_and_call_take_a_url(project):
-    with serving(project, workers=2, TOOLCAST_TOKEN="s3cret") as (port, _):
-        url = f"http://127.0.0.1:{port}/mcp"
-        done = project.run("inspect", url, "-H", "Authorization: Bearer s3cret")
-        assert (done.returncode, "2 tools" in done.out) == (0, True), done.err
-        done = project.run("call", url, "who")
-        assert (done.returncode, "401" in done.err) == (2, True), done.err
-        done = project.run("call", url, "pay", TOOLCAST_TOKEN="s3cret")
-        assert (done.returncode, "--yes" in done.err) == (1, True), done.err
-        done = project.run("call", url, "pay", "--yes", TOOLCAST_TOKEN="s3cret")
-        assert (done.returncode, done.out) == (0, "paid\n"), done.err
+def assert_that_inspect_and_call_take(project, url):
+    done = project.run("inspect", url, "-H", "Authorization: Bearer s3cret")
+    assert (done.returncode, "2 tools" in done.out) == (0, True), done.err
+    done = project.run("call", url, "who")
+    assert (done.returncode, "401" in done.err) == (2, True), done.err
+    done = project.run("call", url, "pay", TOOLCAST_TOKEN="s3cret")
+    assert (done.returncode, "--yes" in done.err) == (1, True), done.err
+    done = project.run("call", url, "pay", "--yes", TOOLCAST_TOKEN="s3cret")
+    assert (done.returncode, done.out) == (0, "paid\n"), done.err
 
 
 def test_the_servers_token_is_sent_to_this_machine_only(project, monkeypatch):

@@ -1,5 +1,6 @@
 """What the suite expects of each target. The table in the docs is the source, so that it cannot go stale."""
 
+import io
 import random
 import re
 import struct
@@ -42,6 +43,14 @@ def failed(target, shown):
 
 def texts(run):
     return [shown.text for shown in run.results]
+
+
+def is_same(target, arrived, sent):
+    if target == "smolagents":  # It holds a picture as pixels, and encodes it anew.
+        import PIL.Image
+
+        return len({PIL.Image.open(io.BytesIO(each.data)).tobytes() for each in (arrived, sent)}) == 1
+    return (arrived.data, arrived.media_type) == (sent.data, sent.media_type)
 
 
 def png(side):

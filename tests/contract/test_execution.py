@@ -27,6 +27,7 @@ def test_repeated_timeouts_do_not_end_the_run(target):
             raise
 
     def quick() -> str:
+        release.set()  # Or an MCP server would wait for the stuck calls when it stops.
         return "done"
 
     try:

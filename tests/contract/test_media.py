@@ -1,8 +1,6 @@
 """Media arrives natively or with a stated fallback, and nothing large is lost."""
 
-import io
-
-from contract.support import failed, png, supports
+from contract.support import failed, is_same, png, supports
 from toolcast import Audio, File, Image, Result
 from toolcast_adapters.testing import play
 
@@ -12,14 +10,6 @@ KINDS = {
     "Audio": Audio(b"RIFF\x24\0\0\0WAVEfmt ", "audio/wav"),
     "Other files": File(b"PK\x05\x06" + bytes(18), "application/zip", "all.zip"),
 }
-
-
-def is_same(target, arrived, sent):
-    if target == "smolagents":  # It holds a picture as pixels, and encodes it anew.
-        import PIL.Image
-
-        return len({PIL.Image.open(io.BytesIO(each.data)).tobytes() for each in (arrived, sent)}) == 1
-    return (arrived.data, arrived.media_type) == (sent.data, sent.media_type)
 
 
 def test_each_kind_arrives_or_is_said_to_be_left_out(target):

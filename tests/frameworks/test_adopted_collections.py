@@ -154,3 +154,17 @@ def test_a_pydantic_ai_toolset_whose_guard_would_be_lost_is_refused():
     for native in (Guarded([add]), plain.prepared(lambda ctx, definitions: []), plain.filtered(keeps)):
         with pytest.raises(DefinitionError, match="Cannot adopt"):
             pydantic_ai.adopt(native)
+
+
+def test_a_list_may_mix_langchains_toolkits_and_tools():
+    pytest.importorskip("langchain")
+    from langchain_core.tools import BaseToolkit, Tool
+
+    from toolcast_adapters import langchain
+
+    class Kit(BaseToolkit):
+        def get_tools(self):
+            return [Tool("upper", lambda text: text.upper(), "Shout.")]
+
+    tools = langchain.adopt([Kit(), Tool("lower", lambda text: text.lower(), "Whisper.")])
+    assert [tools.invoke_sync(name, {"__arg1": "Ab"}).text for name in tools] == ["AB", "ab"]

@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple, TypedDict
 import pytest
 from pydantic import Field
 
-from contract.support import failed, png, supports
+from contract.support import failed, is_same, png, supports
 from toolcast import Image, Tool, ToolError, tool
 from toolcast_adapters.testing import aplay, installed_targets
 
@@ -186,7 +186,8 @@ async def test_an_adopted_tool_arrives_intact(source, target):
     text, picture, error, crash, invalid, *gated = run.results
     assert text.text == "3 of A"
     assert picture.text.startswith("Look.")
-    assert [media.data for media in picture.media] == [PICTURE] * supports(target, "Images")
+    same = [is_same(target, media, Image(PICTURE, "image/png")) for media in picture.media]
+    assert same == [True] * supports(target, "Images")
     assert error.text.startswith(MISSING)
     assert "hunter2" not in crash.text
     assert all(failed(target, shown) for shown in (invalid, error, crash))

@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn, get_origin, overload
 
 from langchain_core.messages import ToolMessage
@@ -28,19 +28,31 @@ _THREADED = (BaseTool._arun, StructuredTool._arun, SimpleTool._arun)
 @overload
 def adopt(native: BaseTool, *, name: str | None = None) -> Tool: ...
 @overload
-def adopt(native: BaseToolkit | Iterable[BaseTool], *, name: str | None = None) -> Toolset: ...
+def adopt(native: BaseToolkit | Iterable[BaseTool | BaseToolkit], *, name: str | None = None) -> Toolset: ...
 def adopt(native: Any, *, name: str | None = None) -> Tool | Toolset:
     """A LangChain tool as a tool. A toolkit, or a list of tools, as a toolset.
 
     A tool's `ToolRuntime` carries the deps, and each `InjectedToolArg` is a field of them.
 
     Args:
-        native: Any `BaseTool`, a toolkit or a list.
+        native: Any `BaseTool`, a toolkit, or a list of those.
         name: In place of the tool's own name, or for the toolset.
     """
+    if isinstance(native, BaseToolkit) or is_collection(native):
+        return adopt_all(_tools_in(native), _adopt_one, name=name)
+    return _adopt_one(native, name)
+
+
+def _tools_in(native: Any) -> list[Any]:
     if isinstance(native, BaseToolkit):
-        native = native.get_tools()
-    return adopt_all(native, _adopt_one, name=name) if is_collection(native) else _adopt_one(native, name)
+        return [*native.get_tools()]
+    if not is_collection(native):
+        return [native]
+    return [
+        item
+        for part in (native.values() if isinstance(native, Mapping) else native)
+        for item in _tools_in(part)
+    ]
 
 
 def _adopt_one(native: Any, name: str | None) -> Tool:

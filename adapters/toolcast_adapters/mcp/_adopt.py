@@ -51,8 +51,8 @@ def _adopt_one(native: Any, *, name: str | None, server: Any = None) -> Tool:
         return adopt_fastmcp_tool(native, name or portable_name(native.name), server)
     if not isinstance(native, SdkTool):
         raise DefinitionError(
-            "mcp.adopt takes an MCPServer, a FastMCP, one of their Tool objects or a list of those, "
-            f"not a {type(native).__qualname__}. For the tools of any server, use mcp.connect."
+            "mcp.adopt takes an MCPServer, a FastMCP, one of their Tool objects or a list of Tool objects, "
+            f"not this {type(native).__qualname__}. Adopt each server by itself, or use mcp.connect."
         )
     if native.resolved_params or "InputRequiredResult" in str(inspect.signature(native.fn).return_annotation):
         raise DefinitionError(
