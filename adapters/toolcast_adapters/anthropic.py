@@ -57,7 +57,11 @@ def export(
     """
     chosen = choose_dialect(dialect, strict=strict, strict_dialect=ANTHROPIC_STRICT, default=PORTABLE)
     limits = LIMITS if media else replace(LIMITS, media_types=())
-    return Api(tools, chosen, Wire("Anthropic's Messages API", _define, _read, _write, limits, _limits_for))
+    return Api(
+        tools,
+        chosen,
+        Wire("Anthropic's Messages API", _define, _read, _write, limits, limits_for=_limits_for),
+    )
 
 
 def _limits_for(response: Any, limits: Limits) -> Limits:

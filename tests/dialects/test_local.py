@@ -38,6 +38,15 @@ def test_an_untyped_value_is_described_and_sent_as_it_is():
     assert probe.receives(["a", {"b": 1}]) == ["a", {"b": 1}]
 
 
+def test_a_mapping_stays_an_object_if_a_sentence_says_all_of_it():
+    probe = Probe(dict[str, int], LOCAL)
+    assert (probe.schema["type"], probe.schema["description"]) == ("object", "Maps names to integer values.")
+    assert probe.receives({"a": 1}) == {"a": 1}
+    assert "x.a" in probe.refusal({"a": "many"})
+    for hint in (dict[int, int], dict[str, date], dict[str, Annotated[int, Field(ge=1)]]):
+        assert Probe(hint, LOCAL).schema["type"] == "array"
+
+
 def test_an_option_that_a_double_would_round_is_described():
     assert str(2**53 + 1) in Probe(Literal[1, 2**53 + 1], LOCAL).schema["description"]
 

@@ -71,14 +71,26 @@ def _schema_in(prompt):
     return function["parameters"]
 
 
-def _lost(sent, shown, path="#"):
-    """The paths of what was sent and is not in the prompt. A model needs no word on what is absent."""
+def _lost(sent, shown, path="#", said=""):
+    """The paths of what was sent and is not in the prompt. `said` is the description of the union around it."""
     if isinstance(sent, dict) and isinstance(shown, dict):
+        said = f"{said} {shown.get('description', '')}"
         for key, value in sent.items():
-            if (key, value) not in (("additionalProperties", False), ("required", [])):
-                yield from _lost(value, shown[key], f"{path}/{key}") if key in shown else [f"{path}/{key}"]
+            if key in shown:
+                yield from _lost(value, shown[key], f"{path}/{key}", said if key == "anyOf" else "")
+            elif not _goes_without_saying(key, value, said):
+                yield f"{path}/{key}"
     elif isinstance(sent, list) and isinstance(shown, list) and len(sent) == len(shown):
         for at, pair in enumerate(zip(sent, shown, strict=True)):
-            yield from _lost(*pair, f"{path}/{at}")
+            yield from _lost(*pair, f"{path}/{at}", said)
     elif sent != shown:
         yield path
+
+
+def _goes_without_saying(key, value, said):
+    """A model needs no word on what is absent, and a description may name a mapping's values."""
+    if key == "additionalProperties" and value is True:
+        return "any JSON values" in said
+    if key == "additionalProperties" and value:
+        return value.keys() == {"type"} and f"{value['type']} values" in said
+    return (key, value) in (("additionalProperties", False), ("required", []))

@@ -15,6 +15,8 @@ from toolcast.dialects._constraints import inlined
 from toolcast.dialects._fields import Fields
 from toolcast.dialects._rewriter import Rewriter
 
+_PLAIN_VALUES = [{}, *({"type": kind} for kind in ("string", "integer", "number", "boolean"))]
+
 
 def rewrite_array(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
     if node.get("maxItems") == 0:  # Providers want a type for the items even so.
@@ -53,10 +55,21 @@ class Items(Codec):
 
 
 def rewrite_mapping(rewriter: Rewriter, node: Schema, path: str) -> Rewritten:
+    if rewriter.dialect.plain_words and (described := _mapping_in_words(node)):
+        return described, None
     if not rewriter.dialect.open_objects:
         return rewrite_pairs(rewriter, node, path)
     values, codec = rewriter.rewrite(node.get("additionalProperties"), f"{path}.*", optional=True)
     return {"type": "object", "additionalProperties": values or True}, codec and Fields([], rest=codec)
+
+
+def _mapping_in_words(node: Schema) -> Schema | None:
+    """A mapping that a few words describe in full stays an object: a small model gets pairs wrong."""
+    values = walk.as_schema(node.get("additionalProperties", True))
+    if markers.KEY in node or "propertyNames" in node or values not in _PLAIN_VALUES:
+        return None
+    kind = f"{values['type']} values" if values else "any JSON values"
+    return {"type": "object", "additionalProperties": values or True, "description": f"Maps names to {kind}."}
 
 
 def rewrite_pairs(rewriter: Rewriter, node: Schema, path: str) -> tuple[Schema, Codec]:

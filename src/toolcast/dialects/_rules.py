@@ -31,7 +31,7 @@ class Dialect:
         open_objects: Whether an object may have undeclared keys. If not, a mapping travels as pairs.
         prefix_items: Whether `prefixItems` works. If not, a fixed tuple travels as an object.
         untyped: Whether `{}` works. If not, such a value travels as JSON text.
-        plain_words: Whether a format or a pattern moves to the description as a sentence, for a small model.
+        plain_words: Whether a sentence describes a format, a pattern or a simple mapping, for a small model.
         describes_untyped: Whether `{}` needs a description. Without one, llama-server takes it for an object.
         references: Whether a type that is used twice is a `$ref`. If not, it is written out each time.
         recursion: Where a type may hold itself. Elsewhere, the inner value travels as JSON text.
