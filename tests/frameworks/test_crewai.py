@@ -26,8 +26,7 @@ def wipe(path: str) -> str:
 
 
 @tool
-def crash() -> str:
-    """Fail."""
+def crash() -> str:  # With no docstring, it must still be offered.
     raise RuntimeError("hunter2")
 '''
 

@@ -29,4 +29,5 @@ def write_definition(item: Tool, output: Output | None, *, may_ask: bool) -> dic
         "annotations": annotations_of(item),
         "_meta": meta,
     }
-    return {key: value for key, value in fields.items() if value}
+    # CrewAI silently drops a tool that has no description, but takes an empty one.
+    return {key: value for key, value in fields.items() if value or key == "description"}

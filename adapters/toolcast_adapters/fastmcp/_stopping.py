@@ -22,7 +22,7 @@ async def finish_if_stopping(
     shielded = anyio.CancelScope(shield=True)
 
     def is_stopping() -> bool:
-        if anyio.current_time() >= deadline or request.session._request_outbound.cancel_requested.is_set():  # type: ignore[attr-defined]
+        if anyio.current_time() >= deadline or request.session._request_outbound.cancel_requested.is_set():
             return False
         return is_stdio or AppStatus.should_exit
 
