@@ -17,6 +17,11 @@ from toolcast.dialects._rewriter import Rewriter
 from toolcast.dialects._rules import Dialect
 from toolcast.dialects._unions import rewrite_union
 
+# Without `$ref`, types that use each other twice double the schema at each level. Past this many nodes that are
+# written out again, a repeated type travels as JSON text.
+_MOST_REPEATED_NODES = 2000
+_SMALL_TYPE_NODES = 10  # A type this small is always written out.
+
 
 class SchemaRewriter(Rewriter):
     """Walks one schema, follows its references, and hands each node to the rewrite for its shape.
@@ -30,6 +35,10 @@ class SchemaRewriter(Rewriter):
         self._done: dict[str, tuple[Rewritten, str | None]] = {}  # With the path of its notes, if it has any.
         self._open: dict[str, tuple[str, str, Later]] = {}  # Its name, its path and its codec.
         self._recursive: set[str] = set()
+        self._written_out: dict[
+            str, tuple[int, str]
+        ] = {}  # The size and first path of a type with no `$ref`.
+        self._nodes = self._repeated_nodes = 0
         self._can_end = False  # Whether a value can end between the enclosing definition and here.
         root = self._normalized(neutral.root, "")
         schema, self.codec = rewrite_object(self, root, "")
@@ -42,6 +51,7 @@ class SchemaRewriter(Rewriter):
 
     def rewrite(self, node: Any, path: str, *, optional: bool = False) -> Rewritten:
         node = walk.as_schema(node)
+        self._nodes += 1
         could_end = self._can_end
         self._can_end |= optional
         if self.neutral.foreign:
@@ -91,19 +101,28 @@ class SchemaRewriter(Rewriter):
             return self._recur(key, path)
         if key in self._done:
             rewritten, noted_at = self._done[key]
+            size, first_path = self._written_out.get(key, (0, ""))
+            if size > _SMALL_TYPE_NODES and self._repeated_nodes + size > _MOST_REPEATED_NODES:
+                return self.as_text(
+                    path, f"a value in the same form as {first_path.lstrip('.')}", rewritten[1]
+                )
+            self._nodes += size
+            self._repeated_nodes += size
             if noted_at:
                 self.note(path, f"rewritten like {noted_at.lstrip('.')}")
             return rewritten
         taken = {*self._definitions, *(name for name, _, _ in self._open.values())}
         name = unique(re.sub(r"\W", "_", title or "Part", flags=re.A), taken)
         self._open[key] = name, path, (later := Later())
-        notes, self._can_end = len(self.notes), False
+        notes, nodes, self._can_end = len(self.notes), self._nodes, False
         schema, later.codec = (
             self.rewrite(self.neutral.target(key), path) if node is None else self._in_place(node, path)
         )
         del self._open[key]
         if key in self._recursive or (title and self.dialect.references and not self.dialect.openapi):
             self._definitions[name], schema = schema, {"$ref": f"#/$defs/{name}"}
+        else:
+            self._written_out[key] = self._nodes - nodes, path
         self._done[key] = (schema, later.codec), path if len(self.notes) > notes else None
         return schema, later.codec
 
