@@ -28,6 +28,7 @@ class DialectReader(Reader):
 
     def __init__(self, inner: Reader, dialect: Dialect, notes: Sequence[str]) -> None:
         self._inner, self.notes, self.read_as_sent = inner, notes, inner.read_as_sent
+        self.neutral_document = inner.neutral_document
         self._codec, self._chooses_members = None, False
         self.over_limit = next((note.reason for note in notes if isinstance(note, OverLimit)), None)
         if dialect.keywords is None and _fits_as_it_is(inner.document.root, dialect):
