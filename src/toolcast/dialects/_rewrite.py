@@ -35,9 +35,8 @@ class SchemaRewriter(Rewriter):
         self._done: dict[str, tuple[Rewritten, str | None]] = {}  # With the path of its notes, if it has any.
         self._open: dict[str, tuple[str, str, Later]] = {}  # Its name, its path and its codec.
         self._recursive: set[str] = set()
-        self._written_out: dict[
-            str, tuple[int, str]
-        ] = {}  # The size and first path of a type with no `$ref`.
+        # The size and first path of each type that has no `$ref`.
+        self._written_out: dict[str, tuple[int, str]] = {}
         self._nodes = self._repeated_nodes = 0
         self._can_end = False  # Whether a value can end between the enclosing definition and here.
         root = self._normalized(neutral.root, "")
