@@ -4,14 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, partial
 from inspect import Parameter
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.signature_reader import SignatureReader
 from toolcast._call.plan import Arrange
-from toolcast._call.slots import MAX_THREADS_PER_TOOL, Slots
 from toolcast._errors import definition_error
 from toolcast._introspect.arranging import arranger
 from toolcast._introspect.callables import (
@@ -32,6 +31,9 @@ from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import merge
 from toolcast._pydantic.fields import compile_fields
 from toolcast._render.returns import Returns
+
+if TYPE_CHECKING:
+    from toolcast._call.slots import Slots
 
 
 class Definition:
@@ -62,8 +64,10 @@ class Definition:
         return {}
 
     @cached_property
-    def thread_slots(self) -> Slots:
+    def thread_slots(self) -> "Slots":
         """Bounds the threads of a tool that has no `max_concurrency`, so that hung calls cannot pile up."""
+        from toolcast._call.slots import MAX_THREADS_PER_TOOL, Slots
+
         return Slots(MAX_THREADS_PER_TOOL)
 
 

@@ -1,6 +1,6 @@
 """Imports a Python file by its path, without touching `sys.path` or taking a top-level name.
 
-A loose file becomes a member of a package that is made for its folder. So two folders can each have a
+A file outside any package joins one that is made for its folder. So two folders can each have a
 `helpers.py`, and a file that is imported both by us and by its sibling runs once.
 """
 
@@ -44,7 +44,7 @@ def _is_at(module: str, file: Path) -> bool:
 
 
 def load_file(file: Path) -> ModuleType:
-    """The module of a resolved path. A loose file is run again if a file of its folder has changed."""
+    """The module of a resolved path. A file outside a package is run again if a file of its folder has changed."""
     importlib.invalidate_caches()
     if name := _real_name(file):
         return importlib.import_module(name)
@@ -97,7 +97,7 @@ def _prepare(package: str, folder: Path) -> None:
 
 
 class _Finder:
-    """Gives our loader to the files that a loose file imports from its folder."""
+    """Gives our loader to the files that a loaded file imports from its folder."""
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:

@@ -60,11 +60,12 @@ def _is_imported(item: Tool[..., Any] | Toolset, module: ModuleType) -> bool:
 
 
 def _choose(items: list[Any]) -> list[Any]:
-    return _outermost([item for item in items if isinstance(item, Mapping)]) or items
+    return _outermost(items) or items
 
 
-def _outermost(toolsets: list[Toolset]) -> list[Toolset]:
-    """A toolset that another one holds whole is only a part of that one. Of two alike, the later stands."""
+def _outermost(items: list[Any]) -> list[Toolset]:
+    """The toolsets among the items, but for those that another holds whole. Of two alike, the later stands."""
+    toolsets: list[Any] = [item for item in items if isinstance(item, Mapping)]
     for part in list(toolsets):
         if any(other is not part and _sources(part) <= _sources(other) for other in toolsets):
             toolsets = [other for other in toolsets if other is not part]
@@ -106,7 +107,7 @@ def folder_tools(path: str | os.PathLike[str], toolset_class: type[Toolset]) -> 
     if not found:
         raise DefinitionError(f"No file in {folder} has a Toolset, a @tool or functions in __all__.")
     # One file may put another's tools in its toolset.
-    toolsets = _outermost([item for item in found if isinstance(item, Mapping)])
+    toolsets = _outermost(found)
     grouped = {source for toolset in toolsets for source in _sources(toolset)}
     return [
         item

@@ -2,20 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
 from toolcast._introspect.callables import Source
 from toolcast._introspect.parameters import LeftOut, Parameters
 
 
-class Arranger(NamedTuple):
-    """Splits values into positional and keyword arguments. It is pickled when a tool runs in another process."""
+class Arranger:
+    """Splits values into positional and keyword arguments. It is pickled when a tool runs in another process.
 
-    positional: tuple[str, ...]
-    variadic: str | None
-    make_defaults: dict[str, Callable[[], Any]]  # For parameters that the model is not offered.
-    # A decorator can tell an argument that was passed from one that was not, and may warn about it or refuse it.
-    defaults_not_passed: dict[str, Any]
+    Args:
+        found: The function's parameters.
+        make_defaults: For the parameters that the model is not offered.
+        defaults_not_passed: A decorator can tell whether an argument was passed, and may warn or refuse.
+    """
+
+    def __init__(
+        self,
+        found: Parameters,
+        make_defaults: dict[str, Callable[[], Any]],
+        defaults_not_passed: dict[str, Any],
+    ) -> None:
+        self.positional, self.variadic = found.positional, found.variadic
+        self.make_defaults, self.defaults_not_passed = make_defaults, defaults_not_passed
 
     def __call__(self, values: dict[str, Any], hidden: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         keywords = {name: make() for name, make in self.make_defaults.items()} | values | hidden
@@ -39,4 +48,4 @@ def arranger(found: Parameters, left_out: Sequence[LeftOut], source: Source) -> 
         for argument in found.arguments
         if source.forwarded and isinstance(argument.default, (type(None), str, int, float, Enum))
     }
-    return Arranger(found.positional, found.variadic, make_defaults, not_passed)
+    return Arranger(found, make_defaults, not_passed)

@@ -5,19 +5,8 @@ from collections.abc import Collection
 from itertools import compress
 
 from toolcast._introspect.doc_entries import Entry, entry_start
+from toolcast._introspect.doc_headers import header_of
 
-HEADER = re.compile(
-    r"""(?:\#+\ *)? [*_]{0,2} (?:
-        (?P<sure> (?:(?:keyword|other|optional|required|positional|input)\ )?
-                  (?:arg(?:ument)?s?|param(?:eter)?s) | kwargs )
-      | (?P<of_class> attributes | fields )
-      | (?P<maybe> inputs? | options | param(?:eter)? | paramètres | par[áâ]metros | argumentos | argumente
-                 | параметры | аргументы | 参数 | 參數 | 引数 | 매개변수 )
-      | returns? | yields? | raises? | (?P<example> examples? | usage ) | notes? | warnings? | see\ also
-      | references? | todo | important | tips?
-    ) [*_]{0,2} \ * (?: $ | [:：]+ [*_]{0,2} \ * (?P<rest>.*) )""",
-    re.I | re.X,
-)
 # Few docstrings need these two, so `re` compiles them on first use.
 FIELD = r"[:@](?P<kind>param|parameter|arg|argument|key|keyword|ivar|var|type|vartype) +(?P<rest>.*)"
 ANY_FIELD = r"[:@]\w+(?: [^:]*)?:(?!`)|@(?:param|returns?) "
@@ -154,9 +143,9 @@ class Section:
             return True
         if self._is_deeper(at) and not outside:
             return False
-        if header := HEADER.match(line):
+        if header := header_of(line):
             # A header at the depth of the entries was indented by mistake, if nothing follows it on its line.
-            return outside or not header["rest"] or line.lower().startswith(("return", "raise", "yield"))
+            return outside or not header.rest or line.lower().startswith(("return", "raise", "yield"))
         return self._lines.is_underlined(at)
 
     def _is_nested(self, at: int, entry: Entry) -> bool:

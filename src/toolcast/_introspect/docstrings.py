@@ -11,7 +11,8 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from toolcast._introspect.doc_entries import Entry, entry_start
-from toolcast._introspect.doc_sections import ANY_FIELD, FIELD, HEADER, WORD, Lines, Section
+from toolcast._introspect.doc_headers import header_of
+from toolcast._introspect.doc_sections import ANY_FIELD, FIELD, WORD, Lines, Section
 
 
 class Docstring(NamedTuple):
@@ -24,7 +25,7 @@ def read_docstring(text: str | None, names: Collection[str] = (), *, of_class: b
 
     Args:
         text: The docstring.
-        names: The real parameter names. They settle whether a doubtful line starts an entry.
+        names: The real parameter names. They decide whether a doubtful line starts an entry.
         of_class: Whether `Attributes` counts as a parameter section.
     """
     if text is None and sys.flags.optimize > 1 and not of_class:
@@ -67,6 +68,7 @@ class _Reading:
     def read(self, of_class: bool) -> None:
         lines, depths, prose = self.lines, self.depths, self.prose
         within: int | None = None  # The depth of the `Returns` or other header that we are under.
+        with_entries = ("parameters", "maybe", "attributes") if of_class else ("parameters", "maybe")
         example = fenced = False
         at = 0
         while at < len(lines):
@@ -76,13 +78,13 @@ class _Reading:
             elif line:
                 if within is not None and depths[at] <= within:
                     within, example = None, False
-                header = HEADER.match(line)
-                if header and (header["sure"] or header["maybe"] or (of_class and header["of_class"])):
-                    doubtful = within is not None or fenced or bool(header["maybe"])
+                header = header_of(line)
+                if header and header.kind in with_entries:
+                    doubtful = within is not None or fenced or header.kind == "maybe"
                     if not example:
-                        end = self._section(at, header["rest"], doubtful)
+                        end = self._section(at, header.rest, doubtful)
                 elif header and within is None:
-                    within, example = depths[at], bool(header["example"])
+                    within, example = depths[at], header.kind == "examples"
                 elif line[0] in ":@" and not (example or fenced):
                     end = self._field(at)
                 elif within is None and not (fenced or self.entries):
@@ -128,7 +130,7 @@ class _Reading:
                 continue
             if re.match(ANY_FIELD, line) or re.match(FIELD, line):
                 break
-            if self.depths[index] <= self.depths[at] and (index > end or HEADER.match(line)):
+            if self.depths[index] <= self.depths[at] and (index > end or header_of(line)):
                 break
             end = index + 1
         if not field["kind"].endswith("type"):

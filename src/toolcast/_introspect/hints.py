@@ -3,7 +3,6 @@
 import ast
 import builtins
 import contextlib
-import functools
 import inspect
 import re
 import sys
@@ -13,6 +12,7 @@ from typing import Any, ForwardRef, LiteralString, TypeVar
 
 from typing_extensions import TypeAliasType
 
+from toolcast._introspect.hint_text import compiled, names_in, names_in_lambdas
 from toolcast._introspect.lost_names import LostName, lost_names, was_defined_again
 from toolcast._introspect.shapes import (
     ALIASES,
@@ -181,7 +181,7 @@ class Scope:
 
     def _eval(self, code: CodeType, names: dict[str, Any]) -> Any:
         # A lambda in a hint sees only the globals that it is given.
-        seen_by_lambdas = {name: names[name] for name in _names_in_lambdas(code) if name in names}
+        seen_by_lambdas = {name: names[name] for name in names_in_lambdas(code) if name in names}
         try:
             return eval(code, self.globals | seen_by_lambdas if seen_by_lambdas else self.globals, names)
         except AttributeError as error:
@@ -241,7 +241,7 @@ class Scope:
             return ForwardRef(source)
         if self._is_nested() or self._lost_names():
             self._add_locals(source, names)
-        hint = self._eval(_compiled(source), names)
+        hint = self._eval(compiled(source), names)
         if type(hint) is type:
             return hint
         open_[source] = False
@@ -251,7 +251,7 @@ class Scope:
 
     def _add_locals(self, source: str, names: dict[str, Any]) -> None:
         """A local name hides a global one, also if its value is still to come or is gone."""
-        for name in _names_in(source):
+        for name in names_in(source):
             if self._find_local(name):
                 names[name] = self.locals[name]
             elif name not in names and name in self._lost_names():
@@ -285,7 +285,7 @@ class Scope:
         self.consult(alias)
         open_[alias] = False
         visible = {**names, **{parameter.__name__: parameter for parameter in alias.__type_params__}}
-        value = fill_alias(hint, self._evaluate(eval(_compiled(source), home, visible), names, open_))
+        value = fill_alias(hint, self._evaluate(eval(compiled(source), home, visible), names, open_))
         return TypeAliasType(alias.__name__, value) if open_.pop(alias) else value
 
     def _find_local(self, name: str) -> bool:
@@ -339,22 +339,3 @@ def _missing(error: NameError, tried: dict[str, Any]) -> str:
 
 def _binds(code: CodeType, name: str) -> bool:
     return name in code.co_names or name in code.co_varnames or name in code.co_cellvars
-
-
-def _names_in_lambdas(code: CodeType) -> list[str]:
-    lambdas = [inner for inner in code.co_consts if type(inner) is CodeType]
-    return [name for inner in lambdas for name in (*inner.co_names, *_names_in_lambdas(inner))]
-
-
-@functools.lru_cache(maxsize=2048)
-def _names_in(source: str) -> tuple[str, ...]:
-    """The variables that a hint's text reads."""
-    nodes = list(ast.walk(ast.parse(f"[{source.strip()}\n]", mode="eval")))
-    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    return tuple(node.id for node in nodes if isinstance(node, ast.Name) and node.id not in own)
-
-
-@functools.lru_cache(maxsize=2048)
-def _compiled(source: str) -> CodeType:
-    source = source.strip()
-    return compile(f"({source},)[0]" if source.startswith("*") else f"({source}\n)", "<hint>", "eval")

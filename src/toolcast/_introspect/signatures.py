@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from toolcast._introspect.callables import VARIADIC, named_parameters
 
 _EMPTY = inspect.Parameter.empty
-POSITIONAL_ONLY, KEYWORD_ONLY = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.KEYWORD_ONLY
-POSITIONAL_OR_KEYWORD = inspect.Parameter.POSITIONAL_OR_KEYWORD
+_POSITIONAL_ONLY, _KEYWORD_ONLY = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.KEYWORD_ONLY
+_POSITIONAL_OR_KEYWORD = inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
 class DeclaredParameter(NamedTuple):
@@ -48,10 +48,10 @@ def _read_code(fn: FunctionType) -> tuple[dict[str, DeclaredParameter], Any]:
     found = {}
     for at, name in enumerate(names):
         if at < positional:
-            kind: int = POSITIONAL_ONLY if at < positional_only else POSITIONAL_OR_KEYWORD
+            kind: int = _POSITIONAL_ONLY if at < positional_only else _POSITIONAL_OR_KEYWORD
             default = _EMPTY if at < required else defaults[at - required]
         else:
-            kind, default = KEYWORD_ONLY, keyword_defaults.get(name, _EMPTY)
+            kind, default = _KEYWORD_ONLY, keyword_defaults.get(name, _EMPTY)
         found[name] = DeclaredParameter(name, kind, default, hints.get(name, _EMPTY))
     return found, hints.get("return", _EMPTY)
 

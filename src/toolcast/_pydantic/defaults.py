@@ -14,14 +14,14 @@ def json_default(value: Any) -> Any:
     """A default as JSON, the same on every run. Raises PydanticSerializationError if it has no such form."""
     if value is None or type(value) in (int, bool) or (type(value) is str and "//" not in value):
         return value
-    encoded = _steady(value, to_jsonable_python(value))
+    encoded = _reproducible(value, to_jsonable_python(value))
     text = to_json(encoded)
     if b"**********" in text or text != to_json(encoded, inf_nan_mode="null"):
         raise PydanticSerializationError("a secret or a non-finite number")
     return encoded
 
 
-def _steady(value: Any, encoded: Any) -> Any:
+def _reproducible(value: Any, encoded: Any) -> Any:
     """`encoded`, with its sets in order and its decimals as the schema spells them."""
     if isinstance(encoded, str) and without_password(encoded, several_hosts=True) != encoded:
         raise PydanticSerializationError("a URL with a password")
@@ -30,15 +30,16 @@ def _steady(value: Any, encoded: Any) -> Any:
     if isinstance(value, Decimal) and isinstance(encoded, str):
         return format(value, "f")
     if hasattr(value, "__pydantic_root_model__") and value.__pydantic_root_model__:
-        return _steady(value.root, encoded)
+        return _reproducible(value.root, encoded)
     if isinstance(encoded, dict):
         if isinstance(value, Mapping) and len(value) == len(encoded):
-            return dict(map(_steady, value.items(), map(list, encoded.items())))
+            return dict(map(_reproducible, value.items(), map(list, encoded.items())))
         fields = getattr(type(value), "__pydantic_fields__", {})
         names: dict[str, str] = {field.serialization_alias: name for name, field in fields.items()}
         return {
-            key: _steady(getattr(value, names.get(key) or key, None), item) for key, item in encoded.items()
+            key: _reproducible(getattr(value, names.get(key) or key, None), item)
+            for key, item in encoded.items()
         }
     if isinstance(value, (list, tuple, deque)) and isinstance(encoded, list) and len(value) == len(encoded):
-        return list(map(_steady, value, encoded))
+        return list(map(_reproducible, value, encoded))
     return encoded

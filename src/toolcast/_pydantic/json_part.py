@@ -100,7 +100,8 @@ def _narrow_class(hint: Any, scope: Scope) -> Any:
     """
     if any((origin_of(part) or part) is type for part, _ in nested_hints(hint, scope)):
         raise NoJsonPart  # pydantic would advertise a class as "anything".
-    holder: Any = TypedDict("holder", {"value": hint})  # type: ignore[valid-type]
+    make_typed_dict: Any = TypedDict
+    holder = make_typed_dict("holder", {"value": hint})
     holder.__pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)  # The classes inside inherit it.
     try:
         core = core_schema_of(holder, scope)

@@ -95,9 +95,9 @@ def _survey(classes: frozenset[type]) -> tuple[_Contents, frozenset[type]]:
     """What one level has, and which of its classes have nothing inside to look at."""
     roles = {cls: _role(cls) for cls in classes - _BUILTIN}
     leaves = frozenset(cls for cls, role in roles.items() if role == "leaf")
-    return "unusual" if "unusual" in roles.values() else "records" if len(leaves) < len(
-        roles
-    ) else "builtins", leaves
+    if "unusual" in roles.values():
+        return "unusual", leaves
+    return "records" if len(leaves) < len(roles) else "builtins", leaves
 
 
 def _role(cls: type) -> Literal["leaf", "record", "unusual"]:

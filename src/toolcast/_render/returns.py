@@ -89,24 +89,23 @@ class Returns:
         hint = resolved(self._hint, self._scope)
         try:
             pickle.dumps(hint)
-        except (
-            Exception
-        ):  # It has a lambda in it, or a local class. The other process can read it for itself.
-            holder = published(self._scope._function)
+        except Exception:
+            # It has a lambda in it, or a local class. The other process can read it for itself.
+            holder = published(self._scope.function)
             if holder is not None:
                 return _of_function, (portable(getattr(holder, "fn", holder)),)
         return _of_hint, (hint,)
 
 
 def _of_hint(hint: Any) -> Returns:
-    return _settled(hint, Scope(hint))
+    return _without_waiting(hint, Scope(hint))
 
 
 def _of_function(function: Callable[..., Any]) -> Returns:
     function = inspect.unwrap(function)
-    return _settled(function.__annotations__["return"], Scope(function))
+    return _without_waiting(function.__annotations__["return"], Scope(function))
 
 
-def _settled(hint: Any, scope: Scope) -> Returns:
+def _without_waiting(hint: Any, scope: Scope) -> Returns:
     scope.may_wait = False
     return Returns(hint, scope)
