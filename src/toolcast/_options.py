@@ -6,13 +6,15 @@ import functools
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from concurrent.futures import Executor
 from types import MappingProxyType
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from pydantic_core import from_json, to_json
 
 from toolcast._call.call import Call
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 # What every provider and framework takes as a tool's name.
 TOOL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -50,6 +52,12 @@ def _is_hint(value: Any) -> bool:
     return value is None or isinstance(value, bool)
 
 
+def _is_executor(value: Any) -> bool:
+    from concurrent.futures import Executor
+
+    return isinstance(value, Executor)
+
+
 def _is_tags(value: Any) -> bool:
     is_collection = isinstance(value, Collection) and not isinstance(value, str)
     return value is None or (is_collection and all(isinstance(tag, str) for tag in value))
@@ -85,7 +93,7 @@ _RULES: dict[str, tuple[Callable[[Any], object], str]] = {
         ("max_concurrency", "max_result_chars"),
         (lambda v: v is None or (type(v) is int and v > 0), "a positive integer"),
     ),
-    "executor": (lambda v: v is None or isinstance(v, Executor), "a concurrent.futures.Executor"),
+    "executor": (lambda v: v is None or _is_executor(v), "a concurrent.futures.Executor"),
 }
 
 

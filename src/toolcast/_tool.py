@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from concurrent.futures import Executor
 from functools import cached_property, partial
 from types import MappingProxyType, MethodType
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, Unpack, overload
@@ -15,7 +14,6 @@ from toolcast._arguments.parse import Arguments
 from toolcast._arguments.reader import Reader
 from toolcast._call.call import Approve, Call, Middleware
 from toolcast._call.plan import NO_LAYERS, NOBODY, Answer, Caller, Layers, Passthrough, Plan
-from toolcast._call.slots import Slots
 from toolcast._context import Context, OnProgress
 from toolcast._definition import Definition, Pending, define_function, define_schema
 from toolcast._errors import DefinitionError, definition_error
@@ -28,6 +26,9 @@ from toolcast._pickling import portable, published
 from toolcast._result import Result
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from toolcast._call.slots import Slots
     from toolcast._planning import Forwarder
     from toolcast.dialects import Dialect
 
@@ -124,7 +125,7 @@ class Tool(FunctionLike, Generic[P, R]):
             **function_attributes(fn),
         )
         if self.max_concurrency:
-            state["_slots"] = Slots(self.max_concurrency)
+            state["_slots"] = _new_slots(self.max_concurrency)
         state["_pending" if isinstance(definition, Pending) else "_definition"] = definition
 
     @classmethod
@@ -363,7 +364,7 @@ class Tool(FunctionLike, Generic[P, R]):
         if faults:
             raise definition_error(changes.get("name", self.name), faults)
         if "max_concurrency" in changes:
-            changes["_slots"] = changes["max_concurrency"] and Slots(changes["max_concurrency"])
+            changes["_slots"] = changes["max_concurrency"] and _new_slots(changes["max_concurrency"])
         return self._derive((Tool._with, self, options), **as_attributes(changes))
 
     def _inside(self, /, layers: Layers) -> Self:
@@ -433,6 +434,12 @@ def wrapped_tool(fn: Any) -> Tool[..., Any] | None:
             return fn
         fn = fn.func if isinstance(fn, partial) else getattr(fn, "__func__", getattr(fn, "__wrapped__", None))
     return None
+
+
+def _new_slots(count: int) -> Slots:
+    from toolcast._call.slots import Slots
+
+    return Slots(count)
 
 
 def _remake(maker: Callable[..., Tool[..., Any]], subject: Any, options: dict[str, Any]) -> Tool[..., Any]:

@@ -61,7 +61,7 @@ class _Run:
             call, question = response.function_call, question_in(response)
             for tool in self.context._resolve_run_start_tools():
                 if call and question and isinstance(tool, ExportedTool) and tool.name == call.name:
-                    about = self.about(tool) | {"call_id": call.call_id}
+                    about: dict[str, Any] = self.about(tool) | {"call_id": call.call_id}
                     await resume(tool._host, tool._item.name, call.arguments or {}, question, False, **about)
 
     async def report_unknown(self, response: ChatResponse, tools: Sequence[Any]) -> None:

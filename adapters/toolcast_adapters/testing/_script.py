@@ -102,8 +102,8 @@ class Script:
         if isinstance(arguments, Values):
             if name not in self.toolset:
                 raise ValueError(f"Values cannot be encoded for {name!r}, which is not in the toolset.")
-            spoken = self.toolset.in_dialect(self._dialect) if self._dialect else self.toolset
-            arguments = spoken[name].encode(**arguments)
+            tools = self.toolset.in_dialect(self._dialect) if self._dialect else self.toolset
+            arguments = tools[name].encode(**arguments)
         return arguments if isinstance(arguments, str) else to_json(arguments).decode()
 
     def require_objects(self, target: str) -> None:

@@ -49,7 +49,8 @@ def _class_for(name: str, kind_of_loop: object) -> Any:
 
 def anyio_object(name: Literal["CancelScope", "Event"], loop: Any) -> Any:
     """A new one for the running loop. To let anyio find its class each time would cost more than a small call."""
-    return _class_for(name, type(loop))()
+    kind_of_loop: Any = type(loop)
+    return _class_for(name, kind_of_loop)()
 
 
 async def wait(future: Future[Any], timeout: float | None = None) -> bool:

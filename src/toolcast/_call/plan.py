@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from toolcast._arguments.reader import Reader, Values
     from toolcast._call.approval import OpenQuestions
     from toolcast._call.call import Approve, Call, Middleware
