@@ -15,8 +15,8 @@ from toolcast._pydantic import union_trials
 from toolcast._pydantic.compat import build_validator
 from toolcast._pydantic.compile import Compiled
 from toolcast._pydantic.fields import EXTRA, Field
-from toolcast._pydantic.strict import Tightened
-from toolcast._pydantic.union_choice import Pinned, pinned_json, unpinned, without_pins
+from toolcast._pydantic.strict import StrictCopy
+from toolcast._pydantic.union_choice import StrictCopyWithChoices, unwrapped, without_wrappers, wrapped_json
 
 _ALL_ERRORS_BYTES = 16 << 10  # In longer arguments, only the first bad item of each collection is named.
 
@@ -28,7 +28,7 @@ class SignatureReader(Reader):
 
     def __init__(self, fields: list[Field], hidden: frozenset[str]) -> None:
         self.fields = tuple(fields)
-        self._validator = _build(self.core_schema(attrgetter("tight")))
+        self._validator = _build(self.core_schema(attrgetter("strict")))
         self._renames: dict[str, str] = {}
         has_input_validator = has_trials = False
         for field in fields:
@@ -107,12 +107,12 @@ class SignatureReader(Reader):
     def read_repaired(self, arguments: Any) -> Values:
         text = to_json(self.neutral(arguments))
         del arguments  # Large ones would double the peak of memory.
-        return self._read(text, Tightened)
+        return self._read(text, StrictCopy)
 
     def read_chosen(self, arguments: Any) -> Values:
-        return self._read(pinned_json(self.neutral(arguments)), Pinned)
+        return self._read(wrapped_json(self.neutral(arguments)), StrictCopyWithChoices)
 
-    def _read(self, text: bytes, kind: type[Tightened]) -> Values:
+    def _read(self, text: bytes, kind: type[StrictCopy]) -> Values:
         """Validate repaired arguments, and explain a failure."""
         try:
             return self._validate(self._validator_for(kind, len(text) < _ALL_ERRORS_BYTES), text)
@@ -120,12 +120,12 @@ class SignatureReader(Reader):
             from toolcast._arguments.explain import explain, faults_of
 
             faults = faults_of(error)
-        if kind is Tightened:
+        if kind is StrictCopy:
             raise explain(faults, from_json(text), self.document)
-        faults = [{**fault, "loc": without_pins(fault["loc"])} for fault in faults]
-        raise explain(faults, unpinned(from_json(text)), self.document)
+        faults = [{**fault, "loc": without_wrappers(fault["loc"])} for fault in faults]
+        raise explain(faults, unwrapped(from_json(text)), self.document)
 
-    def _validator_for(self, kind: type[Tightened], all_errors: bool) -> SchemaValidator:
+    def _validator_for(self, kind: type[StrictCopy], all_errors: bool) -> SchemaValidator:
         if (kind, all_errors) not in self._validators:
             schema = self.core_schema(lambda compiled: kind(compiled.core, all_errors=all_errors).schema)
             self._validators[kind, all_errors] = _build(schema)
@@ -134,7 +134,7 @@ class SignatureReader(Reader):
     @cached_property
     def _validators(self) -> dict[tuple[type, bool], SchemaValidator]:
         """Those for repaired arguments are built on first need, as most tools never need them."""
-        return {(Tightened, False): self._validator}
+        return {(StrictCopy, False): self._validator}
 
     def _validate(self, validator: SchemaValidator, text: str | bytes) -> Values:
         """Validate, and give each value its parameter's name."""

@@ -1,4 +1,4 @@
-"""Compiles one type into its tightened core schema and its JSON Schema, once for all the tools that use it."""
+"""Compiles one type into its strict core schema and its JSON Schema, once for all the tools that use it."""
 
 import datetime
 import decimal
@@ -17,7 +17,7 @@ from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic import compat
 from toolcast._pydantic.json_schema import generate
 from toolcast._pydantic.nested_types import nested_hints
-from toolcast._pydantic.strict import Tightened
+from toolcast._pydantic.strict import StrictCopy
 
 # Bounded, so that the cache cannot keep users' classes alive without limit.
 _CACHE_SIZE = 512
@@ -43,23 +43,23 @@ class Compiled:
         definitions: The `$defs` of `marked`.
         refs: The names of the classes in it. Types that share one must be compiled together.
         secret: Whether the value itself is a secret, so that its default must not be shown.
-        has_input_validator: See `Tightened`.
-        has_trials: See `Tightened`.
+        has_input_validator: See `StrictCopy`.
+        has_trials: See `StrictCopy`.
         uses: How many parameters have this type.
 
-    `tight` and `public` are kept only once a second parameter has the type. Making them again is most of what a
+    `strict` and `public` are kept only once a second parameter has the type. Making them again is most of what a
     shared type would cost each tool, and keeping them is most of the memory of a type that is not shared.
     """
 
     __slots__ = (
-        "_public", "_tight", "core", "definitions", "has_input_validator", "has_trials", "marked", "refs",
+        "_public", "_strict", "core", "definitions", "has_input_validator", "has_trials", "marked", "refs",
         "secret", "uses",
     )  # fmt: skip
 
     def __init__(self, core: Any) -> None:
-        tightened = Tightened(core)
-        self.core, self._tight = core, tightened.schema
-        self.has_input_validator, self.has_trials = tightened.has_input_validator, tightened.has_trials
+        copy = StrictCopy(core)
+        self.core, self._strict = core, copy.schema
+        self.has_input_validator, self.has_trials = copy.has_input_validator, copy.has_trials
         self.marked, self.refs = generate(core)
         self.definitions: Schema = self.marked.pop("$defs", {})
         self._public: Schema | None = None
@@ -67,11 +67,11 @@ class Compiled:
         self.secret = any(markers.SECRET in node for node in (self.marked, *walk.members(self.marked)))
 
     @property
-    def tight(self) -> Any:
-        """Our tightened copy of `core`."""
-        tight = self._tight or Tightened(self.core).schema
-        self._tight = tight if self.uses > 1 else None
-        return tight
+    def strict(self) -> Any:
+        """Our strict copy of `core`."""
+        strict = self._strict or StrictCopy(self.core).schema
+        self._strict = strict if self.uses > 1 else None
+        return strict
 
     @property
     def public(self) -> Schema:

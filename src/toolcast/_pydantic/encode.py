@@ -24,7 +24,7 @@ from toolcast._jsonschema.walk import key_text
 from toolcast._pydantic import union_trials
 from toolcast._pydantic.compat import build_validator, is_encoded, is_secret
 from toolcast._pydantic.core_schemas import CLASSES, MAPPINGS, SEQUENCES, choices_of, fields_of, wire_name
-from toolcast._pydantic.union_choice import Pinned, pinned_json
+from toolcast._pydantic.union_choice import StrictCopyWithChoices, wrapped_json
 
 _ANY = {"type": "any"}
 
@@ -155,7 +155,7 @@ class _Dumper:
         for position, choice in enumerate(core["choices"].values() if tagged else choices_of(core)):
             try:
                 dumped = self.dump(value, choice)
-                back = union_trials.validate_json(self._validator(choice), pinned_json(dumped))
+                back = union_trials.validate_json(self._validator(choice), wrapped_json(dumped))
             except (ValueError, TypeError, AttributeError):  # The value is not of this member.
                 continue
             taken.append(dumped if tagged else Chosen(position, dumped))
@@ -165,7 +165,7 @@ class _Dumper:
 
     def _validator(self, choice: Any) -> SchemaValidator:
         if id(choice) not in self._validators:
-            self._validators[id(choice)] = build_validator(Pinned(self._whole(choice)).schema)
+            self._validators[id(choice)] = build_validator(StrictCopyWithChoices(self._whole(choice)).schema)
         return self._validators[id(choice)]
 
 

@@ -1,7 +1,7 @@
 """Copies a core schema so that it takes only what the JSON Schema advertises.
 
 pydantic's lax mode reads `true` as 1, 2027 as a day in 1970, and rounds long numbers. Its strict mode breaks
-users' own before-validators. So each kind of node is tightened on its own, and `repair` forgives afterwards
+users' own before-validators. So each kind of node is made strict on its own, and `repair` forgives afterwards
 whatever has exactly one reading.
 """
 
@@ -28,14 +28,14 @@ from toolcast._pydantic.core_schemas import (
     is_users,
     wire_name,
 )
-from toolcast._pydantic.strict_keys import keys_can_collide, tighten_key, with_distinct_keys
+from toolcast._pydantic.strict_keys import keys_can_collide, strict_key, with_distinct_keys
 from toolcast._pydantic.strict_scalars import (
     SCALARS,
     checked_as_a_whole,
     ranked_like_a_string,
+    strict_fraction,
+    strict_scalar,
     text_only,
-    tighten_fraction,
-    tighten_scalar,
 )
 from toolcast._pydantic.union_dispatch import Members
 from toolcast._pydantic.union_trials import Trial, reporting_the_winner
@@ -60,8 +60,8 @@ class Surroundings(NamedTuple):
         return not (self.from_python or self.in_union)
 
 
-class Tightened:
-    """A tightened copy of one type's core schema.
+class StrictCopy:
+    """A strict copy of one type's core schema.
 
     Args:
         core: pydantic's own core schema.
@@ -115,7 +115,7 @@ class Tightened:
             copy["choices"] = [(choice, f"{BRANCH}{position}") for position, choice in enumerate(choices)]
             copy = self._union(node, copy, above)
         else:
-            copy = self._tighten(node, copy, above)
+            copy = self._made_strict(node, copy, above)
         return {**copy, "ref": ref} if ref else copy
 
     def _with_children_copied(self, node: Any, above: Surroundings) -> Any:
@@ -130,7 +130,7 @@ class Tightened:
                 copy[key] = {name: self._copy(child, above) for name, child in node[key].items()}
             elif key == "keys_schema":
                 copy_key = functools.partial(self._copy_key, node[key], above)
-                copy[key] = tighten_key(self._keys_of(node), copy_key, above.may_chain)
+                copy[key] = strict_key(self._keys_of(node), copy_key, above.may_chain)
             else:
                 copy[key] = self._copy(node[key], above)
         return copy
@@ -142,15 +142,15 @@ class Tightened:
         keys = mapping.get("keys_schema", {"type": "any"})
         return self._definitions.get(keys.get("schema_ref"), keys)
 
-    def _tighten(self, original: Any, node: Any, above: Surroundings) -> Any:
-        """Tighten `node`, which is a copy of `original` with its children done."""
+    def _made_strict(self, original: Any, node: Any, above: Surroundings) -> Any:
+        """The strict form of `node`, which is a copy of `original` with its children done."""
         kind = node.get("type")
         if kind in SCALARS:
-            return tighten_scalar(node, above.from_python, above.may_chain)
+            return strict_scalar(node, above.from_python, above.may_chain)
         if kind in _COLLECTIONS:
             return self._collection(original, node, above)
         if kind in ("fraction", "function-plain") and is_fraction(node):
-            return tighten_fraction(node)
+            return strict_fraction(node)
         if kind == "function-plain" and not is_users(node["function"]["function"]):
             return text_only(node)
         if kind == "default" and node.get("validate_default", above.config.get("validate_default")):
@@ -245,7 +245,7 @@ class _Default(tuple[Any]):
 
 
 def _with_own_default(node: Any, original: Any) -> Any:
-    """A default is a Python value, so the user's own schema validates it. What is sent gets the tightened one."""
+    """A default is a Python value, so the user's own schema validates it. What is sent gets the strict one."""
     if factory := node.get("default_factory"):
         node["default_factory"] = lambda *data: _Default([factory(*data)])
     elif "default" in node:

@@ -1,4 +1,4 @@
-"""Tightens the keys of mappings. In JSON they are always strings, so a key of another type is read out of one."""
+"""Makes the keys of mappings strict. In JSON they are always strings, so a key of another type is read out of one."""
 
 import re
 from collections.abc import Callable
@@ -18,28 +18,28 @@ _SPELLINGS: dict[str, tuple[re.Pattern[str], Any]] = {
 }
 
 
-def tighten_key(node: Any, tightened: Callable[..., Any], may_chain: bool) -> Any:
-    """The schema that reads a key. `tightened(from_python=...)` gives that of the same type as a value."""
+def strict_key(node: Any, strict_copy: Callable[..., Any], may_chain: bool) -> Any:
+    """The schema that reads a key. `strict_copy(from_python=...)` gives that of the same type as a value."""
     if node["type"] == "any":
         return {"type": "any"}
     if node["type"] in _SPELLINGS:
         pattern, error = _SPELLINGS[node["type"]]
         if may_chain:
             text = cs.custom_error_schema(plain_text(pattern.pattern), error)
-            return cs.chain_schema([text, cs.json_schema(tightened(from_python=False))])
+            return cs.chain_schema([text, cs.json_schema(strict_copy(from_python=False))])
 
         def read(key: Any) -> Any:
             if type(key) is str and not pattern.fullmatch(key):
                 raise PydanticKnownError(error)
             return from_json(key) if type(key) is str else key
 
-        return cs.no_info_before_validator_function(read, tightened(from_python=True))
+        return cs.no_info_before_validator_function(read, strict_copy(from_python=True))
     if node["type"] not in ("literal", "enum"):
-        return tightened(from_python=True)
+        return strict_copy(from_python=True)
     listed = node.get("expected") or node["members"]
     by_text = dict(zip(map(key_text, json_options(node)), listed, strict=True))
     return cs.no_info_before_validator_function(
-        lambda key: by_text.get(key, key), tightened(from_python=True)
+        lambda key: by_text.get(key, key), strict_copy(from_python=True)
     )
 
 

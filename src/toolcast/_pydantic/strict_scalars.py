@@ -1,4 +1,4 @@
-"""Tightens the scalars of a core schema: numbers, types that travel as text, listed values and untyped values.
+"""Makes the scalars of a core schema strict: numbers, types that travel as text, listed values and untyped values.
 
 `strict.Surroundings` says what `from_python` and `may_chain` mean.
 """
@@ -32,7 +32,7 @@ _TEXT_FORMS = {
 SCALARS = frozenset({"int", "float", "bool", "literal", "enum", "any", *_TEXT_FORMS})
 
 
-def tighten_scalar(node: Any, from_python: bool, may_chain: bool) -> Any:
+def strict_scalar(node: Any, from_python: bool, may_chain: bool) -> Any:
     kind = node["type"]
     if kind == "float":
         node.setdefault("allow_inf_nan", False)
@@ -74,7 +74,7 @@ def text_only(node: Any) -> Any:
     )
 
 
-def tighten_fraction(node: Any) -> Any:
+def strict_fraction(node: Any) -> Any:
     node = cs.no_info_before_validator_function(_short_exponent, {**node, "strict": False})
     return cs.no_info_before_validator_function(
         _refusing((bool, list, dict, type(None)), "string_type"), node
