@@ -490,6 +490,17 @@ def test_a_partial_of_a_class_and_a_lambda_around_a_generator_are_opened_and_clo
     assert (tool(f).invoke_sync().text, seen[0].closed, log) == ("db", True, ["open db", "commit db"])
 
 
+def test_a_manager_is_entered_when_the_parameter_wants_what_entering_it_gives():
+    class Named(Closing):
+        def __enter__(self):
+            return "name"
+
+    def factory() -> Named:
+        return Named()
+
+    assert using(factory, str, lambda a, b: a, False).invoke_sync().text == "name"
+
+
 def test_a_marker_in_the_wrong_place_is_a_definition_error():
     def uncalled(user: Annotated[str, Depends]): ...
 

@@ -146,4 +146,4 @@ def _kept_classes(wanted: Dependency, provider: Provider, returns: tuple[type, .
     if wanted.library == "fastmcp" or provider.is_class:
         return ()
     # A callable object, such as a `sessionmaker`, is a factory unless its own hint says otherwise.
-    return returns if provider.is_callable_object else returns + classes_of(wanted.hint)
+    return returns if provider.is_callable_object else classes_of(wanted.hint) or returns
