@@ -180,7 +180,9 @@ def mongo_write_result(result: Any) -> dict[str, Any]:
     """Its counts and ids. Reading a count of a write that was not acknowledged is an error."""
     if not result.acknowledged:
         return {"acknowledged": False}
-    names = (name for name in dir(type(result)) if name.endswith(("_count", "_id", "_ids")))
+    names = (
+        name for name in dir(type(result)) if name[0] != "_" and name.endswith(("_count", "_id", "_ids"))
+    )
     return {"acknowledged": True} | {name: getattr(result, name) for name in names}
 
 
