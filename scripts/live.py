@@ -45,6 +45,8 @@ def check_schemas(setup: Setup, dialect: dialects.Dialect, count: int) -> bool:
     """Whether both servers took every signature whole."""
     counts: collections.Counter[str] = collections.Counter()
     with SERVERS["ollama"](setup) as ollama, SERVERS["llama.cpp"](setup) as llama:
+        if not local_schemas.sees_grammar_failures(llama):
+            sys.exit(f"A pattern that is known to break the grammar left no trace in {llama.log}.")
         for name, function in local_schemas.functions(count):
             for kind, detail in local_schemas.faults(function, dialect, ollama, llama):
                 counts[kind] += 1

@@ -1,6 +1,7 @@
 """Puts generated signatures to Ollama and llama-server. The model writes one token at most."""
 
 import json
+import os
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from toolcast import tool
 from toolcast_adapters import openai_chat
 
 TOOLS_FOLLOW = "The tools:\n"  # In the chat templates.
+GREETING = [{"role": "user", "content": "Hi."}]
 GRAMMAR_TROUBLE = ("failed to parse grammar", "conversion was incomplete")
 
 
@@ -40,7 +42,7 @@ def faults(function, dialect, ollama, llama):
     """What the servers refuse, ignore or drop of one signature's schema."""
     definitions = openai_chat.export([tool(function)], dialect=dialect).definitions
     schema = definitions[0]["function"]["parameters"]
-    request = {"messages": [{"role": "user", "content": "Hi."}], "tools": definitions}
+    request = {"messages": GREETING, "tools": definitions}
 
     status, answer = ollama.post(
         "/api/chat", request | {"model": ollama.model, "stream": False, "_debug_render_only": True}
@@ -50,20 +52,32 @@ def faults(function, dialect, ollama, llama):
     elif lost := list(_lost(schema, _schema_in(answer["_debug_info"]["rendered_template"]))):
         yield "Ollama's prompt lacks part of it", lost
 
-    logged_before = llama.log.stat().st_size
-    status, answer = llama.post(
-        "/v1/chat/completions", request | {"max_tokens": 1, "chat_template_kwargs": {"unlisted": True}}
-    )
-    with llama.log.open("rb") as log:
-        log.seek(logged_before)
-        logged = log.read().decode(errors="replace")
+    status, answer, trouble = _compile(definitions, llama)
     if status != 200:
         yield "llama-server refused it", answer
         return
-    if trouble := [words for words in GRAMMAR_TROUBLE if words in logged]:
+    if trouble:
         yield "llama-server's grammar failed", trouble
     if lost := list(_lost(schema, _schema_in(llama.post("/apply-template", request)[1]["prompt"]))):
         yield "llama-server's prompt lacks part of it", lost
+
+
+def sees_grammar_failures(llama):
+    """Whether a schema that is known to fail is seen to. Otherwise a clean log would prove nothing."""
+    schema = {"type": "object", "properties": {"digits": {"type": "string", "pattern": r"^\d+$"}}}
+    return bool(_compile([{"type": "function", "function": {"name": "f", "parameters": schema}}], llama)[2])
+
+
+def _compile(definitions, llama):
+    """The status, the answer, and what the log says against the grammar."""
+    request = {"messages": GREETING, "tools": definitions, "max_tokens": 1}
+    # Where a template has no tag before a call, only a required call gets a grammar.
+    request |= {"tool_choice": "required", "chat_template_kwargs": {"unlisted": True}}
+    with llama.log.open("rb") as log:
+        log.seek(0, os.SEEK_END)
+        status, answer = llama.post("/v1/chat/completions", request)
+        logged = log.read().decode(errors="replace")
+    return status, answer, [words for words in GRAMMAR_TROUBLE if words in logged]
 
 
 def _schema_in(prompt):
