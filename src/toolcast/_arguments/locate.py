@@ -1,12 +1,11 @@
 """Follows the location of a validator's error through the arguments and the schema."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from toolcast._arguments.redact import may_be_secret
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.refs import Document, named_fields
-from toolcast._jsonschema.secrets import MASK, declares_secret, holds_secret
+from toolcast._jsonschema.secrets import MASK, declares_secret, holds_secret, reachable
 from toolcast._jsonschema.walk import Path, Schema
 from toolcast._pydantic.core_schemas import BRANCH
 from toolcast._pydantic.input_schema_generator import OTHER_NAMES
@@ -128,7 +127,7 @@ def without_secret_keys(path: Path, document: Document) -> Path:
 def _names_beside_secret_keys(schema: Schema, document: Document) -> set[str] | None:
     """All the names that a schema declares, or None if no key under it is secret."""
     names, has_secret_keys = {KEY_STEP}, False
-    for node in _all_below(schema, document):
+    for node in reachable(schema, document):
         names.update(node.get("properties", ()), node.get(OTHER_NAMES, ()))
         has_secret_keys |= _is_secret(node) and not document.kinds(node).isdisjoint(("object", "array"))
         has_secret_keys |= holds_secret(walk.as_schema(node.get("propertyNames")), document)
@@ -136,13 +135,4 @@ def _names_beside_secret_keys(schema: Schema, document: Document) -> set[str] | 
 
 
 def holds_url(schema: Schema, document: Document) -> bool:
-    return any(str(node.get("format")).endswith("uri") for node in _all_below(schema, document))
-
-
-def _all_below(schema: Schema, document: Document) -> Iterator[Schema]:
-    todo, seen = [schema], set()
-    for node in (node for part in todo for node in walk.descend(part)):
-        yield node
-        if isinstance(ref := node.get("$ref"), str) and ref not in seen:
-            seen.add(ref)
-            todo.append(document.target(ref))
+    return any(str(node.get("format")).endswith("uri") for node in reachable(schema, document))

@@ -21,15 +21,15 @@ def declares_secret(schema: Schema) -> bool:
 
 def holds_secret(schema: Schema, document: Document) -> bool:
     """Whether a value of this schema is a secret, or may have one inside."""
-    return any(markers.SECRET in node or declares_secret(node) for node in _reachable(schema, document))
+    return any(markers.SECRET in node or declares_secret(node) for node in reachable(schema, document))
 
 
 def _needs_masks(schema: Schema, document: Document) -> bool:
-    has_url = any(node.get("format") in _URL_FORMATS for node in _reachable(schema, document))
+    has_url = any(node.get("format") in _URL_FORMATS for node in reachable(schema, document))
     return has_url or holds_secret(schema, document)
 
 
-def _reachable(schema: Schema, document: Document) -> Iterator[Schema]:
+def reachable(schema: Schema, document: Document) -> Iterator[Schema]:
     todo, seen = [schema], set()
     for node in (node for part in todo for node in walk.descend(part)):
         yield node
