@@ -47,6 +47,10 @@ def make_plan(
     needs_context = bool(
         hidden or tool.enabled or tool.approval or layers.preprocess or definition.bound or forwarder
     )
+    is_plain = not (
+        tool.approval or is_limited or layers.middleware or layers.observers or layers.max_result_chars
+    )
+    takes_keywords = not (dependencies or definition.arrange or definition.bound)
     return Plan(
         attempt=pipeline.attempt,
         attempt_sync=pipeline.attempt_sync,
@@ -72,9 +76,8 @@ def make_plan(
         forward=forwarder.forward_inside(layers) if forwarder else None,
         needs_context=needs_context,
         sees_context=needs_context or bool(dependencies and dependencies.context),
-        is_plain=not (
-            tool.approval or is_limited or layers.middleware or layers.observers or layers.max_result_chars
-        ),
+        is_plain=is_plain,
+        is_awaited_directly=is_plain and runs_on_loop and takes_keywords and not forwarder,
         can_run_inline=not (runs_on_loop or tool.approval or is_limited or layers.middleware),
     )
 

@@ -247,7 +247,8 @@ class Tool(FunctionLike, Generic[P, R]):
             else Context(deps, None, self.name, None, on_progress)
         )
         plan = self._plan
-        return await plan.attempt(plan, arguments, context, NOBODY if approve is None else Caller(approve))
+        attempt = plan.attempt  # Python calls a local faster than a slot.
+        return await attempt(plan, arguments, context, NOBODY if approve is None else Caller(approve))
 
     def invoke_sync(
         self,

@@ -33,10 +33,10 @@ def running_loop() -> Any:
 def call_soon(loop: Any, callback: Callable[[], object]) -> None:
     """Run a callback on a loop, from any thread. `anyio.from_thread` would block while that loop is busy."""
     with contextlib.suppress(RuntimeError):  # The loop has closed, so nobody is waiting.
-        (loop.call_soon_threadsafe if _is_asyncio(loop) else loop.run_sync_soon)(callback)
+        (loop.call_soon_threadsafe if is_asyncio(loop) else loop.run_sync_soon)(callback)
 
 
-def _is_asyncio(loop: Any) -> bool:
+def is_asyncio(loop: Any) -> bool:
     return hasattr(loop, "call_soon_threadsafe")
 
 
@@ -96,7 +96,7 @@ class Task(Generic[T]):
 
     def __init__(self, work: Callable[[], Awaitable[T]]) -> None:
         self.done: Future[T] = Future()
-        if _is_asyncio(loop := running_loop()):
+        if is_asyncio(loop := running_loop()):
             task = loop.create_task(self._report(work))
             _TASKS.add(task)
             task.add_done_callback(self._forget)
@@ -151,7 +151,7 @@ def is_being_cancelled() -> bool:
 
     if (loop := running_loop()) is None:
         return False
-    if _is_asyncio(loop) and sys.modules["asyncio"].current_task().cancelling():
+    if is_asyncio(loop) and sys.modules["asyncio"].current_task().cancelling():
         return True
     return anyio.current_effective_deadline() == float("-inf")
 

@@ -113,7 +113,7 @@ class OpenProviders:
             made = _async_generator_as_manager(made)
         elif type(made) is GeneratorType and (step.yields or is_for_this_call(made, step, self._held())):
             made = _generator_as_manager(made)
-        elif not (_is_manager(type(made)) and (step.yields or is_for_this_call(made, step, self._held()))):
+        elif not (_is_manager(made) and (step.yields or is_for_this_call(made, step, self._held()))):
             if step.keeps or not inspect.isawaitable(made):
                 return made
             return await made if self._has_loop else run_blocking(made)
@@ -162,8 +162,8 @@ class OpenProviders:
         return closing_error
 
 
-def _is_manager(cls: type) -> bool:
-    return hasattr(cls, "__enter__") or hasattr(cls, "__aenter__")
+def _is_manager(value: Any) -> bool:
+    return isinstance(value, (contextlib.AbstractAsyncContextManager, contextlib.AbstractContextManager))
 
 
 def _itself(generator: Any) -> Any:

@@ -22,15 +22,15 @@ async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
     if running is not None:
         running.add(call)
     try:
-        if plan.dependencies is not None:
-            return await _with_dependencies(call, plan.dependencies, caller, run or Run())
-        if not plan.is_async:
-            return await _run_job(Job(call, run or Run()), caller)
-        if plan.arrange is None and not plan.pinned:  # The usual call, which saves making a job.
+        if plan.is_awaited_directly:  # The usual call, which saves making a job.
             fn = plan.fn
             value = fn(**call._values, **call._hidden) if call._hidden else fn(**call._values)
-        else:
+        elif plan.dependencies is not None:
+            return await _with_dependencies(call, plan.dependencies, caller, run or Run())
+        elif plan.is_async:
             value = Job(call, run or Run()).call_function()
+        else:
+            return await _run_job(Job(call, run or Run()), caller)
         if type(value) is CoroutineType:
             value = await value
         if type(value) in PLAIN_VALUES:

@@ -42,7 +42,10 @@ def attempt(
         return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
     if len(text) > _LARGE:
         return _attempt_large(plan, text, context, caller)
-    return run(prepare(plan, text, context, caller.rounds_numbers), caller)
+    call = prepare(plan, text, context, caller.rounds_numbers)
+    if context is None and plan.is_awaited_directly and caller.is_plain and type(call) is Call:
+        return execute(call, caller)  # As `run` would, a twentieth sooner.
+    return run(call, caller)
 
 
 async def _attempt_large(

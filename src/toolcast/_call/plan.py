@@ -84,6 +84,7 @@ class Plan:
     needs_context: bool  # Whether `prepare` has more to do than to read the arguments.
     sees_context: bool  # Whether that, the function or a provider looks at the call's context.
     is_plain: bool  # Whether nothing stands between a valid call and the function, or after it.
+    is_awaited_directly: bool  # Whether it is also async, and takes its values by keyword with no providers.
     can_run_inline: bool  # Whether `invoke_sync` may run the function in the calling thread.
 
 

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
+import sys
 import time
 import types
 from collections.abc import Awaitable, Generator
 from typing import Any
 
-from toolcast._call.concurrency import anyio_object, is_being_cancelled, running_loop
+from toolcast._call.concurrency import anyio_object, is_asyncio, is_being_cancelled, running_loop
 
 MAX_DELAY_SECONDS = 10  # After this, a cancellation reaches the closing provider after all.
+
+
+def _may_be_in_cancel_scope(loop: Any) -> bool:
+    """False for an asyncio task that no anyio scope is around. A scope of ours would be a third of its call."""
+    if not is_asyncio(loop):
+        return True
+    try:  # No public name says this. If these go, we only lose time.
+        state = sys.modules["anyio._backends._asyncio"]._task_states.get(
+            sys.modules["asyncio"].current_task(loop)
+        )
+        return state is not None and state.cancel_scope is not None
+    except (KeyError, AttributeError):
+        return True
 
 
 class Shield:
@@ -22,12 +36,14 @@ class Shield:
     __slots__ = ("_cancellation", "_scope")
 
     def __init__(self) -> None:
-        self._scope = anyio_object("CancelScope", running_loop()).__enter__()
+        loop = running_loop()
+        self._scope = anyio_object("CancelScope", loop).__enter__() if _may_be_in_cancel_scope(loop) else None
         self._cancellation: BaseException | None = None
 
     def leave(self) -> BaseException | None:
         """The cancellation that was held back, if any, for the caller to raise."""
-        self._scope.__exit__(None, None, None)
+        if self._scope is not None:
+            self._scope.__exit__(None, None, None)
         # If nobody is cancelling us any longer, it came from a provider's own `asyncio.timeout`.
         return self._cancellation if self._cancellation and is_being_cancelled() else None
 
@@ -37,7 +53,8 @@ class Shield:
 
         That cancels whichever future the task is waiting for. So we wait for each of those on its behalf.
         """
-        self._scope.shield = True
+        if self._scope is not None:
+            self._scope.shield = True
         steps = closing.__await__()
         resume: Any = steps.send
         value: Any = None
