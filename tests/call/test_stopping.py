@@ -10,7 +10,8 @@ import anyio
 import pytest
 from pydantic import AfterValidator
 
-from toolcast import Toolset, _definition, tool
+from toolcast import Toolset, tool
+from toolcast._call import slots
 
 
 async def passing(call, proceed):
@@ -121,7 +122,7 @@ def test_invoke_sync_under_a_loop_whose_calls_hold_and_await_the_slot():
 
 
 def test_calls_that_timed_out_hold_a_bounded_number_of_threads(monkeypatch):
-    monkeypatch.setattr(_definition, "MAX_THREADS_PER_TOOL", 5)
+    monkeypatch.setattr(slots, "MAX_THREADS_PER_TOOL", 5)
     release, started = threading.Event(), []
     hung = tool(lambda: started.append(1) or release.wait(20), name="hung", timeout=0.3)
 

@@ -5,6 +5,8 @@ the approval predicate changed its mind meanwhile, nobody would read a refusal, 
 get it. So each question is saved among the task's answers, which the checkpointer keeps for any process.
 """
 
+import threading
+from collections import OrderedDict
 from typing import Any
 
 from langgraph._internal._constants import (
@@ -26,6 +28,9 @@ from toolcast_adapters._shared.round_trip import export_of
 from toolcast_adapters.langchain._current_call import CurrentCall
 
 _QUESTION = "toolcast_question"
+_MAX_SEEN = 10_000
+_SEEN: OrderedDict[tuple[str | None, str | None], None] = OrderedDict()
+_LOCK = threading.Lock()
 
 
 class _JustAsked(dict[str, Any]):
@@ -33,9 +38,20 @@ class _JustAsked(dict[str, Any]):
 
 
 def is_repeated(current: CurrentCall) -> bool:
-    """Whether this call was refused beside another's pause, and is here again only because their task resumed."""
+    """Whether this call was refused beside another's pause, and is here again only because their task resumed.
+
+    A pause can stop a batch before some of its calls have begun, so only a call that this process has seen counts.
+    Another process reports it a second time, which an audit can bear better than a gap.
+    """
+    if current.runtime is None or not _can_pause(current.runtime) or _has_own_task(current.runtime):
+        return False
+    key = current.runtime.config["configurable"].get("checkpoint_ns"), current.id  # That names the task.
+    with _LOCK:
+        was_seen, _SEEN[key] = key in _SEEN, None
+        if len(_SEEN) > _MAX_SEEN:
+            _SEEN.popitem(last=False)
     asked = [entry[_QUESTION]["call_id"] for entry in _saved_questions(current)]
-    return bool(asked) and current.id not in asked and not _may_ask_here(current)
+    return was_seen and bool(asked) and current.id not in asked and not _may_ask_here(current)
 
 
 def approval_settings(current: CurrentCall, *, may_ask: bool, is_async: bool) -> dict[str, Any]:
