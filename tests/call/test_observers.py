@@ -150,7 +150,8 @@ def test_labels_and_instructions_survive_copies():
             tool(act, **options)
 
 
-def test_what_a_tool_does_to_its_arguments_reaches_neither_a_retry_nor_an_observer():
+@pytest.mark.parametrize("amounts", [[1, 2], [10**9] * 30_000], ids=["small", "large"])
+async def test_what_a_tool_does_to_its_arguments_reaches_neither_a_retry_nor_an_observer(amounts):
     seen, got = [], []
 
     def pay(amounts: list[int]):
@@ -161,5 +162,5 @@ def test_what_a_tool_does_to_its_arguments_reaches_neither_a_retry_nor_an_observ
         await proceed()
         return await proceed()
 
-    Toolset([pay], middleware=[twice], observe=seen.append).invoke_sync("pay", {"amounts": [1, 2]})
-    assert (got, seen[0].call.shown) == ([[1, 2], [1, 2]], {"amounts": [1, 2]})
+    await Toolset([pay], middleware=[twice], observe=seen.append).invoke("pay", {"amounts": amounts})
+    assert (got, seen[0].call.shown) == ([amounts, amounts], {"amounts": amounts})

@@ -29,7 +29,7 @@ from toolcast._render.budget import cut
 from toolcast._render.render import render
 from toolcast._result import Result
 
-_LARGE = 256 << 10  # Longer arguments are read in a thread, so that a repair cannot hold up other callers.
+_LARGE = 256 << 10  # Longer arguments are read and copied in a thread, so as not to hold up other callers.
 
 
 def attempt(
@@ -265,8 +265,14 @@ def _proceed(call: Call, depth: int, caller: Caller) -> Coroutine[Any, Any, Resu
     if depth < len(call._plan.layers.middleware):
         return _through_middleware(call, depth, caller)
     if depth or call._plan.layers.observers:
+        if not caller.inline and isinstance(call._sent, (str, bytes)) and len(call._sent) > _LARGE:
+            return _run_large(call, caller)
         call = call._for_one_run()
     return execute(call, caller) if caller.inline else execute_within_limits(call, caller)
+
+
+async def _run_large(call: Call, caller: Caller) -> Result:
+    return await execute_within_limits(await in_thread(call._for_one_run), caller)
 
 
 async def _through_middleware(call: Call, depth: int, caller: Caller) -> Result:

@@ -56,7 +56,12 @@ def collector_for(item: OutputType, reading: Reading) -> Collector:
 
 def encodable(text: str) -> str:
     """A lone surrogate, as in a file name that is not UTF-8, would crash the host's own encoder."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+    try:
+        if not text.isascii():
+            text.encode("utf-16")  # Much quicker to write than UTF-8, and it refuses the same characters.
+    except UnicodeEncodeError:
+        return text.encode(errors="backslashreplace").decode()
+    return text
 
 
 def _write(value: Any, declared: OutputType) -> Any:
