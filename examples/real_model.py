@@ -61,7 +61,8 @@ def with_ollama(model: str, prompt: str) -> object:
     messages = [{"role": "system", "content": api.instructions}] if api.instructions else []
     messages.append({"role": "user", "content": prompt})
     for _ in range(MOST_TURNS):
-        reply = complete({"model": model, "messages": messages, "tools": api.definitions_for(shop)})
+        offered = api.definitions_for(shop)
+        reply = complete({"model": model, "messages": messages, "tools": offered, "temperature": 0})
         message = reply["choices"][0]["message"]
         results = api.run_sync(reply, deps=shop, approve=ask)
         if not results:
