@@ -37,7 +37,7 @@ def draw(rows: list[Row], path: Path) -> None:
             labels = axes.bar_label(bars, [amount(value, row.unit) for value in values], padding=4)
             for text in (labels[sides.index(OURS)], axes.get_yticklabels()[sides.index(OURS)]):
                 text.set_fontweight("bold")
-            axes.set_title(row.name, loc="left", x=-0.4, fontsize=9, fontweight="bold")
+            axes.set_title(row.name, loc="left", x=-0.25, fontsize=9, fontweight="bold")
             axes.set(xlim=(0, values[-1] * 1.35), ylim=(heights[at // 2] - 0.5, -0.5), xticks=[])
             axes.tick_params(length=0, labelcolor=_INK)
             axes.spines[:].set_visible(False)
