@@ -243,9 +243,7 @@ class Host:
         return context
 
     def _prepare(self, name: str, arguments: Arguments, context: Context[Any]) -> Call | Result:
-        if isinstance(name, str) and name in self._items:
-            return pipeline.prepare(self._items[name]._plan, arguments, context, self._caller.rounds_numbers)
-        return self.tools.prepare(name, arguments, context)
+        return self.tools.prepare(name, arguments, context, rounded=self._caller.rounds_numbers)
 
     def _caller_with(self, answer: Answer, ask: Approve | None, fingerprint: str | None) -> Caller:
         if type(answer) is not Answer:

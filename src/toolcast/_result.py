@@ -13,6 +13,16 @@ NO_OUTPUT = "(no output)"
 _TEXT_TYPES = ("text/", "application/json", "application/xml", "application/yaml", "image/svg+xml")
 
 
+def encodable(text: str) -> str:
+    """A lone surrogate, as in a file name that is not UTF-8, would crash the host's own encoder."""
+    try:
+        if not text.isascii():
+            text.encode("utf-16")  # Much quicker to write than UTF-8, and it refuses the same characters.
+    except UnicodeEncodeError:
+        return text.encode(errors="backslashreplace").decode()
+    return text
+
+
 class Result:
     """The outcome of one call. Middleware and tools may build one: `Result("Not today.", is_error=True)`.
 

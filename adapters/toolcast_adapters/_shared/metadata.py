@@ -19,7 +19,7 @@ def metadata_of(tool: Tool, *, with_tags: bool) -> dict[str, Any]:
 
 def read_metadata(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
     """`tool`'s options for a `metadata` dict. Values that are not JSON data mean nothing to other targets."""
-    meta = {key: value for key, value in (metadata or {}).items() if _is_json(value)}
+    meta = {key: value for key, value in (metadata or {}).items() if is_json(value)}
     options: dict[str, Any] = {"meta": meta}
     if isinstance(meta.get("title"), str):
         options["title"] = meta.pop("title")
@@ -28,7 +28,7 @@ def read_metadata(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
     return options
 
 
-def _is_json(value: Any) -> bool:
+def is_json(value: Any) -> bool:
     try:
         _JSON.validate_python(value)
     except ValidationError:

@@ -7,14 +7,13 @@ from typing import Any, overload
 
 from llama_index.core.tools import BaseTool, FunctionTool, ToolOutput, adapt_to_async_tool
 from llama_index.core.tools.tool_spec.base import BaseToolSpec
-from pydantic import JsonValue, TypeAdapter, ValidationError
 from workflows import Context
 
 from toolcast import DefinitionError, Result, Tool, Toolset, adapting
 from toolcast_adapters._shared.adopt_all import adopt_all, is_collection
+from toolcast_adapters._shared.metadata import is_json
 from toolcast_adapters._shared.round_trip import export_of
 
-_JSON: TypeAdapter[Any] = TypeAdapter(JsonValue, config={"defer_build": True})
 _SIGNATURE_LINE = re.compile(r"\A\w+\(.*\)( -> .+)?(\n|\Z)")
 
 
@@ -84,13 +83,5 @@ def _read(output: ToolOutput) -> Result:
     """LlamaIndex shows a dict or a list as Python writes it. Here it is JSON, as from any other tool."""
     value = output.raw_output
     is_plain_text = not output.blocks or output.content == str(value)
-    read = adapting.result_of(value if is_plain_text and _is_json(value) else output)
+    read = adapting.result_of(value if is_plain_text and is_json(value) else output)
     return Result(read.content, output.is_error, value)
-
-
-def _is_json(value: Any) -> bool:
-    try:
-        _JSON.validate_python(value)
-    except ValidationError:
-        return False
-    return True

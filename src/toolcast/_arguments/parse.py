@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import re
 from codecs import BOM_UTF8
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any, TypeAlias
 
@@ -35,6 +35,11 @@ class Refused(Exception):
     def __init__(self, problems: list[Problem], total: int = 0) -> None:
         self.problems = problems
         self.total = total or len(problems)
+
+
+def reserved_names(names: Iterable[str]) -> Refused:
+    """For arguments that only the application may fill."""
+    return Refused([((name,), "unknown name; leave it out") for name in sorted(names)])
 
 
 def refusal(text: str, path: Path = ()) -> Refused:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, from_json, to_json
 
-from toolcast._arguments.parse import Refused, refusal
+from toolcast._arguments.parse import refusal, reserved_names
 from toolcast._arguments.reader import Reader, Values
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
@@ -143,7 +143,7 @@ class SignatureReader(Reader):
         except union_trials.TooManyTrials:
             raise refusal("they are too large for how deeply they are nested; send less at a time") from None
         if self._forbidden and (taken := self._forbidden.intersection(values)):
-            raise Refused([((name,), "unknown name; leave it out") for name in sorted(taken)])
+            raise reserved_names(taken)
         if self._renames:
             return {self._renames.get(key, key): value for key, value in values.items()}
         return values

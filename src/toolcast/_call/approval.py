@@ -66,9 +66,8 @@ async def _ask(call: Call, caller: Caller) -> bool:
 def _use_values_that_were_shown(call: Call, shown: dict[str, Values | None], fingerprint: str | None) -> bool:
     """A validator that reads the clock or a price gives other values after a pause. Those must not run."""
     if fingerprint is None:
-        if (
-            len(shown) != 1
-        ):  # With several, two runs gave a call the same id, and the answer could be either's.
+        # With several, two runs gave a call the same id, and the answer could be either's.
+        if len(shown) != 1:
             return not shown
         [fingerprint] = shown
     own, _, real = fingerprint.partition(".")

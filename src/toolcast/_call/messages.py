@@ -13,6 +13,7 @@ from toolcast._call.outcome import Failure, Status
 from toolcast._frameworks import message_for_model
 from toolcast._jsonschema.walk import show_path
 from toolcast._render.errors import MAX_RESULT_BYTES
+from toolcast._result import encodable
 
 if TYPE_CHECKING:
     from toolcast._call.crash_log import Sent
@@ -43,8 +44,7 @@ class ToolError(Exception):
 
 
 def _error(status: Status, text: str, exception: BaseException | None = None) -> Failure:
-    text = text if text.isascii() else text.encode(errors="backslashreplace").decode()
-    return Failure(status, text, exception)
+    return Failure(status, encodable(text), exception)
 
 
 def shorten(text: str, length: int) -> str:

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any
 
-from toolcast._arguments.parse import Arguments, Refused, as_text, parse_arguments
+from toolcast._arguments.parse import Arguments, as_text, parse_arguments, reserved_names
 from toolcast._call import messages, observers
 from toolcast._call.approval import refusal_of
 from toolcast._call.call import Call
@@ -90,8 +90,8 @@ def prepare(plan: Plan, arguments: Arguments, context: Context[Any] | None, roun
             assert context is not None
             if plan.forward:
                 return plan.forward(values, context, rounded)
-            if plan.bound and (taken := sorted(plan.bound.intersection(values))):
-                raise Refused([((name,), "unknown name; leave it out") for name in taken])
+            if plan.bound and (taken := plan.bound.intersection(values)):
+                raise reserved_names(taken)
             hidden = {}
             for each in plan.hidden:
                 hidden[each.name] = each.value(context)

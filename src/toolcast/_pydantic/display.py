@@ -21,6 +21,7 @@ from toolcast._jsonschema.secrets import MASK, declares_secret, free_key, withou
 from toolcast._jsonschema.walk import key_text
 from toolcast._pydantic.compat import is_secret
 from toolcast._pydantic.core_schemas import choices_of, fields_of, is_users, wire_name
+from toolcast._result import encodable
 
 UNKNOWN: Any = object()  # In place of what was sent, where that cannot be told.
 _OMITTED: Any = object()  # In place of what was sent, where nothing was.
@@ -55,7 +56,7 @@ class _Display:
         if type(value) in (int, bool, str) and all(
             map(_is_bare_scalar, place.cores)
         ):  # Most values end here.
-            return _valid_text(value) if type(value) is str else value
+            return encodable(value) if type(value) is str else value
         if hasattr(type(value), "get_secret_value"):
             return MASK
         place = self._unwrapped(value, place)
@@ -92,7 +93,9 @@ class _Display:
         if _is_whole(place.sent):
             return self.show(place.sent, place._replace(sent=UNKNOWN))
         has_text = any("__str__" in vars(cls) for cls in type(value).__mro__[:-1])
-        return without_password(_valid_text(str(value))) if has_text else f"<{type(value).__name__}>"
+        return (
+            without_password(encodable(str.__str__(str(value)))) if has_text else f"<{type(value).__name__}>"
+        )
 
     def _unwrapped(self, value: Any, place: _Place) -> _Place:
         """The place with its unions, references and validators replaced by the core schemas inside them."""
@@ -282,7 +285,7 @@ def _hides_text(value: Any, held: dict[Any, Any]) -> bool:
 def _scalar(value: Any, cores: list[Any]) -> Any:
     """The JSON for a value that holds no others, or `UNKNOWN`."""
     if isinstance(value, str):
-        text = _valid_text(value)
+        text = encodable(str.__str__(value))
         is_url = any(core["type"] in ("url", "multi-host-url") for core in cores)
         return without_password(text) if is_url else text
     if isinstance(value, (bytes, bytearray)):
@@ -306,7 +309,3 @@ def _scalar(value: Any, cores: list[Any]) -> Any:
         return to_jsonable_python(value)
     except PydanticSerializationError:
         return UNKNOWN
-
-
-def _valid_text(text: str) -> str:
-    return str.encode(text, errors="backslashreplace").decode()

@@ -21,6 +21,7 @@ from toolcast._render.content import read_content
 from toolcast._render.direct import dump_data, write_directly
 from toolcast._render.errors import NoJsonForm
 from toolcast._render.forms import Form, form_of
+from toolcast._result import encodable
 
 _READING: contextvars.ContextVar[Reading] = contextvars.ContextVar("toolcast reading")
 _MASKED = "**********"
@@ -52,16 +53,6 @@ def collector_for(item: OutputType, reading: Reading) -> Collector:
         lambda value: write_directly(value, item) or to_json_by_parts(value, item, reading),
         (lambda batch: to_json(batch, ANY, reading)) if item.is_plain else None,
     )
-
-
-def encodable(text: str) -> str:
-    """A lone surrogate, as in a file name that is not UTF-8, would crash the host's own encoder."""
-    try:
-        if not text.isascii():
-            text.encode("utf-16")  # Much quicker to write than UTF-8, and it refuses the same characters.
-    except UnicodeEncodeError:
-        return text.encode(errors="backslashreplace").decode()
-    return text
 
 
 def _write(value: Any, declared: OutputType) -> Any:
