@@ -1,5 +1,6 @@
 """Everything that is read from a function, or from a JSON Schema, to make a tool of it."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property, partial
 from inspect import Parameter
@@ -25,6 +26,7 @@ from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY, Hidden, is_marker
 from toolcast._introspect.parameters import LeftOut, Parameters, read_parameters
 from toolcast._introspect.providers import Provider
+from toolcast._introspect.routes import RouteSearch
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
 from toolcast._jsonschema.refs import Document
@@ -43,7 +45,7 @@ class Definition:
         reader: Reads the model's arguments.
         hidden: The parameters that the application fills.
         arrange: Splits values into positional and keyword arguments, if any are positional.
-        returns: Describes and renders results.
+        route_search: Finds the function's FastAPI routes, if that is imported.
         providers: Those behind each `Depends`, by the id of their functions.
         bound: The arguments that `Tool.bind` has pinned: values, or `Depends`.
         notes: What was left out of the signature.
@@ -51,13 +53,24 @@ class Definition:
 
     bound: Mapping[str, Any] = MappingProxyType({})
     notes: tuple[str, ...] = ()
+    route_search: RouteSearch | None = None
 
     def __init__(
         self, reader: Reader, hidden: Iterable[Hidden], arrange: Arrange | None, returns: Returns
     ) -> None:
-        self.reader, self.hidden, self.arrange, self.returns = reader, tuple(hidden), arrange, returns
+        self.reader, self.hidden, self.arrange, self._returns = reader, tuple(hidden), arrange, returns
         if self.hidden:
             Provider.note_all(self.hidden, self.providers)
+
+    def returns(self, name: str) -> Returns:
+        """What describes and renders results. A route's `response_model` wins over the return hint."""
+        if self.route_search is not None:
+            if routes := self.route_search.routes():
+                from toolcast._render.route_returns import route_returns
+
+                self._returns = route_returns(name, routes) or self._returns
+            self.route_search = None
+        return self._returns
 
     @cached_property
     def providers(self) -> dict[int, Provider]:
@@ -135,6 +148,8 @@ def define_function(
         reader = SignatureReader(fields, _taken_names(found, source).union(item.name for item in left_out))
         arrange = arranger(found, left_out, source)
         definition = Definition(reader, found.hidden, arrange, returns)
+        if "fastapi" in sys.modules:
+            definition.route_search = RouteSearch(fn, source.function)
         if left_out:
             definition.notes = tuple(item.note for item in left_out)
         return definition

@@ -73,7 +73,7 @@ class Host:
             running=self._running,
         )
         for item in (*self.tools.values(), *self.tools.searched.values()):
-            item._check_providers()
+            item._check_before_export()
 
     @property
     def observed(self) -> bool:

@@ -66,7 +66,7 @@ def make_plan(
         pinned={name: value for name, value in definition.bound.items() if not dependency_in(value, Any)},
         dependencies=dependencies,
         arrange=definition.arrange,
-        returns=definition.returns,
+        returns=definition.returns(tool.name),
         enabled=tool.enabled,
         approval=tool.approval,
         timeout=tool.timeout,

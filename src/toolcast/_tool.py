@@ -166,7 +166,7 @@ class Tool(FunctionLike, Generic[P, R]):
     @property
     def output_schema(self) -> dict[str, Any] | None:
         """The JSON Schema of the result, or None for text, media and unknown types."""
-        return self._definition.returns.schema()
+        return self._definition.returns(self.name).schema()
 
     @property
     def context_parameters(self) -> tuple[str, ...]:
@@ -374,8 +374,9 @@ class Tool(FunctionLike, Generic[P, R]):
         recipe = Tool._inside, self, {"layers": layers}
         return self._derive(recipe, _layers=layers.around(self._layers), max_result_chars=limit)
 
-    def _check_providers(self) -> None:
-        """Raises DefinitionError now, and not at the first call, if a provider cannot be called."""
+    def _check_before_export(self) -> None:
+        """Raises DefinitionError now, and not at the first call, for a provider or a route that is at fault."""
+        self._definition.returns(self.name)
         if self._definition.hidden or self._definition.bound:
             self._plan  # noqa: B018
 

@@ -1,0 +1,176 @@
+"""A route function's tool sends what its route sends over HTTP."""
+
+import json
+import pickle
+from collections.abc import AsyncIterable, Iterable
+from types import SimpleNamespace
+
+import pytest
+from pydantic import BaseModel, Field, field_serializer
+
+from toolcast import DefinitionError, Toolset, tool
+from toolcast.adapting import Host
+
+fastapi = pytest.importorskip("fastapi")
+TestClient = pytest.importorskip("fastapi.testclient").TestClient
+
+STORED = {"name": "ada", "password_hash": "s3cret"}
+
+
+class User(BaseModel):
+    name: str = Field(serialization_alias="userName")
+    nickname: str | None = None
+
+    @field_serializer("name")
+    def _greet(self, name: str) -> str:
+        return f"dear {name}"
+
+
+class StoredUser(User):
+    password_hash: str
+
+
+app, router = fastapi.FastAPI(), fastapi.APIRouter()
+
+
+@app.get("/no_hint", response_model=User)
+def no_hint():
+    return STORED
+
+
+@app.get("/wider_hint", response_model=User)
+async def wider_hint() -> StoredUser:
+    return StoredUser(**STORED)
+
+
+@app.get("/hint_alone")
+def hint_alone() -> User:
+    return STORED
+
+
+@router.get("/objects", response_model=list[User])
+def objects():
+    return [SimpleNamespace(**STORED)]
+
+
+@app.get("/excluding", response_model_exclude={"password_hash"}, response_model_exclude_none=True)
+def excluding() -> StoredUser:
+    return StoredUser(**STORED)
+
+
+@tool
+@app.get("/tool_above", response_model=User)
+def tool_above():
+    return STORED
+
+
+@app.get("/tool_below", response_model=User)
+@tool
+def tool_below():
+    return STORED
+
+
+@app.get("/stream")
+def stream() -> Iterable[User]:
+    yield from [STORED, STORED]
+
+
+@app.get("/async_stream")
+async def async_stream() -> AsyncIterable[User]:
+    yield STORED
+    yield STORED
+
+
+app.include_router(router)
+
+
+@pytest.mark.parametrize("fn", [no_hint, wider_hint, hint_alone, objects, excluding, tool_above, tool_below])
+def test_the_model_gets_what_http_gets(fn):
+    result = tool(fn).invoke_sync()
+    assert json.loads(result.text) == TestClient(app).get(f"/{fn.__name__}").json()
+    assert "s3cret" not in result.text
+
+
+@pytest.mark.parametrize("fn", [stream, async_stream])
+def test_each_item_of_a_stream_is_filtered(fn):
+    lines = TestClient(app).get(f"/{fn.__name__}").text.splitlines()
+    assert json.loads(tool(fn).invoke_sync().text) == [*map(json.loads, lines)]
+    assert len(lines) == 2
+
+
+def test_the_schema_is_that_of_the_response_model_and_the_value_stays_whole():
+    assert list(tool(wider_hint).output_schema["properties"]) == ["userName", "nickname"]
+    assert tool(excluding).output_schema is None
+    assert tool(no_hint).invoke_sync().value == STORED
+
+
+def test_the_filter_goes_along_to_another_process():
+    returns = pickle.loads(pickle.dumps(tool(no_hint)._plan.returns))
+    assert json.loads(returns.render(STORED).text) == {"userName": "dear ada", "nickname": None}
+
+
+def make_app():
+    local, part = fastapi.FastAPI(), fastapi.APIRouter()
+
+    @part.get("/", response_model=User)
+    def find():
+        return STORED
+
+    local.include_router(part)
+    return local, find
+
+
+def test_a_route_of_an_app_factory():
+    _made, find = make_app()
+    assert json.loads(tool(find).invoke_sync().text) == {"userName": "dear ada", "nickname": None}
+
+
+def test_a_method_whose_object_holds_the_router():
+    class Users:
+        def __init__(self):
+            self.router = fastapi.APIRouter()
+            self.router.add_api_route("/", self.find, response_model=User)
+
+        def find(self):
+            return STORED
+
+    assert "s3cret" not in Toolset.from_object(Users()).invoke_sync("find").text
+
+
+def test_a_result_that_fails_the_model_is_not_sent():
+    local = fastapi.FastAPI()
+
+    @local.get("/", response_model=User)
+    def find():
+        return {"password_hash": "s3cret"}
+
+    result = tool(find).invoke_sync()
+    assert result.is_error
+    assert "s3cret" not in result.text
+
+
+def test_two_routes_that_let_out_different_fields_are_an_error_at_export():
+    local = fastapi.FastAPI()
+
+    @local.get("/public", response_model=User)
+    @local.get("/admin", response_model=StoredUser)
+    def find():
+        return STORED
+
+    with pytest.raises(DefinitionError, match="/admin, /public"):
+        Host([find])
+
+
+def test_a_route_with_no_model_and_a_namesake_are_left_alone():
+    local = fastapi.FastAPI()
+
+    @local.get("/")
+    def whole():
+        return STORED
+
+    def no_hint():
+        return STORED
+
+    assert (
+        json.loads(tool(whole).invoke_sync().text) == json.loads(tool(no_hint).invoke_sync().text) == STORED
+    )
