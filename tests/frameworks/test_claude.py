@@ -278,6 +278,19 @@ def test_can_use_tool_sees_no_secret_and_the_real_one_runs(shortcut, paid):
 
 @own_server
 @pytest.mark.anyio
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_server_answers_a_client_that_opens_with_a_handshake_or_without(mode):
+    from mcp import Client
+    from mcp.client._memory import InMemoryTransport
+
+    async with Client(InMemoryTransport(claude.server([add])["instance"]), mode=mode) as client:
+        result = await client.call_tool("add", {"first": 1, "second": 2})
+        assert (client.protocol_version == "2026-07-28") == (mode == "auto")
+    assert result.content[0].text == "3"
+
+
+@own_server
+@pytest.mark.anyio
 async def test_the_server_carries_instructions_and_labels():
     from mcp import Client
 

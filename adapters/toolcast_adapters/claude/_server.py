@@ -21,9 +21,10 @@ def build_server(
 ) -> McpSdkServerConfig:
     with needs("claude"):  # mcp 1.x, which agency-swarm pins, has no such server. `sdk_tool` works there.
         from mcp import types
-        from mcp.server import Server, ServerRequestContext
+        from mcp.server import ServerRequestContext
 
         from toolcast_adapters._shared.mcp_tracing import skip_idle_tracing
+        from toolcast_adapters.claude._handshake_server import HandshakeServer
 
     listed = {name: types.Tool.model_validate(_definition(item)) for name, item in host.tools.items()}
     run = permissions.call if permissions else host.call
@@ -31,19 +32,17 @@ def build_server(
     async def list_tools(ctx: ServerRequestContext[Any], params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[listed[item.name] for item in host.offered(native=ctx)])
 
-    async def call_tool(
-        ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call_tool(ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Any:
         call_id: Any = ctx.meta.get("claudecode/toolUseId") if ctx.meta else None
         if turned_away:
             turned_away.arrived(call_id)
         result = await run(params.name, params.arguments or {}, call_id=call_id, native=ctx)
         # No structured content: the CLI would show it to the model in place of the text.
-        wire = {"content": content_of(result), "isError": result.is_error}
-        return types.CallToolResult.model_validate(wire)
+        # Plain data, because the SDK would dump a model again before it validates the result.
+        return {"content": content_of(result), "isError": result.is_error, "resultType": "complete"}
 
     name = host.tools.name
-    instance = Server(
+    instance = HandshakeServer(
         name, instructions=host.tools.instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
     instance.middleware[:] = map(skip_idle_tracing, instance.middleware)

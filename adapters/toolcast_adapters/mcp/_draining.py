@@ -7,6 +7,8 @@ from mcp import types
 from mcp.server import Server
 from mcp.shared.message import SessionMessage
 
+from toolcast_adapters._shared.mcp_streams import StreamWrapper
+
 
 class DrainingServer(Server[Any]):
     """The SDK's server cancels every running call when its input ends, which is how a stdio client stops it.
@@ -45,19 +47,10 @@ class _OpenRequests:
         self.changed.set()
 
 
-class _Stream:
+class _Stream(StreamWrapper):
     def __init__(self, inner: Any, requests: _OpenRequests) -> None:
-        self._inner = inner
+        super().__init__(inner)
         self._requests = requests
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._inner, name)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *exception: object) -> None:
-        await self._inner.aclose()
 
 
 class _Writer(_Stream):
