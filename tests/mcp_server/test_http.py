@@ -3,6 +3,7 @@
 from mcp_server.serving import both_generations, serve, text  # isort: skip
 
 import json
+from typing import Annotated
 
 import anyio
 import httpx2
@@ -11,6 +12,7 @@ from mcp import Client
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
+from pydantic import Field
 from starlette.applications import Starlette
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
@@ -246,3 +248,19 @@ def test_an_old_client_gets_a_stream_only_if_something_comes_before_the_result(s
     assert reply.headers["content-type"].startswith(kind)
     assert ("notifications/progress" in reply.text) == bool(steps)
     assert json.loads(reply.text.rpartition("data: ")[2])["result"]["content"][0]["text"] == "Done.\r\n"
+
+
+@pytest.mark.parametrize(("header", "status"), [("north", 200), ("south", 400)])
+def test_an_argument_that_is_mirrored_in_a_header_must_agree_with_it(header, status):
+    def ship(region: Annotated[str, Field(json_schema_extra={"x-mcp-header": "Region"})]) -> str:
+        return region
+
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    request = REQUEST | {"params": {"name": "ship", "arguments": {"region": "north"}, "_meta": meta}}
+    headers = {"mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": "ship"}
+    with TestClient(mcp.app([ship]), LOCAL) as client:
+        reply = client.post("/mcp", json=request, headers=ACCEPT | headers | {"mcp-param-region": header})
+    assert reply.status_code == status

@@ -40,10 +40,7 @@ class Endpoint:
         self._tasks: set[asyncio.Task[None]] = set()  # asyncio holds its tasks only weakly.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._inner.get() is None:
-            await (self._starting.get() or self._start_in_background()).wait()
-        if (inner := self._inner.get()) is None:
-            raise RuntimeError("The MCP app did not start. The reason is in the log.")
+        inner = self._inner.get() or await self._started()
         request = object()
         if scope.get("method") == "POST":  # A GET is a stream of notifications, which never ends by itself.
             _open_posts.add(request)
@@ -51,6 +48,12 @@ class Endpoint:
             await inner(scope, receive, send)
         finally:
             _open_posts.discard(request)
+
+    async def _started(self) -> ASGIApp:
+        await (self._starting.get() or self._start_in_background()).wait()
+        if (inner := self._inner.get()) is None:
+            raise RuntimeError("The MCP app did not start. The reason is in the log.")
+        return inner
 
     @contextlib.asynccontextmanager
     async def lifespan(self, app: object = None) -> AsyncIterator[None]:

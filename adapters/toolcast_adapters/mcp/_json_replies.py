@@ -2,7 +2,7 @@
 
 import re
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _RESPONSE_EVENT = re.compile(
@@ -40,5 +40,5 @@ def with_json_replies(inner: ASGIApp) -> ASGIApp:
 
 
 def _starts_a_stream(message: Message) -> bool:
-    content_type = Headers(raw=message.get("headers", [])).get("content-type", "")
-    return content_type.startswith("text/event-stream")
+    headers = message.get("headers", ())
+    return any(name == b"content-type" and value.startswith(b"text/event-stream") for name, value in headers)

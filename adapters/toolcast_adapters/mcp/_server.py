@@ -11,6 +11,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity, authenticated_principal
+from pydantic_core import to_json
 
 from toolcast import Approve, OnProgress, Result, Tools
 from toolcast.adapting import Host
@@ -63,7 +64,7 @@ def export(
         instructions=host.tools.instructions or None,
         lifespan=lambda server: _running(host, lifespan, shutdown_grace),
         # Without this look-up, the SDK would list every tool for each call over HTTP.
-        get_tool_input_schema=handlers.input_schema,
+        get_tool_input_schema=handlers.schema_with_headers,
     )
     server.shutdown_grace = shutdown_grace
     server.add_request_handler("tools/list", types.PaginatedRequestParams, handlers.list_tools)
@@ -96,6 +97,7 @@ class _Handlers:
         self._approvals = approvals
         self._has_lifespan = has_lifespan
         self._gated = {name for name, item in host.tools.items() if host.may_ask(item)}
+        self._names_headers: dict[str, bool] = {}
         self._outputs = {name: output_of(item) for name, item in host.tools.items()}
         self._definitions = {
             name: write_definition(item, self._outputs[name], may_ask=name in self._gated)
@@ -105,8 +107,14 @@ class _Handlers:
     def _deps(self, request: Request) -> Any:
         return request.lifespan_context if self._has_lifespan else None
 
-    def input_schema(self, name: str) -> dict[str, Any] | None:
-        return self._definitions[name]["inputSchema"] if name in self._definitions else None
+    def schema_with_headers(self, name: str) -> dict[str, Any] | None:
+        """The input schema, if it mirrors an argument in a header. The SDK searches it twice on each call."""
+        if name not in self._definitions:
+            return None
+        schema: dict[str, Any] = self._definitions[name]["inputSchema"]
+        if name not in self._names_headers:
+            self._names_headers[name] = b"x-mcp-header" in to_json(schema)
+        return schema if self._names_headers[name] else None
 
     async def list_tools(self, request: Request, params: object) -> HandlerResult:
         # Plain data, because the SDK would dump models again before it validates the result.
