@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import anyio
 import pytest
-from pydantic import SecretStr
+from pydantic import BaseModel, SecretStr
 
 from toolcast import DefinitionError, Result, ToolError, Toolset, per_call, tool
 
@@ -164,3 +164,29 @@ async def test_what_a_tool_does_to_its_arguments_reaches_neither_a_retry_nor_an_
 
     await Toolset([pay], middleware=[twice], observe=seen.append).invoke("pay", {"amounts": amounts})
     assert (got, seen[0].call.shown) == ([amounts, amounts], {"amounts": amounts})
+
+
+class Part(BaseModel, extra="allow"):
+    tags: list[str]
+    parts: list["Part"] = []
+    _parent: "Part | None" = None
+
+    def model_post_init(self, context):
+        for part in self.parts:
+            part._parent = self
+
+
+async def test_an_observer_has_its_own_copy_of_each_part_of_a_model():
+    seen = []
+
+    def spoil(whole: Part, sizes: dict[str, set[int]]):
+        [part] = whole.parts
+        for held in (part.tags, part.notes, part.model_fields_set, sizes["a"], whole.parts):
+            held.clear()
+        part._parent = None
+
+    sent = {"whole": {"tags": [], "parts": [{"tags": ["x"], "notes": ["y"]}]}, "sizes": {"a": [1]}}
+    assert not (await Toolset([spoil], observe=seen.append).invoke("spoil", sent)).is_error
+    whole, sizes = seen[0].call.arguments.values()
+    assert (whole.model_dump(exclude_unset=True), sizes) == (sent["whole"], {"a": {1}})
+    assert whole.parts[0]._parent is whole

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import dataclasses
 import inspect
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pydantic import BaseModel
 from pydantic_core import to_json
 
 from toolcast._arguments.parse import Arguments
@@ -44,10 +42,11 @@ class Call:
         """The arguments in their declared types, with defaults and the values from `bind` filled in."""
         if not hasattr(self, "_view"):
             from toolcast._arguments import approval_view
+            from toolcast._call.copying import copied
 
             values = approval_view.with_defaults(self._plan.reader, self._values)
             # A copy, so that no predicate, approver or middleware can change what runs.
-            copies = {name: _copied(value) for name, value in values.items()}
+            copies = {name: copied(value) for name, value in values.items()}
             pinned = {
                 name: copy.copy(value) if type(value) in (list, dict, set) else value
                 for name, value in self._plan.pinned.items()
@@ -74,11 +73,13 @@ class Call:
 
     def _for_one_run(self) -> Call:
         """A call whose values the function may change. A retry and the observers keep them as they are now."""
+        from toolcast._call.copying import copied
+
         own = self._fresh()
         own._values = self._values.copy()
         for name, value in own._values.items():
             with contextlib.suppress(Exception):  # Such as a model that holds a lock.
-                self._values[name] = _copied(value)
+                self._values[name] = copied(value)
         return own
 
     def _fresh(self) -> Call:
@@ -124,11 +125,6 @@ def digest(data: Any) -> str:
     import json
 
     return hashlib.sha256(json.dumps(data, sort_keys=True, default=str).encode()).hexdigest()
-
-
-def _copied(value: Any) -> Any:
-    mutable = isinstance(value, (Collection, BaseModel)) or dataclasses.is_dataclass(value)
-    return copy.deepcopy(value) if mutable and type(value) is not str else value
 
 
 Approve: TypeAlias = Callable[[Call], bool | Awaitable[bool]]
