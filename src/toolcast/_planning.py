@@ -39,6 +39,8 @@ def make_plan(
     forwarder: Forwarder | None,
 ) -> Plan:
     """Raises DefinitionError for a provider that cannot be called. Only now are all the overrides known."""
+    if layers.max_result_chars != tool.max_result_chars:
+        layers = layers._replace(max_result_chars=tool.max_result_chars)
     runs_on_loop = is_async(tool.fn)
     dependencies = _dependencies(tool, definition, layers) if definition.hidden or definition.bound else None
     is_limited = bool(tool.timeout or slots or tool.executor)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from types import MappingProxyType, MethodType
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, Unpack, overload
 
@@ -410,10 +410,7 @@ class Tool(FunctionLike, Generic[P, R]):
     def _plan(self) -> Plan:
         if self._binds:
             raise unbound_error(self)
-        from toolcast._planning import make_plan
-
-        layers = self._layers._replace(max_result_chars=self.max_result_chars)
-        return make_plan(self, self._definition, self._reader, layers, self._slots, self._forwarder)
+        return _planner()(self, self._definition, self._reader, self._layers, self._slots, self._forwarder)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
         if published(self) is self and "__file__" in getattr(self, "__globals__", ()):
@@ -436,6 +433,15 @@ def wrapped_tool(fn: Any) -> Tool[..., Any] | None:
             return fn
         fn = fn.func if isinstance(fn, partial) else getattr(fn, "__func__", getattr(fn, "__wrapped__", None))
     return None
+
+
+@cache
+def _planner() -> Callable[..., Plan]:
+    from toolcast._planning import (
+        make_plan,
+    )  # With it comes the pipeline, which defining a tool does not need.
+
+    return make_plan
 
 
 def _new_slots(count: int) -> Slots:

@@ -61,7 +61,7 @@ class Returns:
     def render(self, value: Any, abandoned: Callable[[], bool] = bool) -> Result:
         """The result for a returned value. Its iterators are read until they end or `abandoned()` is true."""
         is_text = type(value) is str and self._declared is ANY
-        if is_text and value.isascii() and 0 < len(value) <= SAFE_LENGTH and not value.isspace():
+        if is_text and value.isascii() and len(value) <= SAFE_LENGTH and value.strip():
             result = _new(Result)  # The commonest result needs nothing done to it, not even a further call.
             result.text = result.value = value
             result.is_error = result.has_media = result.is_cut = False
