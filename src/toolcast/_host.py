@@ -58,6 +58,9 @@ class Host:
         rounds_numbers: bool = False,
         max_result_chars: int | None = None,
     ) -> None:
+        for keyword, callback in (("approve", approve), ("on_progress", on_progress)):
+            if callback is not None and not callable(callback):
+                raise TypeError(f"{keyword}= takes a function, not {callback!r}.")
         self.originals = Toolset.of(tools)
         self.tools = self.originals.in_dialect(dialect) if dialect else self.originals
         self._items = dict(self.tools)

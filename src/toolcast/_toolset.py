@@ -80,7 +80,7 @@ class Toolset(Mapping[str, Tool[..., Any]]):
             )
         if not (instructions is None or isinstance(instructions, str)):
             raise DefinitionError(f"instructions= takes a string, not {type(instructions).__name__}.")
-        layers = _layers_of(tuple(middleware), observe, preprocess, overrides or {}, max_result_chars)
+        layers = _layers_of(middleware, observe, preprocess, overrides or {}, max_result_chars)
         parts: list[Toolset] = []
         self._name = name
         self._tools: dict[str, Tool[..., Any]] = {}
@@ -285,12 +285,14 @@ class Toolset(Mapping[str, Tool[..., Any]]):
 
 
 def _layers_of(
-    middleware: tuple[Middleware, ...],
+    middleware: Iterable[Middleware],
     observe: Observer | None,
     preprocess: Preprocess | None,
     overrides: Mapping[Any, Callable[..., Any]],
     limit: int | None,
 ) -> Layers:
+    if not isinstance(middleware, Iterable) or not all(map(callable, listed := tuple(middleware))):
+        raise DefinitionError("middleware= takes a list of async functions: middleware=[first, second].")
     if observe is not None and not callable(observe):
         raise DefinitionError("observe= takes one function, which gets each call's Outcome.")
     if preprocess is not None and (not callable(preprocess) or is_async(preprocess)):
@@ -302,7 +304,7 @@ def _layers_of(
             "overrides= maps a provider to another provider. For a fixed value, use lambda: value."
         )
     layers = Layers(
-        middleware,
+        listed,
         () if observe is None else (observe,),
         () if preprocess is None else (preprocess,),
         tuple((original, Provider.of(other, {})) for original, other in overrides.items()),
@@ -326,7 +328,11 @@ def _flatten(items: Any, parts: list[Toolset]) -> Iterator[Tool[..., Any]]:
     elif isinstance(items, Iterable) and not isinstance(items, (str, bytes, Mapping)) and not callable(items):
         for item in items:
             yield from _flatten(item, parts)
-    elif items is None:
-        raise DefinitionError("A toolset is made from functions, tools and toolsets, not from None.")
-    else:
+    elif callable(items) or isinstance(items, classmethod):
         yield tool(items)
+    else:
+        found = "None" if items is None else f"{type(items).__name__} objects"
+        raise DefinitionError(
+            f"A toolset is made from functions, tools and toolsets, not from {found}. "
+            "For an object's methods or a module's functions, use Toolset.from_object or Toolset.from_module."
+        )

@@ -100,3 +100,8 @@ async def test_an_old_question_keeps_its_fingerprint_when_its_values_are_dropped
         await host.question("pay", {"amount": 10}, call_id=str(number))
     assert "did not run" in (await host.call("pay", {"amount": 10}, call_id="0", answer=Answer.APPROVED)).text
     assert paid == []
+
+
+def test_an_approver_that_is_no_function_fails_at_export():
+    with pytest.raises(TypeError, match="approve= takes a function, not True"):
+        Host([], approve=True)

@@ -267,3 +267,14 @@ def test_a_missing_or_empty_folder_is_an_error(tmp_path):
     for path in (tmp_path, tmp_path / "missing"):
         with pytest.raises(DefinitionError):
             Toolset.from_folder(path)
+
+
+@pytest.mark.parametrize("middleware", [one, ["one"]])
+def test_middleware_must_be_a_list_of_functions(middleware):
+    with pytest.raises(DefinitionError, match="middleware= takes a list"):
+        Toolset([one], middleware=middleware)
+
+
+def test_an_object_in_place_of_functions_points_at_from_object():
+    with pytest.raises(DefinitionError, match=r"not from module objects.*Toolset\.from_module"):
+        Toolset([textwrap])

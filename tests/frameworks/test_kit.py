@@ -38,3 +38,8 @@ async def test_play_works_inside_an_event_loop_and_takes_the_commands_spelling()
 def test_a_target_that_is_not_installed_names_its_extra(target):
     with pytest.raises(ImportError, match=r"toolcast\["):
         play(target, [add], [])
+
+
+def test_swapped_arguments_are_named():
+    with pytest.raises(TypeError, match="target comes first"):
+        play([add], "mcp", [])

@@ -238,3 +238,8 @@ async def test_labels_survive_connect_and_a_second_export(mode):
         assert getattr(second["ping"], option) == getattr(labelled, option)
     assert listed.model_dump(by_alias=True, exclude_none=True) == definition_of(labelled)
     assert listed.meta == {"team": "x", "fastmcp": {"tags": ["a", "b"]}, "toolcast/returnDirect": True}
+
+
+def test_run_stdio_says_how_to_make_a_server_of_a_toolset():
+    with pytest.raises(TypeError, match=r"not Toolset: run_stdio\(mcp.export"):
+        mcp.run_stdio(Toolset())

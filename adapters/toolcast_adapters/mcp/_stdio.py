@@ -24,6 +24,10 @@ def run_stdio(server: Server[Any], *, stdin: TextIO | None = None, stdout: TextI
         stdin: The requests. By default the standard input, which tools then find empty.
         stdout: The replies. By default the standard output; what tools print then goes to standard error.
     """
+    if not isinstance(server, Server):
+        raise TypeError(
+            f"run_stdio takes a server, not {type(server).__name__}: run_stdio(mcp.export(tools))."
+        )
     asyncio.run(_serve(server, stdin or _claim_standard_input(), stdout or _claim_standard_output()))
 
 

@@ -72,6 +72,8 @@ async def aplay(
         settings: Further keywords for the target's `export`. For `claude`, `via="server"` or
             `via="sdk_tool"` offers the tools through that function.
     """
+    if not isinstance(target, str):
+        raise TypeError('The name of the target comes first: play("mcp", tools, steps).')
     if (name := target.replace("-", "_")) not in _PLAYABLE:
         raise ValueError(f"There is no target {target!r}. Choose from: {', '.join(TARGETS)}.")
     toolset = Toolset.of(tools)
