@@ -105,10 +105,17 @@ def test_deps_come_from_the_same_module_as_the_tools(call, deps, user):
     assert call("who", "--deps", deps).out == f"{user} True sibling\n"
 
 
-def test_deps_without_a_name(call):
-    done = call("who", "--deps", "t")
+@pytest.mark.parametrize("deps", ["t", "t.state", '{"user":"ann"}'])
+def test_deps_without_a_name(call, deps):
+    done = call("who", "--deps", deps)
     assert done.returncode == 2
     assert "module:name" in done.err
+
+
+def test_arguments_in_several_words_are_not_run(project, call):
+    done = call("pay", '{"to": "x"}', "amount=3", "--yes")
+    assert (done.returncode, "one JSON object, in quotes" in done.err) == (2, True)
+    assert not (project.folder / "paid").exists()
 
 
 def test_without_a_terminal_only_the_flag_approves(project, call):

@@ -91,6 +91,7 @@ def test_forms_of_target(project, target, expected):
     [
         ("", "nowhere.py", "no file nowhere.py"),
         ("", "no.such.module", "no file, folder or module"),
+        ("", "localhost:8000/mcp", "A URL starts with http://"),
         ("x = 1", "t.py", "has no tools"),
         ("tools = []", "t.py:tols", "Did you mean tools?"),
         ("x = 1\ndef f(:", "t.py", "t.py:2"),

@@ -122,6 +122,7 @@ def test_workers_all_want_the_token_and_the_commands_send_it(project):
 def assert_that_inspect_and_call_take(project, url):
     done = project.run("inspect", url, "-H", "Authorization: Bearer s3cret")
     assert (done.returncode, "2 tools" in done.out) == (0, True), done.err
+    assert "Hidden" not in done.out
     done = project.run("call", url, "who")
     assert (done.returncode, "401" in done.err) == (2, True), done.err
     done = project.run("call", url, "pay", TOOLCAST_TOKEN="s3cret")

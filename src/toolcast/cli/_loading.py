@@ -19,6 +19,7 @@ from toolcast.cli._errors import Mistake, explain
 from toolcast.cli._remote import is_url, listed_tools
 
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+_HOST_AND_PORT = re.compile(r"[\w.-]+:\d+(?:/|$)")
 
 
 class Place(NamedTuple):
@@ -33,9 +34,7 @@ def locate(target: str) -> Place:
     """Find a TARGET, and make its neighbours importable. Nothing is run."""
     if is_url(target):
         raise Mistake("This needs the tools' source, not a URL. Give file.py, package.module or a folder.")
-    where, colon, name = target.rpartition(":")
-    if not (colon and _DOTTED.fullmatch(name.replace("-", "_"))):
-        where, name = target, ""
+    where, name = _split(target)
     path, local = Path(where), Path(*where.split("."))
     _add_to_path(Path.cwd())
     try:
@@ -52,7 +51,16 @@ def locate(target: str) -> Place:
                 return Place(found, where, name or None)
     except OSError as error:
         raise Mistake(f"Cannot read {where}: {error.strerror}.") from None
-    raise Mistake(f"There is no file, folder or module {where!r}. Give file.py, package.module or a folder.")
+    advice = "Give file.py, package.module or a folder."
+    if _HOST_AND_PORT.match(where):
+        advice = "A URL starts with http:// or https://."
+    raise Mistake(f"There is no file, folder or module {where!r}. {advice}")
+
+
+def _split(target: str) -> tuple[str, str]:
+    """The place, and the name after its colon, which may be empty."""
+    where, colon, name = target.rpartition(":")
+    return (where, name) if colon and _DOTTED.fullmatch(name.replace("-", "_")) else (target, "")
 
 
 def _file(path: Path, name: str) -> Place:
@@ -117,9 +125,9 @@ def load_source_tools(target: str) -> Toolset:
 
 def load_object(reference: str) -> Any:
     """The object that `module:name` names."""
-    place = locate(reference)
-    if place.name is None or place.path.is_dir():
-        raise Mistake(f"--deps takes module:name or file.py:name, not {reference!r}.")
+    place = locate(reference) if _split(reference)[1] else None
+    if place is None or place.path.is_dir():
+        raise Mistake(f"--deps takes module:name or file.py:name, as in app:make_deps, not {reference!r}.")
     with _users_code(reference):
         return _attribute(_import(place), place)
 

@@ -29,7 +29,7 @@ T = TypeVar("T")
 _GRACE_SECONDS = 10
 
 
-@click.command("call")
+@click.command("call", context_settings={"allow_extra_args": True})
 @click.argument("target")
 @click.argument("name", metavar="TOOL")
 @click.argument("text", metavar="[JSON]", required=False)
@@ -56,6 +56,8 @@ def command(
     JSON is the arguments, as one object. Without it, or with -, they are read from standard input, unless
     that is a terminal. TARGET may be the URL of an MCP server.
     """
+    if click.get_current_context().args:
+        raise Mistake("""Give the arguments as one JSON object, in quotes: '{"name": "value", "n": 1}'.""")
     if deps and is_url(target):
         raise Mistake("--deps does not go with a URL: the server has its own.")
     piped = text == "-" or (text is None and not os.isatty(0))

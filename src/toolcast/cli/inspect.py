@@ -16,7 +16,7 @@ from toolcast._arguments.explain import nearest
 from toolcast.adapting import HINTS
 from toolcast.cli._errors import Mistake
 from toolcast.cli._loading import load_tools
-from toolcast.cli._remote import header_option
+from toolcast.cli._remote import header_option, is_url
 from toolcast.cli._searched import searched_tools
 from toolcast.cli._shapes import Shapes
 from toolcast.cli._streams import claim_output, console, counted, one_line, visible
@@ -62,7 +62,8 @@ def command(
             return
         for name, item in group.items():
             # What a search finds goes out as text, so no target rewrites it.
-            body = _body(item, originals[name].notes, to) if name in tools else _body(item, item.notes, None)
+            own_notes, rewritten_for = (originals[name].notes, to) if name in tools else (item.notes, None)
+            body = _body(item, _facts(item, own_notes, rewritten_for, is_remote=is_url(target)))
             screen.print(
                 Text.assemble("\n", (name, "bold cyan"), (f"  about {_tokens(item):,} tokens", "dim"))
             )
@@ -119,14 +120,14 @@ def _summary(tools: Mapping[str, Tool], width: int) -> Iterator[Text]:
         yield line + description
 
 
-def _body(item: Tool, own_notes: list[str], to: str | None) -> Iterator[RenderableType]:
+def _body(item: Tool, rows: Iterable[tuple[str, str]]) -> Iterator[RenderableType]:
     yield Text(visible(item.description)) if item.description else Text("(no description)", "yellow")
     yield Text()
     yield _parameters(item)
     facts = _grid()
     facts.add_column(style="dim", no_wrap=True)
     facts.add_column(overflow="fold")
-    for label, text in _facts(item, own_notes, to):
+    for label, text in rows:
         facts.add_row(Text(label), Text(one_line(text), "yellow" if label == "Approval" else ""))
     if facts.rows:
         yield Text()
@@ -153,7 +154,7 @@ def _parameters(item: Tool) -> RenderableType:
     return table if table.rows else Text("(no parameters)", "dim")
 
 
-def _facts(item: Tool, own_notes: list[str], to: str | None) -> Iterator[tuple[str, str]]:
+def _facts(item: Tool, own_notes: list[str], to: str | None, *, is_remote: bool) -> Iterator[tuple[str, str]]:
     if item.title:
         yield "Title", item.title
     if item.tags:
@@ -162,7 +163,7 @@ def _facts(item: Tool, own_notes: list[str], to: str | None) -> Iterator[tuple[s
         shapes = Shapes(schema)
         fields = ", ".join(row.name for row in shapes.rows(schema) if row.type and not row.depth)
         yield "Returns", f"{shapes.type(schema)} with {fields}" if fields else shapes.type(schema)
-    if item.context_parameters:
+    if item.context_parameters and not is_remote:  # A server does not say what it hides.
         yield "Hidden", f"{', '.join(item.context_parameters)} (filled by the application)"
     if hints := [_hint_in_words(hint, value) for hint in HINTS if (value := getattr(item, hint)) is not None]:
         yield "Hints", ", ".join(hints)
