@@ -1,7 +1,7 @@
 """Runs the examples in the README and under docs/, a page at a time, in order, in an empty folder.
 
-A `python` block runs in the page's own module, and may use `await` at its top level. Comments on the lines above a
-block change that:
+A `python` block runs in the page's own module, as it would in a script. No tool may crash in it, unless the block has
+a `raise` or speaks of an "internal error". Comments on the lines above a block change that:
 
     <!-- needs: module, ... -->   Skipped where a module is absent. On a page's first line, this covers the page.
     <!-- save as: shop.py -->     Written to that file, for a later block or command to use.
@@ -14,9 +14,7 @@ one environment of scripts/dev.py has to require all that it needs.
 """
 
 import ast
-import asyncio
 import importlib.util
-import inspect
 import linecache
 import os
 import re
@@ -63,29 +61,52 @@ def examples(text):
 
 
 def reasons_not_to_run(text):
-    """Whatever would keep an example on this page from ever running."""
+    """Whatever would keep an example on this page, or a part of one, from ever running."""
     found = list(examples(text))
-    for example in found:
+    yield from blocks_not_read(text)
+    yield from functions_not_called(found)
+    for number, example in enumerate(found, 1):
         if not any(example.needs <= required for required in REQUIRED):
             yield f"no environment of scripts/dev.py requires all of {sorted(example.needs)}"
         if example.language == "python" and "__name__ ==" in example.source and not file_of(example):
             yield "the code below `if __name__ ==` would not run"
+        if name := file_of(example):
+            stem = Path(name).stem
+            use = rf"\b{stem}\.py\b|\b(?:from|import) {stem}\b"
+            if not any(re.search(use, later.source) for later in found[number:]):
+                yield f"no later example runs or imports {name}"
+
+
+def blocks_not_read(text):
     prose = re.sub(r"\A<!-- needs: .*", "", BLOCK.sub("", text))
-    for line in re.findall(r"^.*(?:```|<!-- *(?:run\b|[\w ]+:)).*", prose, re.M):
+    for line in re.findall(r"^.*(?:```|~~~|<!-- *(?:run\b|[\w ]+:)).*", prose, re.M):
         yield f"not read as part of an example: {line}"
     for block in BLOCK.finditer(text):
         if block["language"] not in ("python", "console", "sh", "text", "json", "toml"):
             yield f"a block in an unknown language: {block['language']!r}"
+        if block["language"] == "console" and "<!-- run -->" not in block["above"]:
+            yield f"a console block that does not run: {block['source']}"
+
+
+def functions_not_called(found):
     trees = [ast.parse(example.source) for example in found if example.language == "python"]
     used = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
     commands = " ".join(example.source for example in found if "run" in example.comments)
     used |= set(re.findall(r"--deps \S+:(\w+)", commands))
     if "$ pytest" in commands:
-        used |= set(re.findall(r"def (test_\w+)", text))
-    for node in (node for tree in trees for node in tree.body):
-        is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        if is_function and not node.decorator_list and node.name not in used:
-            yield f"nothing uses {node.name}()"
+        used |= {name for example in found for name in re.findall(r"def (test_\w+)", example.source)}
+    for tree in trees:
+        calls = {ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        statements = [ast.unparse(node) for node in tree.body]
+        for node in tree.body:
+            if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.decorator_list:
+                continue
+            # A page may have several of `main`, so each is called in its own block.
+            if node.name not in (calls if node.name == "main" else used):
+                yield f"nothing uses {node.name}()"
+            is_called_bare = any(line.startswith(f"{node.name}(") for line in statements)
+            if is_called_bare and isinstance(node, ast.AsyncFunctionDef):
+                yield f"nothing awaits {node.name}()"
 
 
 def file_of(example):
@@ -98,11 +119,13 @@ def is_installed(module):
     return (not package or is_installed(package)) and importlib.util.find_spec(module) is not None
 
 
-def run_python(source, name, module):
+def run_python(source, name, module, caplog):
     linecache.cache[name] = (len(source), None, source.splitlines(True), name)
-    outcome = eval(compile(source, name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), vars(module))
-    if inspect.iscoroutine(outcome):
-        asyncio.run(outcome)
+    caplog.clear()
+    exec(compile(source, name, "exec"), vars(module))
+    # A tool's exception becomes a result, so an example that does not look at that would pass.
+    crashes = [record for record in caplog.records if record.name.startswith("toolcast") and record.exc_info]
+    assert not crashes or re.search(r"\braise\b|internal error", source), caplog.text
 
 
 def run_console(source):
@@ -132,7 +155,7 @@ def name_of(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p.read_text("utf-8")))], ids=name_of)
-def test_examples_run(page, tmp_path, monkeypatch, pytestconfig):
+def test_examples_run(page, tmp_path, monkeypatch, pytestconfig, caplog):
     # An environment may hold more than it requires, such as an old FastMCP that another framework brought.
     required = pytestconfig.getoption("--require")
     is_there = required.split(",").__contains__ if required else is_installed
@@ -150,7 +173,7 @@ def test_examples_run(page, tmp_path, monkeypatch, pytestconfig):
         elif example.language == "console":
             run_console(example.source)
         else:
-            run_python(example.source, f"<{page.name}, example {number}>", module)
+            run_python(example.source, f"<{page.name}, example {number}>", module, caplog)
     if absent:
         pytest.skip(f"left out the examples that need {', '.join(sorted(absent))}")
 
@@ -176,10 +199,27 @@ def test_ci_has_an_environment_for_the_examples_that_run_elsewhere(test):
         "- Item\n  ```python\n  1\n  ```\n",
         "```python\nasync def main(): ...\n```\n",
         "```python\ndef main(): ...\nif __name__ == '__main__':\n    main()\n```\n",
+        "```python\nasync def main(): ...\nmain()\n```\n",
+        "```python\ndef main(): ...\nmain()\n```\n```python\ndef main(): ...\n```\n",
+        "<!-- save as: shop.py -->\n```python\n1\n```\n",
+        "```console\n$ toolcast\n```\n",
+        "~~~python\n1\n~~~\n",
     ],
 )
 def test_an_example_that_would_never_run_is_found(text):
     assert list(reasons_not_to_run(text))
+
+
+@pytest.mark.parametrize(
+    ("source", "error"),
+    [
+        ("import asyncio\nawait asyncio.sleep(0)", SyntaxError),
+        ("import toolcast\ndef f(): return typo\ntoolcast.tool(f).invoke_sync()", AssertionError),
+    ],
+)
+def test_an_example_must_work_as_a_script(source, error, caplog):
+    with pytest.raises(error):
+        run_python(source, "<example>", types.ModuleType("example"), caplog)
 
 
 @pytest.mark.parametrize("source", ["$ echo one\ntwo\n", "$ echo one\n", "$ exit 3\n"])
