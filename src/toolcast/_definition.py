@@ -158,6 +158,8 @@ def define_function(
         return read(faults), description, unbound
     except NotYetDefined:
         scope.may_wait = False
+        for hint in (returned, *(parameter.annotation for parameter in parameters)):
+            scope.keep_values(hint)
         return Pending(source.name, read), description, unbound
 
 

@@ -1,7 +1,8 @@
 """Compiles the text of a postponed hint, and says which names it reads."""
 
-import ast
+import dis
 import functools
+from collections.abc import Iterator
 from types import CodeType
 
 
@@ -13,9 +14,15 @@ def names_in_lambdas(code: CodeType) -> list[str]:
 @functools.lru_cache(maxsize=2048)
 def names_in(source: str) -> tuple[str, ...]:
     """The variables that a hint's text reads."""
-    nodes = list(ast.walk(ast.parse(f"[{source.strip()}\n]", mode="eval")))
-    own = {node.arg for node in nodes if isinstance(node, ast.arg)}
-    return tuple(node.id for node in nodes if isinstance(node, ast.Name) and node.id not in own)
+    return tuple(_variables(compiled(source)))
+
+
+def _variables(code: CodeType) -> Iterator[str]:
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_NAME", "LOAD_GLOBAL"):
+            yield step.argval
+        elif type(step.argval) is CodeType:
+            yield from _variables(step.argval)
 
 
 @functools.lru_cache(maxsize=2048)

@@ -12,8 +12,17 @@ from typing import Any, ForwardRef, LiteralString, TypeVar
 
 from typing_extensions import TypeAliasType
 
+from toolcast._errors import definition_error
 from toolcast._introspect.hint_text import compiled, names_in, names_in_lambdas
-from toolcast._introspect.lost_names import LostName, lost_names, was_defined_again
+from toolcast._introspect.lost_names import (
+    LostName,
+    ReassignedName,
+    is_in_doubt,
+    is_variable,
+    is_written,
+    running_frames,
+    why_lost,
+)
 from toolcast._introspect.shapes import (
     ALIASES,
     fill_alias,
@@ -40,17 +49,35 @@ class FailedImport(ImportError):
 class Scope:
     """The names that one function's hints can see. It holds frames, so drop it once they are read."""
 
-    __slots__ = ("_frames", "_function", "_lost", "_modules", "_owner", "globals", "locals", "may_wait")
+    __slots__ = (
+        "_frames",
+        "_function",
+        "_is_in_doubt",
+        "_kept",
+        "_lost",
+        "_modules",
+        "_owner",
+        "_qualname",
+        "globals",
+        "locals",
+        "may_wait",
+    )
 
     def __init__(self, function: Any, owner: type | None = None) -> None:
         self._function = function
         self._owner = owner
+        # Its name as it was written: a factory may rename what it makes.
+        self._qualname = (
+            function.__code__.co_qualname if is_written(function) else getattr(function, "__qualname__", "")
+        )
         self.globals: dict[str, Any] = getattr(function, "__globals__", None) or _namespace(function)
         self.locals: dict[str, Any] = {p.__name__: p for p in getattr(function, "__type_params__", ())}
         self.may_wait = True  # Whether a name that is defined further down is worth waiting for.
         self._modules: tuple[dict[str, Any], ...] = (self.globals,)
         self._frames: list[FrameType] | None = None
-        self._lost: set[str] | None = None
+        self._is_in_doubt: bool | None = None
+        self._lost: dict[str, type[LostName] | None] = {}
+        self._kept: dict[str, Any] = {}  # Globals as they were at first, for a hint that is evaluated again.
 
     @property
     def function(self) -> Any:
@@ -61,24 +88,41 @@ class Scope:
     def frames(self) -> list[FrameType]:
         """The running bodies that the function was written in, the innermost first."""
         if self._frames is None:
-            qualname = getattr(self._function, "__qualname__", "")
-            self._frames = []
-            frame: FrameType | None = sys._getframe(1)
-            while frame is not None:
-                if frame.f_globals is self.globals:
-                    scope = frame.f_code.co_qualname
-                    if scope == "<module>" or qualname.startswith(f"{scope}."):
-                        self._frames.append(frame)
-                frame = frame.f_back
+            self._frames = running_frames(self._qualname, self.globals)
         return self._frames
 
+    def keep_values(self, hint: Any) -> None:
+        """Note what the names in a hint mean now. By the time it is evaluated, a loop may have moved on."""
+        for source in references(hint):
+            try:
+                names = compiled(source).co_names
+                if self._needs_care(source):
+                    for name in names_in(source):
+                        self._find_local(name)
+            except SyntaxError:  # Reported when the hint is read.
+                continue
+            for name in names:
+                if name in self.globals:
+                    self._kept.setdefault(name, self.globals[name])
+
     def detached(self, hint: Any) -> "Scope":
-        """This scope without its frames, after noting the local names that `hint` will need."""
-        if type(hint) is not type and self._is_nested():
-            with contextlib.suppress(Exception):
-                self.resolve_partly(hint)
-        self._frames = []
+        """This scope without its frames, for a return hint that is evaluated later."""
+        if not isinstance(hint, type):
+            if self._is_nested():  # Also for the names inside a local alias.
+                with contextlib.suppress(Exception):
+                    self.resolve_partly(hint)
+            self.keep_values(hint)
+            for name, error in self._lost.items():
+                if error is ReassignedName and any(name in names_in(source) for source in references(hint)):
+                    fault = (
+                        f"the result: {ReassignedName(name)}"  # With no hint, hidden fields would be sent.
+                    )
+                    raise definition_error(self._function.__name__, [fault])
+        self.drop_frames()
         return self
+
+    def drop_frames(self) -> None:
+        self._frames = []
 
     def consult(self, definition: Any) -> None:
         """Also look for missing names in the module of this class or alias, and in those of its bases."""
@@ -182,6 +226,7 @@ class Scope:
     def _eval(self, code: CodeType, names: dict[str, Any]) -> Any:
         # A lambda in a hint sees only the globals that it is given.
         seen_by_lambdas = {name: names[name] for name in names_in_lambdas(code) if name in names}
+        names = self._kept | names if self._kept else names
         try:
             return eval(code, self.globals | seen_by_lambdas if seen_by_lambdas else self.globals, names)
         except AttributeError as error:
@@ -216,7 +261,7 @@ class Scope:
         )
 
     def _is_nested(self) -> bool:
-        return "." in getattr(self._function, "__qualname__", "")
+        return "." in self._qualname
 
     def _evaluate(self, hint: Any, names: dict[str, Any], open_: dict[Any, bool] | None = None) -> Any:
         """Replace each forward reference. typing's own evaluation would store placeholders in shared hints.
@@ -239,7 +284,7 @@ class Scope:
         if source in open_:
             open_[source] = True
             return ForwardRef(source)
-        if self._is_nested() or self._lost_names():
+        if self._needs_care(source):
             self._add_locals(source, names)
         hint = self._eval(compiled(source), names)
         if type(hint) is type:
@@ -254,20 +299,27 @@ class Scope:
         for name in names_in(source):
             if self._find_local(name):
                 names[name] = self.locals[name]
-            elif name not in names and name in self._lost_names():
-                raise LostName(
-                    f"the value that {name!r} had when the function was defined is gone", name=name
-                )
+            elif "<locals>" not in self._qualname and name not in compiled(source).co_names:
+                continue  # A lambda reads its globals when it is called.
+            elif name not in names and (error := self._why_lost(name)):
+                raise error(name)
             elif name not in names and self.may_wait and name in self.globals and self._comes_later(name):
                 raise NotYetDefined(name)
 
-    def _lost_names(self) -> set[str]:
-        if self._lost is None:
-            function = self._function
-            name = getattr(function, "__name__", "")
-            is_in_doubt = self._is_nested() or was_defined_again(function, self.globals, name)
-            self._lost = lost_names(function, self.frames) if is_in_doubt else set()
-        return self._lost
+    def _needs_care(self, source: str) -> bool:
+        """Whether a name in this hint may mean something other than the global of that name does now."""
+        if self._is_in_doubt is None:
+            self._is_in_doubt = self._is_nested() or (
+                is_written(self._function) and is_in_doubt(self._function)
+            )
+        if self._is_in_doubt or "(" not in source or not is_written(self._function):
+            return self._is_in_doubt
+        return any(is_variable(name, self._function) for name in compiled(source).co_names)
+
+    def _why_lost(self, name: str) -> type[LostName] | None:
+        if name not in self._lost and name not in self._kept and is_written(self._function):
+            self._lost[name] = why_lost(name, self._function, self.frames)
+        return self._lost.get(name)
 
     def _evaluate_alias(self, hint: Any, alias: Any, names: dict[str, Any], open_: dict[Any, bool]) -> Any:
         """A `type` statement is lazy, and may name what exists only under `TYPE_CHECKING`."""
@@ -307,17 +359,16 @@ class Scope:
             if name in space and _could_be_type(space[name], shadows):
                 self.locals[name] = space[name]
                 return True
-        if name in self._lost_names():
+        if self._why_lost(name):
             return False
-        for space in functions:
-            if name in space:
-                self.locals[name] = space[name]
-                return True
         for function in (self._function, getattr(self._function, "__annotate__", None)):
             code = getattr(function, "__code__", None)
             if code and name in code.co_freevars:
                 with contextlib.suppress(ValueError):  # The cell is still empty.
                     self.locals[name] = function.__closure__[code.co_freevars.index(name)].cell_contents  # type: ignore[union-attr]
+        for space in functions:
+            if name in space:
+                self.locals.setdefault(name, space[name])
         return name in self.locals
 
 

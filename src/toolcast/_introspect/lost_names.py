@@ -1,61 +1,165 @@
 """Finds the names whose values, from the time when a function was defined, can no longer be known.
 
-A postponed hint is only text. Once the factory that made the function has returned, or its loop has moved on,
-`Depends(user)` would get a global `user`, or the last one, and the tool would act for someone else.
+A postponed hint, and from Python 3.14 any hint, is evaluated only when it is read. Once the factory that made the
+function has returned, or its loop has moved on, `Depends(user)` would get a global `user`, or the last one, and the
+tool would act for someone else.
 """
 
-import dis
-import functools
 import inspect
-from collections.abc import Iterator
-from types import CodeType, FrameType, FunctionType
-from typing import Any
+import itertools
+import linecache
+import re
+import sys
+import warnings
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any, TypeGuard
 
-_STORES = ("STORE_FAST", "STORE_DEREF", "STORE_NAME")
+from toolcast._introspect.assignments import CodeName, assignments, name_of, nesting
+from toolcast._introspect.shapes import is_generic
+
+_SOURCES: dict[str, tuple[list[str], dict[CodeName, tuple[CodeType, ...]]]] = {}
 
 
 class LostName(NameError):
-    """A hint uses one of `lost_names`."""
+    """A hint uses a local name of a function that has returned."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"its hint is evaluated only now, and the value that {name!r} had when the function was defined "
+            "is gone. Put @tool on the function itself.",
+            name=name,
+        )
 
 
-def lost_names(function: Any, frames: list[FrameType]) -> set[str]:
-    """`frames` are the running bodies that the function was written in."""
-    lost: set[str] = set()
-    if not isinstance(function, FunctionType):
-        return lost
-    code = function.__code__
+class ReassignedName(LostName):
+    """A hint uses a variable that may have been given another value since the function was defined."""
+
+
+def running_frames(qualname: str, module: dict[str, Any]) -> list[FrameType]:
+    """The running bodies that a function was written in, the innermost first."""
+    frames = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if frame.f_globals is module:
+            scope = frame.f_code.co_qualname
+            if scope == "<module>" or qualname.startswith(f"{scope}."):
+                frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
+def is_written(function: object) -> TypeGuard[FunctionType]:
+    """Whether this comes from a `def` in the user's code, unlike the `__init__` of a dataclass."""
+    return type(function) is FunctionType and not function.__code__.co_qualname.startswith("__create_fn__")
+
+
+def is_in_doubt(function: FunctionType) -> bool:
+    """Whether a function is anything but the one that its module holds, or is about to hold, under its name."""
+    path = function.__code__.co_qualname
+    if function.__globals__.get(path.partition(".")[0], function) is function:
+        return "<locals>" in path
+    return _look_up(function.__globals__, path) is not function
+
+
+def is_variable(name: str, function: FunctionType) -> bool:
+    """Whether a global is worth checking. Modules, types and imported functions are not assigned twice."""
+    value = function.__globals__.get(name, sys)
+    kind = type(value)
+    if kind is FunctionType:
+        if value.__name__ != name or value.__globals__ is not function.__globals__:
+            return bool(value.__name__ != name)
+        # A `def` further up that is not indented has run once, and before the function's own.
+        line = value.__code__.co_firstlineno
+        is_indented = linecache.getline(value.__code__.co_filename, line)[:1] in " \t"
+        return is_indented or line > function.__code__.co_firstlineno
+    if issubclass(kind, type):
+        return bool(value.__name__ != name)
+    return not (kind is ModuleType or kind.__module__ == "typing" or is_generic(value))
+
+
+def why_lost(name: str, function: FunctionType, frames: list[FrameType]) -> type[LostName] | None:
+    """The error for a name in a function's hints, or None if its value is still the right one."""
+    code, module = function.__code__, function.__globals__
+    is_local = "<locals>" in code.co_qualname
+    needs_module = is_variable(name, function) or (not is_local and name in module and is_in_doubt(function))
+    if not (is_local or needs_module):
+        return None
+    bodies = _bodies_around(function, frames, needs_module)
+    if not bodies:  # With no source, nothing says that the factory had no such name of its own.
+        return LostName if is_local and needs_module else None
     annotate = getattr(function, "__annotate__", None)  # From Python 3.14, hints have a closure of their own.
-    kept = {*code.co_freevars, *getattr(annotate, "__code__", code).co_freevars}
-    running = {frame.f_code.co_qualname for frame in frames}
-    outermost = _look_up(function.__globals__, code.co_qualname.partition(".<locals>")[0])
-    for body in _bodies_around(code, outermost.__code__) if outermost else ():
-        if body.co_flags & inspect.CO_OPTIMIZED and body.co_qualname not in running:
-            lost |= {*body.co_varnames, *body.co_cellvars} - _imported(body) - kept
-    for frame in frames:
-        if _has_moved_on(frame, function):
-            lost |= _assigned_in_loops(frame.f_code)
-    return lost
+    is_kept = name in (*code.co_freevars, *getattr(annotate, "__code__", code).co_freevars)
+    is_fresh = False  # Whether a factory that is still running made the function just now.
+    for body, statement in reversed([*itertools.pairwise(bodies)]):
+        frame = next((frame for frame in frames if name_of(frame.f_code) == name_of(body)), None)
+        is_function = bool(body.co_flags & inspect.CO_OPTIMIZED)
+        if body.co_name == "<module>" or (is_function and name in (*body.co_varnames, *body.co_cellvars)):
+            if frame and (is_fresh or _is_running(statement, frame)):
+                return None
+            if frame and is_function and _is_another_run(frame, statement, function):
+                frame = None
+            if is_function and not (frame or is_kept):
+                # A local import may well be repeated at the top of the module, or under `TYPE_CHECKING`.
+                return LostName if _is_parameter(name, body) or name in assignments(body).stores else None
+            has_changed = not is_fresh and _may_have_changed(name, function, body, statement, frame)
+            return ReassignedName if has_changed else None
+        if frame and is_function:
+            is_fresh, is_kept = True, is_kept or name in body.co_freevars
+    return None
 
 
-def was_defined_again(function: Any, names: Any, path: str) -> bool:
-    """Whether the `def` that made a function has since run again, and put another at this dotted path."""
-    other = _look_up(names, path)
-    return other is not None and other is not function and other.__code__ is getattr(function, "__code__", 0)
+def _may_have_changed(
+    name: str, function: FunctionType, body: CodeType, statement: CodeType, frame: FrameType | None
+) -> bool:
+    """Whether `body` may have assigned the name since it ran `statement`, the `def` or `class` around the function."""
+    flow = assignments(body)
+    defined, stores = flow.statements.get(name_of(statement), -1), flow.stores.get(name, [])
+    later = [store for store in stores if flow.can_reach(defined, store)]
+    path = _path_within(body, function)
+    # A name that had no value yet is only defined further down. A factory may have been called at any time.
+    if later and (
+        "<locals>" in path
+        or not (_is_parameter(name, body) or any(flow.can_reach(store, defined) for store in stores))
+    ):
+        later = [store for store in later if flow.can_reach(store, store)]
+    if not later or frame is None:
+        return bool(later)
+    now, latest = flow.instruction_at(frame.f_lasti), _look_up(frame.f_locals, path)
+    if latest is function:  # So the statement has not run again.
+        return any(flow.can_reach(store, now, avoiding=defined) for store in later)
+    if (
+        latest is None or latest.__code__ is not function.__code__
+    ):  # A loop that still runs may be in its round.
+        later = [store for store in later if not flow.can_reach(now, store)]
+    return any(flow.can_reach(store, now) for store in later)
 
 
-def _has_moved_on(frame: FrameType, function: FunctionType) -> bool:
-    code = function.__code__
-    bodies = [*_bodies_around(code, frame.f_code), code]
-    if len(bodies) < 2:
-        return False
-    statement = bodies[
-        1
-    ]  # The `def` or `class` in this frame. While it runs, its name is still the last round's.
-    last_line = max(line or 0 for _, _, line in statement.co_lines())
-    if statement.co_firstlineno <= frame.f_lineno <= last_line:
-        return False
-    path = code.co_qualname.removeprefix(statement.co_qualname.removesuffix(statement.co_name))
-    return was_defined_again(function, frame.f_locals, path)
+def _is_running(statement: CodeType, frame: FrameType) -> bool:
+    """Whether the frame is still at this `def` or `class`, as it is for a decorator."""
+    return statement.co_firstlineno <= frame.f_lineno <= max(line or 0 for _, _, line in statement.co_lines())
+
+
+def _is_another_run(frame: FrameType, statement: CodeType, function: FunctionType) -> bool:
+    """Whether the function comes from another call of the factory that is running in this frame."""
+    flow = assignments(frame.f_code)
+    defined = flow.statements.get(name_of(statement), -1)
+    if not flow.can_reach(defined, flow.instruction_at(frame.f_lasti)):
+        return True
+    latest = _look_up(frame.f_locals, _path_within(frame.f_code, function)) or function
+    return (
+        latest is not function
+        and latest.__code__ is function.__code__
+        and not flow.can_reach(defined, defined)
+    )
+
+
+def _is_parameter(name: str, body: CodeType) -> bool:
+    named, *starred = inspect.getargs(body)
+    return name in named or name in starred
+
+
+def _path_within(body: CodeType, function: FunctionType) -> str:
+    return function.__code__.co_qualname.removeprefix(f"{body.co_qualname}.<locals>.")
 
 
 def _look_up(names: Any, path: str) -> FunctionType | None:
@@ -71,39 +175,35 @@ def _look_up(names: Any, path: str) -> FunctionType | None:
     return found if type(found) is FunctionType else None
 
 
-def _bodies_around(code: CodeType, outer: CodeType) -> list[CodeType]:
-    """The functions and classes from `outer` down to the one that holds `code`. Empty if it is not in there."""
-    for inner in outer.co_consts:
-        if inner is code:
-            return [outer]
-        if type(inner) is CodeType and (below := _bodies_around(code, inner)):
-            return [outer, *below]
-    return []
+def _bodies_around(
+    function: FunctionType, frames: list[FrameType], needs_module: bool
+) -> tuple[CodeType, ...]:
+    """The code from the outermost function, or from the module, down to the function's own. Empty if it is nowhere."""
+    code = function.__code__
+    outermost = code.co_qualname.partition(".<locals>")[0]
+    at_hand = [frame.f_code for frame in reversed(frames)]
+    if factory := _look_up(function.__globals__, outermost):
+        at_hand.append(factory.__code__)
+    found: tuple[CodeType, ...] = ()
+    for outer in at_hand:
+        if outer is not code and outer.co_qualname in ("<module>", outermost):
+            found = found or nesting(outer).get(name_of(code), ())
+    if found and (found[0].co_name == "<module>" or not needs_module):
+        return found
+    return _from_source(code.co_filename, function.__globals__).get(name_of(code), found)
 
 
-def _assignments(body: CodeType) -> Iterator[tuple[str, int, bool]]:
-    """Each name that is assigned, where, and whether by an import."""
-    previous = ""
-    for step in dis.get_instructions(body):
-        if step.opname.startswith(_STORES):  # From Python 3.13, one step may handle two names.
-            names = step.argval if type(step.argval) is tuple else (step.argval,)
-            for name in names[: step.opname.count("STORE")]:
-                yield name, step.offset, previous.startswith("IMPORT")
-        if step.opname != "EXTENDED_ARG":
-            previous = step.opname
-
-
-@functools.lru_cache(maxsize=64)
-def _imported(body: CodeType) -> frozenset[str]:
-    """A local import may well be repeated at the top of the module, or under `TYPE_CHECKING`."""
-    return frozenset(name for name, _, is_import in _assignments(body) if is_import)
-
-
-@functools.lru_cache(maxsize=64)
-def _assigned_in_loops(body: CodeType) -> frozenset[str]:
-    loops = [(step.argval, step.offset) for step in dis.get_instructions(body) if "BACKWARD" in step.opname]
-    return frozenset(
-        name
-        for name, offset, is_import in _assignments(body)
-        if not is_import and any(start <= offset <= end for start, end in loops)
-    )
+def _from_source(filename: str, module: dict[str, Any]) -> dict[CodeName, tuple[CodeType, ...]]:
+    """The nesting of a module that has finished running, whose code Python has dropped."""
+    lines = linecache.getlines(filename, module)
+    if (known := _SOURCES.get(filename)) is None or known[0] is not lines:
+        source = "".join(lines)
+        if module.get("__name__") != "__main__":  # What only a script does has not run.
+            source = re.sub(r"(?m)^if __name__ == .__main__.:", "if False:", source)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                known = lines, nesting(compile(source, filename, "exec", dont_inherit=True))
+        except SyntaxError:  # The file has been edited, or is a notebook's cell.
+            known = lines, {}
+        _SOURCES[filename] = known
+    return known[1]

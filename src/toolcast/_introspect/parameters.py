@@ -97,10 +97,7 @@ def unresolved(error: Exception) -> str:
     """The fault, and its fix, for a hint that could not be evaluated."""
     cause = str(error).partition("\n")[0]
     if isinstance(error, LostName):
-        return (
-            f"its hint is only text, and {cause}. Put @tool on the function itself, "
-            "or write a dependency as a default: `= Depends(provider)`."
-        )
+        return f"{error} Or write a dependency as a default: `= Depends(provider)`."
     if isinstance(error, (NameError, ImportError)):
         return f"its hint cannot be resolved ({cause}). Import or define the type at the top level of its module."
     return f"its hint cannot be resolved ({type(error).__name__}: {cause}). Correct the hint."

@@ -65,7 +65,9 @@ class Provider:
             provider = known[id(fn)] = cls(fn, known)
             cls.note_all(provider.read({}).hidden, known)
             provider._scope.may_wait = False
-            provider._scope.detached(provider._return_hint)
+            for hint in (provider._return_hint, *(parameter.annotation for parameter in provider._written)):
+                provider._scope.keep_values(hint)
+            provider._scope.drop_frames()
         return known[id(fn)]
 
     @classmethod

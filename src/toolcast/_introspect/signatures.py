@@ -7,7 +7,16 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from toolcast._introspect.callables import VARIADIC, named_parameters
+from toolcast._introspect.callables import VARIADIC, find_source, named_parameters
+from toolcast._introspect.hint_text import names_in
+from toolcast._introspect.lost_names import (
+    ReassignedName,
+    is_in_doubt,
+    is_variable,
+    is_written,
+    running_frames,
+    why_lost,
+)
 
 _EMPTY = inspect.Parameter.empty
 _POSITIONAL_ONLY, _KEYWORD_ONLY = inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.KEYWORD_ONLY
@@ -25,6 +34,41 @@ class DeclaredParameter(NamedTuple):
 
 def written_parameters(fn: Callable[..., Any]) -> tuple[dict[str, DeclaredParameter], Any]:
     """A callable's parameters by name, and its return hint."""
+    found, returned = _evaluated_parameters(fn)
+    if sys.version_info >= (3, 14) and (texts := _hints_with_lost_names(fn)):
+        found = {name: p._replace(annotation=texts.get(name, p.annotation)) for name, p in found.items()}
+        returned = texts.get("return", returned)
+    return found, returned
+
+
+if sys.version_info >= (3, 14):
+
+    def _hints_with_lost_names(fn: Callable[..., Any]) -> dict[str, str]:
+        """The text of each lazy hint that would be evaluated wrongly. It is then read like a postponed one."""
+        function = fn if type(fn) is FunctionType and not fn.__dict__ else find_source(fn).function
+        annotate = getattr(function, "__annotate__", None)
+        if not is_written(function) or type(annotate) is not FunctionType:
+            return {}
+        names = annotate.__code__.co_names
+        if not is_in_doubt(function):
+            names = tuple(name for name in names if is_variable(name, function))
+        if not (names := (*names, *annotate.__code__.co_freevars)):
+            return {}
+        frames = running_frames(function.__code__.co_qualname, function.__globals__)
+        if not (lost := [name for name in names if why_lost(name, function, frames) is ReassignedName]):
+            return {}
+        from annotationlib import Format, call_annotate_function
+
+        # A lambda has no text, so it may be what uses the name.
+        texts = call_annotate_function(annotate, Format.STRING).items()
+        return {
+            parameter: lost[0] if "<function" in text else text
+            for parameter, text in texts
+            if "<function" in text or not set(lost).isdisjoint(names_in(text))
+        }
+
+
+def _evaluated_parameters(fn: Callable[..., Any]) -> tuple[dict[str, DeclaredParameter], Any]:
     if type(fn) is FunctionType and not fn.__dict__ and not fn.__code__.co_flags & VARIADIC:
         try:
             return _read_code(fn)
