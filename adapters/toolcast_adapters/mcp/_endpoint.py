@@ -74,7 +74,7 @@ class Endpoint:
     async def _running(self) -> AsyncIterator[None]:
         inner = self._make()
         async with inner.router.lifespan_context(inner):
-            token = self._inner.set(inner)
+            token = self._inner.set(_without_error_handling(inner))
             try:
                 yield
             finally:
@@ -135,6 +135,14 @@ class Endpoint:
             task.add_done_callback(self._tasks.discard)
         else:
             sys.modules["trio"].lowlevel.spawn_system_task(work, context=context)
+
+
+def _without_error_handling(app: Starlette) -> ASGIApp:
+    """Its routes inside its own middleware. The app around the endpoint already handles errors."""
+    stack: ASGIApp = app.router
+    for middleware in reversed(app.user_middleware):
+        stack = middleware.cls(stack, *middleware.args, **middleware.kwargs)
+    return stack
 
 
 def _is_asyncio() -> bool:

@@ -83,7 +83,7 @@ def app(
         shutdown_grace,
     )
     # A real app around it, so that the user's own routes and middleware take effect.
-    outer = Starlette(lifespan=endpoint.lifespan)
+    outer = Starlette(debug=settings.get("debug", False), lifespan=endpoint.lifespan)
     resource = auth.resource_server_url if auth else None
     inner = with_json_replies(endpoint) if stateless and "json_response" not in settings else endpoint
     outer.router.default = _with_reachable_metadata(inner, resource, path) if resource else inner
