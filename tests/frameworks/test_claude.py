@@ -291,6 +291,38 @@ async def test_the_server_answers_a_client_that_opens_with_a_handshake_or_withou
 
 @own_server
 @pytest.mark.anyio
+@pytest.mark.parametrize("guard", ["middleware", "extension"])
+async def test_what_a_user_adds_to_the_server_can_refuse_a_call(guard):
+    from mcp import Client, MCPError
+
+    server = claude.server([add])["instance"]
+
+    async def refuse(request, call_next):
+        if request.method == "tools/call":
+            raise MCPError(code=-32001, message="Not today.")
+        return await call_next(request)
+
+    if guard == "middleware":
+        server.middleware.append(refuse)
+    else:
+        pytest.importorskip("mcp.server._apply_extensions", reason="needs mcp 2.4")
+        from mcp.server import apply_extensions
+        from mcp.server.extension import Extension
+
+        class Guard(Extension):
+            identifier = "com.example/guard"
+
+            async def intercept_tool_call(self, params, request, call_next):
+                return await refuse(request, call_next)
+
+        apply_extensions(server, [Guard()])
+    async with Client(server, mode="legacy") as client:
+        with pytest.raises(MCPError, match="Not today"):
+            await client.call_tool("add", {"first": 1, "second": 2})
+
+
+@own_server
+@pytest.mark.anyio
 async def test_the_server_carries_instructions_and_labels():
     from mcp import Client
 

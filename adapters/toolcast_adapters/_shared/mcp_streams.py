@@ -4,13 +4,18 @@ from typing import Any, Self
 
 
 class StreamWrapper:
-    """Passes on all that a subclass does not define, such as the sender's context of the last message."""
+    """Passes on all that a subclass does not define."""
 
     def __init__(self, inner: Any) -> None:
         self._inner = inner
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)
+
+    @property
+    def last_context(self) -> Any:
+        """The context variables of the last message's sender, which the SDK asks for after each message."""
+        return getattr(self._inner, "last_context", None)
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,8 +1,11 @@
-"""The MCP SDK's server, without the relay that it keeps between a client and its handlers."""
+"""The MCP SDK's server, without two steps that Claude's CLI does not need. They are a quarter of a call's time."""
 
+import copy
+from collections.abc import Awaitable
 from typing import Any, Self
 
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
+from mcp.server.context import CallNext
 from mcp.server.runner import serve_loop
 
 from toolcast_adapters._shared.mcp_streams import StreamWrapper
@@ -12,7 +15,7 @@ class HandshakeServer(Server[Any]):
     """Serves a client that opens with `initialize`, as Claude's CLI does, from the SDK's loop for such clients.
 
     To tell the protocol revisions apart, `Server.run` reads the first request and then copies every message to a
-    second stream. That relay is a fifth of a call's time. Any other client is still served by `Server.run`.
+    second stream. Only other clients go that way.
     """
 
     async def run(
@@ -23,15 +26,25 @@ class HandshakeServer(Server[Any]):
         if getattr(getattr(first, "message", None), "method", None) != "initialize":
             await super().run(reader, write_stream, initialization_options, raise_exceptions)
             return
+        served = copy.copy(self)
+        if not self.extensions:  # The SDK runs their interceptors, so their calls must go its way.
+            served.middleware = [*self.middleware, self._call_directly]
         async with self.lifespan(self) as state:
             await serve_loop(
-                self,
+                served,
                 reader,
                 write_stream,
                 lifespan_state=state,
                 init_options=initialization_options,
                 raise_exceptions=raise_exceptions,
             )
+
+    def _call_directly(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> Any:
+        """The innermost middleware. The SDK would validate a call's request twice, and then our own result."""
+        entry = self.get_request_handler(ctx.method) if ctx.method == "tools/call" else None
+        if entry is None:
+            return call_next(ctx)
+        return entry.handler(ctx, entry.params_type.model_validate(ctx.params, by_name=False))
 
 
 class _Rewound(StreamWrapper):
@@ -44,5 +57,9 @@ class _Rewound(StreamWrapper):
     def __aiter__(self) -> Self:
         return self
 
-    async def __anext__(self) -> Any:
-        return self._unread.pop() if self._unread else await anext(self._inner)
+    def __anext__(self) -> Awaitable[Any]:
+        next_message: Awaitable[Any] = self._first() if self._unread else anext(self._inner)
+        return next_message
+
+    async def _first(self) -> object:
+        return self._unread.pop()
