@@ -100,6 +100,16 @@ def test_http_is_on_loopback_and_answers_only_its_own_name(project):
         assert post(port, Host="rebound.example")[0] == 421
 
 
+def test_diff_compares_a_server_with_source_as_that_would_be_served(project):
+    with serving(project) as (port, _):
+        url = f"http://127.0.0.1:{port}/mcp"
+        done = project.run("diff", url, "t.py")
+        assert (done.returncode, done.out) == (0, ""), done.err
+        project.write("ungated.py", TOOLS.replace("(approval=True)", "(enabled=lambda deps: deps['user'])"))
+        done = project.run("diff", url, "ungated.py")
+    assert (done.returncode, done.out.count("breaking"), "pay: approval dropped" in done.out) == (1, 1, True)
+
+
 def test_workers_all_want_the_token_and_the_commands_send_it(project):
     with serving(project, workers=2, TOOLCAST_TOKEN="s3cret") as (port, log):
         assert_that_inspect_and_call_take(project, f"http://127.0.0.1:{port}/mcp")

@@ -63,10 +63,22 @@ async def connected(url: str, headers: Sequence[str]) -> AsyncIterator[Toolset]:
 
 def listed_tools(url: str, headers: Sequence[str]) -> Toolset:
     """A server's tools, to look at. They cannot be called: the connection is closed."""
+    return _listed(connected(url, headers))
+
+
+def as_served(tools: Toolset) -> Toolset:
+    """These tools as a client of their server sees them, if all are enabled for it. They cannot be called."""
+    from toolcast_adapters import mcp
+
+    enabled = tools._holding(item._with(enabled=None) for item in tools.values())
+    return _listed(mcp.connect(mcp.export(enabled)))
+
+
+def _listed(connection: contextlib.AbstractAsyncContextManager[Toolset]) -> Toolset:
     import asyncio
 
     async def listing() -> Toolset:
-        async with connected(url, headers) as tools:
+        async with connection as tools:
             return tools
 
     return asyncio.run(listing())

@@ -9,6 +9,7 @@ import click
 from toolcast.cli import _snapshot
 from toolcast.cli._errors import Mistake
 from toolcast.cli._loading import load_tools
+from toolcast.cli._remote import as_served, is_url
 from toolcast.cli._snapshot import Snapshot
 from toolcast.cli._streams import claim_output, counted, emit_line, say
 from toolcast.cli.diff._tools import changes_between
@@ -27,8 +28,8 @@ def command(old: str, new: str) -> None:
         raise Mistake("Only one of OLD and NEW can be standard input.")
     results = claim_output()
     before, after = _saved(old), _saved(new)
-    before = before or (_snapshot.take(load_tools(old)) if after else _take_in_subprocess(old))
-    after = after or _snapshot.take(load_tools(new))
+    before = before or (_take(old, beside=new) if after or is_url(new) else _take_in_subprocess(old))
+    after = after or _take(new, beside=old)
     sys.setrecursionlimit(10_000)  # Each level of a schema takes several frames.
     changes = sorted(changes_between(before, after), key=lambda change: not change.breaking)
     for change in changes:
@@ -47,6 +48,12 @@ def _saved(source: str) -> Snapshot | None:
     if path.suffix.lower() == ".json" or (path.suffix != ".py" and path.exists() and not path.is_dir()):
         return _snapshot.read(source)
     return None
+
+
+def _take(target: str, beside: str) -> Snapshot:
+    """Over MCP, results are wrapped and providers are not listed. So beside a server, source is read as served."""
+    tools = load_tools(target)
+    return _snapshot.take(as_served(tools) if is_url(beside) and not is_url(target) else tools)
 
 
 def _take_in_subprocess(target: str) -> Snapshot:
