@@ -3,11 +3,12 @@
 import copy
 from collections.abc import Callable, Collection, Mapping
 from inspect import Parameter
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
 from toolcast._arguments.explain import nearest
+from toolcast._arguments.reader import Reader
 from toolcast._arguments.schema_reader import SchemaReader
 from toolcast._arguments.signature_reader import SignatureReader
 from toolcast._definition import Definition
@@ -24,33 +25,14 @@ def with_bound(
     definition: Definition, values: Mapping[str, Any], *, name: str, fn: Callable[..., Any]
 ) -> Definition:
     """A copy of a definition in which these arguments are pinned."""
-    bound, faults = copy.copy(definition), []
+    bound = copy.copy(definition)
+    faults: list[str] = []
     if isinstance(reader := definition.reader, SignatureReader):
-        declared = written_parameters(fn)[0].values()
-        names = {field.wire: field.name for field in reader.fields} | {
-            field.name: field.name for field in reader.fields
-        }
-        values = {
-            names.get(key, key): value for key, value in values.items()
-        }  # An alias means its parameter.
-        takes_others = any(field.name == EXTRA for field in reader.fields)
-        known = [p.name for p in declared if p.kind is not Parameter.VAR_KEYWORD]
-        known += [field.name for field in reader.fields]
-        # Untyped `**kwargs` are not in the schema, so a slip in the name leaves nothing open to the model.
-        takes_others |= any(p.kind is Parameter.VAR_KEYWORD for p in declared)
-        fields = [field for field in reader.fields if field.name not in values]
-        bound.reader = SignatureReader(fields, frozenset({*known, *values}))
+        values = _by_parameter_name(values, reader)
+        bound.reader, known, takes_others = _signature_without(values, reader, fn)
         bound.hidden = tuple(each for each in definition.hidden if each.name not in values)
     else:
-        schema = _with_parts_inline(from_json(reader.schema_json()), reader.document)
-        known = list(_property_names(schema))
-        takes_others = bool(schema.get("additionalProperties", not known))
-        faults += [
-            f"{key!r} decides which alternative of the schema applies, so it cannot be bound. Wrap the tool."
-            for key in values
-            if _is_in_alternatives(key, schema)
-        ]
-        bound.reader = SchemaReader(_without(schema, values))
+        bound.reader, known, takes_others = _schema_without(values, reader, faults)
     bound.bound = {**definition.bound, **values}
     for key, value in values.items():
         if key not in known and key not in definition.bound and (not takes_others or _is_slip(key, known)):
@@ -62,6 +44,43 @@ def with_bound(
     if faults:
         raise definition_error(name, faults)
     return bound
+
+
+class _Rest(NamedTuple):
+    """What is left for the model to fill, and which names could be bound."""
+
+    reader: Reader
+    known: list[str]
+    takes_others: bool
+
+
+def _by_parameter_name(values: Mapping[str, Any], reader: SignatureReader) -> dict[str, Any]:
+    """An alias means its parameter."""
+    names = {field.wire: field.name for field in reader.fields}
+    names |= {field.name: field.name for field in reader.fields}
+    return {names.get(key, key): value for key, value in values.items()}
+
+
+def _signature_without(names: Collection[str], reader: SignatureReader, fn: Callable[..., Any]) -> _Rest:
+    declared = written_parameters(fn)[0].values()
+    known = [p.name for p in declared if p.kind is not Parameter.VAR_KEYWORD]
+    known += [field.name for field in reader.fields]
+    # Untyped `**kwargs` are not in the schema, so a slip in the name leaves nothing open to the model.
+    takes_others = EXTRA in known or any(p.kind is Parameter.VAR_KEYWORD for p in declared)
+    fields = [field for field in reader.fields if field.name not in names]
+    return _Rest(SignatureReader(fields, frozenset({*known, *names})), known, takes_others)
+
+
+def _schema_without(values: Mapping[str, Any], reader: Reader, faults: list[str]) -> _Rest:
+    schema = _with_parts_inline(from_json(reader.schema_json()), reader.document)
+    known = list(_property_names(schema))
+    takes_others = bool(schema.get("additionalProperties", not known))
+    faults += [
+        f"{key!r} decides which alternative of the schema applies, so it cannot be bound. Wrap the tool."
+        for key in values
+        if _is_in_alternatives(key, schema)
+    ]
+    return _Rest(SchemaReader(_without(schema, values)), known, takes_others)
 
 
 def _is_slip(key: str, known: Collection[str]) -> bool:

@@ -43,16 +43,7 @@ def make_plan(
         layers = layers._replace(max_result_chars=tool.max_result_chars)
     runs_on_loop = is_async(tool.fn)
     dependencies = _dependencies(tool, definition, layers) if definition.hidden or definition.bound else None
-    is_limited = bool(tool.timeout or slots or tool.executor)
     needs_thread = not runs_on_loop or (dependencies and dependencies.has_sync_steps)
-    hidden = tuple(each for each in definition.hidden if not each.dependency)
-    needs_context = bool(
-        hidden or tool.enabled or tool.approval or layers.preprocess or definition.bound or forwarder
-    )
-    is_plain = not (
-        tool.approval or is_limited or layers.middleware or layers.observers or layers.max_result_chars
-    )
-    takes_keywords = not (dependencies or definition.arrange or definition.bound)
     return Plan(
         attempt=pipeline.attempt,
         attempt_sync=pipeline.attempt_sync,
@@ -63,7 +54,7 @@ def make_plan(
         read=reader.read,
         dialect_reader=reader,
         reader=definition.reader,
-        hidden=hidden,
+        hidden=tuple(each for each in definition.hidden if not each.dependency),
         bound=frozenset(definition.bound),
         pinned={name: value for name, value in definition.bound.items() if not dependency_in(value, Any)},
         dependencies=dependencies,
@@ -76,11 +67,6 @@ def make_plan(
         executor=tool.executor,
         layers=layers,
         forward=forwarder.forward_inside(layers) if forwarder else None,
-        needs_context=needs_context,
-        sees_context=needs_context or bool(dependencies and dependencies.context),
-        is_plain=is_plain,
-        is_awaited_directly=is_plain and runs_on_loop and takes_keywords and not forwarder,
-        can_run_inline=not (runs_on_loop or tool.approval or is_limited or layers.middleware),
     )
 
 

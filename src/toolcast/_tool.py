@@ -437,9 +437,10 @@ def wrapped_tool(fn: Any) -> Tool[..., Any] | None:
 
 @cache
 def _planner() -> Callable[..., Plan]:
+    # With it comes the pipeline, which defining a tool does not need.
     from toolcast._planning import (
         make_plan,
-    )  # With it comes the pipeline, which defining a tool does not need.
+    )
 
     return make_plan
 

@@ -332,7 +332,7 @@ def with_a_lambda() -> dict[str, Masked]:
 
 @pytest.mark.parametrize("item", [tool(with_a_class), with_a_lambda])
 def test_the_hint_also_applies_in_another_process(item):
-    returns = pickle.loads(pickle.dumps(item._definition.returns))
+    returns = pickle.loads(pickle.dumps(item._plan.returns))
     assert returns.render(item()).text == item.invoke_sync().text
     assert SECRET not in item.invoke_sync().text
 

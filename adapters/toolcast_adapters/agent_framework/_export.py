@@ -78,9 +78,8 @@ class ExportedTool(FunctionTool):
         context = context or FunctionInvocationContext(self, {})
         context.metadata.setdefault("call_id", tool_call_id)
         result = await super().invoke(context=context, tool_call_id=tool_call_id, **rest)
-        if request := context.metadata.pop(
-            _REQUEST, None
-        ):  # Raised any sooner, it would be logged as a failure.
+        # Raised any sooner, it would be logged as a failure.
+        if request := context.metadata.pop(_REQUEST, None):
             raise UserInputRequiredException([request])
         return result
 

@@ -81,9 +81,8 @@ class _AroundRequests(ChatMiddleware):
 
     async def process(self, context: ChatContext, call_next: Next) -> None:
         await self._run.report_refusals()
-        options = dict(
-            context.options or {}
-        )  # The loop keeps its own, so a hidden tool still gets its calls.
+        # The loop keeps its own, so a hidden tool still gets its calls.
+        options = dict(context.options or {})
         if tools := options.get("tools"):
             options["tools"] = offered = [tool for tool in tools if self._run.offers(tool)]
             texts = [options.get("instructions"), *(host.tools.instructions for host in hosts_of(offered))]

@@ -114,9 +114,8 @@ class ExportedTool(AgentTool):  # type: ignore[misc, unused-ignore]
             )
 
         async def ask(call: Call) -> bool:
-            context.interrupt(
-                _INTERRUPT, reason=question_about(call)
-            )  # It raises, since it has no answer yet.
+            # It raises, since it has no answer yet.
+            context.interrupt(_INTERRUPT, reason=question_about(call))
             return False
 
         return await host.call(name, arguments, ask=ask, **about)

@@ -21,9 +21,8 @@ from toolcast._pickling import portable
 from toolcast._render.returns import Returns
 from toolcast._result import Result
 
-PLAIN_VALUES = frozenset(
-    {str, dict, list, int, float, bool, type(None), Result}
-)  # Nothing here is left to await.
+# Nothing here is left to await.
+PLAIN_VALUES = frozenset({str, dict, list, int, float, bool, type(None), Result})
 
 
 class Run:

@@ -81,11 +81,29 @@ class Plan:
     executor: Executor | None
     layers: Layers
     forward: Callable[[Values, Context[Any], bool], Call | Result] | None  # For `call_tool`: the real call.
-    needs_context: bool  # Whether `prepare` has more to do than to read the arguments.
-    sees_context: bool  # Whether that, the function or a provider looks at the call's context.
-    is_plain: bool  # Whether nothing stands between a valid call and the function, or after it.
-    is_awaited_directly: bool  # Whether it is also async, and takes its values by keyword with no providers.
-    can_run_inline: bool  # Whether `invoke_sync` may run the function in the calling thread.
+
+    # These follow from the fields above. They let a call skip the steps that have nothing to do for this tool.
+    needs_context: bool = field(init=False)  # `prepare` has more to do than to read the arguments.
+    sees_context: bool = field(init=False)  # That, the function or a provider looks at the call's context.
+    is_plain: bool = field(init=False)  # Nothing stands between a valid call and the function, or after it.
+    is_awaited_directly: bool = field(
+        init=False
+    )  # It is also async, and takes only keywords that are at hand.
+    can_run_inline: bool = field(init=False)  # `invoke_sync` may run the function in the calling thread.
+
+    def __post_init__(self) -> None:
+        layers, dependencies = self.layers, self.dependencies
+        self.needs_context = any(
+            (self.hidden, self.enabled, self.approval, layers.preprocess, self.bound, self.forward)
+        )
+        self.sees_context = self.needs_context or bool(dependencies and dependencies.context)
+        may_wait = any(
+            (self.approval, self.timeout, self.tool.max_concurrency, self.executor, layers.middleware)
+        )
+        self.can_run_inline = not (self.is_async or may_wait)
+        self.is_plain = not (may_wait or layers.observers or layers.max_result_chars)
+        is_called_otherwise = any((dependencies, self.arrange, self.bound, self.forward))
+        self.is_awaited_directly = self.is_plain and self.is_async and not is_called_otherwise
 
 
 class Answer(enum.Enum):

@@ -95,9 +95,8 @@ class Shield:
             except asyncio.CancelledError as error:
                 if anyio.current_effective_deadline() != float("-inf"):
                     self._cancellation = error
-                elif (
-                    future is None or future.done()
-                ):  # From the provider's own cancel scope, so not ours to hold.
+                elif future is None or future.done():
+                    # From the provider's own cancel scope, so not ours to hold.
                     raise
                 else:
                     future.cancel(*error.args)

@@ -43,11 +43,7 @@ def object_tools(
     names = marked or _own(obj, public)
     if include is not None:  # An empty list allows nothing.
         names = _included(obj, _patterns(include), names, public)
-    for pattern in _patterns(exclude):
-        # A misspelt name would leave in the very method that was to be kept from the model.
-        if not (found := _matching(obj, pattern, names)) and _is_name(pattern) and not hasattr(obj, pattern):
-            raise _no_match("exclude", pattern, obj, names)
-        names = [name for name in names if name not in found]
+    names = _without_excluded(obj, _patterns(exclude), names)
     if not names and not (marked or exclude) and include is None:
         raise DefinitionError(
             f"{type(obj).__name__} has no @tool method and no public method of its own. "
@@ -66,6 +62,15 @@ def object_tools(
     for name, cause in errors.items():
         logger.warning("Skipped %s.%s: %s", type(obj).__name__, name, _faults(cause))
     return tools
+
+
+def _without_excluded(obj: object, patterns: Iterable[str], names: list[str]) -> list[str]:
+    for pattern in patterns:
+        # A misspelt name would leave in the very method that was to be kept from the model.
+        if not (found := _matching(obj, pattern, names)) and _is_name(pattern) and not hasattr(obj, pattern):
+            raise _no_match("exclude", pattern, obj, names)
+        names = [name for name in names if name not in found]
+    return names
 
 
 def _methods(obj: object) -> dict[str, Any]:

@@ -53,9 +53,8 @@ class _Display:
     def show(self, value: Any, place: _Place) -> Any:
         if value is None:
             return None
-        if type(value) in (int, bool, str) and all(
-            map(_is_bare_scalar, place.cores)
-        ):  # Most values end here.
+        # Most values end here.
+        if type(value) in (int, bool, str) and all(map(_is_bare_scalar, place.cores)):
             return encodable(value) if type(value) is str else value
         if hasattr(type(value), "get_secret_value"):
             return MASK
@@ -295,9 +294,8 @@ def _scalar(value: Any, cores: list[Any]) -> Any:
             return base64.b64encode(value).decode()
     if isinstance(value, (AnyUrl, Url)):
         return without_password(str(value))
-    if hasattr(type(value), "hosts") and hasattr(
-        type(value), "scheme"
-    ):  # pydantic's DSNs have no public base.
+    # pydantic's DSNs have no public base.
+    if hasattr(type(value), "hosts") and hasattr(type(value), "scheme"):
         return without_password(str(value), several_hosts=True)
     if isinstance(value, Decimal):
         return format(value, "f") if abs(value.adjusted()) < 100 else str(value)

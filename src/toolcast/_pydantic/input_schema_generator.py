@@ -118,9 +118,8 @@ class InputGenerator(LeanGenerator):
         return {**generated, "format": "binary", _RAW_BYTES: True}
 
     def union_schema(self, schema: Any) -> Schema:
-        if (
-            "custom_error_type" in schema
-        ):  # No union of the user's, but how pydantic builds a type such as Path.
+        # No union of the user's, but how pydantic builds a type such as Path.
+        if "custom_error_type" in schema:
             return super().union_schema(schema)
         generated = []
         for position, choice in enumerate(choices_of(schema)):

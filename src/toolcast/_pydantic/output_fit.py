@@ -139,9 +139,8 @@ def as_record(value: Any, declared: OutputType) -> Any:
     if cls.model_config.get("from_attributes"):
         try:
             return cls.model_validate(found, by_name=True, from_attributes=True)
-        except (
-            ValidationError
-        ):  # A null in a column is no reason to send the columns that the model leaves out.
+        except ValidationError:
+            # A null in a column is no reason to send the columns that the model leaves out.
             pass
     return cls.model_construct(**found)
 

@@ -305,9 +305,8 @@ class OutputType:
     def _callback(self, core: Any, write: Write) -> Any:
         child = self._child(core)
         if child.kind == "serializer" and not child.has_pydantics_serializer:
-            return child._one_level(
-                write
-            )  # It stays in the record, whose instance and field name it may take.
+            # It stays in the record, whose instance and field name it may take.
+            return child._one_level(write)
         return child._as_callback(write)
 
     def _as_callback(self, write: Write) -> Any:

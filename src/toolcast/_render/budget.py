@@ -82,9 +82,8 @@ def _shorten(text: str, room: int, limit: int) -> tuple[str, str]:
     line_end = text.rfind("\n", 0, room + 1)
     next_end = text.find("\n", line_end + 1)
     next_length = (len(text) if next_end < 0 else next_end) - line_end
-    if (
-        line_end < room // 2 and next_length > limit
-    ):  # A line that could never be sent whole is cut at a word.
+    # A line that could never be sent whole is cut at a word.
+    if line_end < room // 2 and next_length > limit:
         word_end = text.rfind(" ", room * 3 // 4, room + 1)
         return text[: room if word_end < 0 else word_end], ""
     kept = text[: max(line_end, 0)].removesuffix("\r")

@@ -77,13 +77,13 @@ def _contents(level: list[Any]) -> _Contents:
         if classes <= ATOMS:
             return found
         if not classes <= _BUILTIN:
-            contents, leaves = _survey(classes)
+            contents, scalars = _survey(classes)
             if contents == "unusual":
                 break
             if contents == "records":
                 found = contents
-            if leaves:
-                level = [item for item in level if type(item) not in leaves]
+            if scalars:
+                level = [item for item in level if type(item) not in scalars]
         if depth > 8:  # Perhaps a cycle, which must not double the work at each level.
             level = list({id(item): item for item in level}.values())
         level = gc.get_referents(*level)
@@ -94,24 +94,22 @@ def _contents(level: list[Any]) -> _Contents:
 def _survey(classes: frozenset[type]) -> tuple[_Contents, frozenset[type]]:
     """What one level has, and which of its classes have nothing inside to look at."""
     roles = {cls: _role(cls) for cls in classes - _BUILTIN}
-    leaves = frozenset(cls for cls, role in roles.items() if role == "leaf")
+    scalars = frozenset(cls for cls, role in roles.items() if role == "scalar")
     if "unusual" in roles.values():
-        return "unusual", leaves
-    return "records" if len(leaves) < len(roles) else "builtins", leaves
+        return "unusual", scalars
+    return "records" if len(scalars) < len(roles) else "builtins", scalars
 
 
-def _role(cls: type) -> Literal["leaf", "record", "unusual"]:
+def _role(cls: type) -> Literal["scalar", "record", "unusual"]:
     form = form_of(cls)
-    if (
-        form in ("scalar", "str", "enum") or cls is bytes or issubclass(cls, type)
-    ):  # An instance refers to its class.
-        return "leaf"
+    # An instance refers to its class.
+    if form in ("scalar", "str", "enum") or cls is bytes or issubclass(cls, type):
+        return "scalar"
     if form not in ("model", "dataclass") or hasattr(cls, "_sa_class_manager"):
-        return "leaf" if form == "other" and hasattr(cls, "__pydantic_serializer__") else "unusual"
+        return "scalar" if form == "other" and hasattr(cls, "__pydantic_serializer__") else "unusual"
     declared = output_type_of_class(cls)
     if form == "dataclass" and declared.may_hide:  # Under `Any`, pydantic ignores a dataclass's annotations.
         return "unusual"
-    has_iterator = any(
-        each.core["type"] == "generator" for each in declared.reachable
-    )  # Perhaps a computed one.
+    # The iterator may be a computed field.
+    has_iterator = any(each.core["type"] == "generator" for each in declared.reachable)
     return "unusual" if has_iterator or _is_wrong_in_one_piece(declared) else "record"

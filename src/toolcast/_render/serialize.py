@@ -76,9 +76,8 @@ def _by_serializer(value: Any, declared: OutputType) -> Any:
     try:
         return declared.dump(value, _write)
     except PydanticSerializationError:
-        if (
-            not declared.has_pydantics_serializer
-        ):  # It may be a mask, so the value must not go out without it.
+        # It may be a mask, so the value must not go out without it.
+        if not declared.has_pydantics_serializer:
             raise
         return _MASKED if declared.is_secret else _write(value, declared.anything)
 
@@ -86,9 +85,8 @@ def _by_serializer(value: Any, declared: OutputType) -> Any:
 def _record(value: Any, declared: OutputType) -> Any:
     cls = type(value)
     if "cls" in declared.core and cls is not dict:
-        if (
-            form_of(cls) == "converted" and cls is declared.core["cls"]
-        ):  # Such as an ORM class that is a dataclass.
+        # Such as an ORM class that is a dataclass.
+        if form_of(cls) == "converted" and cls is declared.core["cls"]:
             return _converted(value, declared.anything)
         if cls is not declared.core["cls"] and (declared.config or {}).get("polymorphic_serialization"):
             declared = output_type_of_class(cls)
@@ -190,9 +188,8 @@ def _unknown(value: Any, declared: OutputType) -> Any:
         return _mapping(row_with_keys(value), declared)
     if not isinstance(value, Iterable):
         raise TypeError(f"{cls.__name__} has no JSON form")
-    if hasattr(cls, "__getitem__") and callable(
-        getattr(value, "keys", None)
-    ):  # Iterating gives only its keys.
+    # Iterating gives only its keys.
+    if hasattr(cls, "__getitem__") and callable(getattr(value, "keys", None)):
         return _mapping(dict(value), declared)
     return _iterable(value, declared)
 

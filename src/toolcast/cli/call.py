@@ -62,9 +62,8 @@ def command(
         raise Mistake("--deps does not go with a URL: the server has its own.")
     piped = text == "-" or (text is None and not os.isatty(0))
     arguments = _read_input() if piped else text
-    request = _Request(
-        name, arguments, yes, media_dir.absolute(), claim_output()
-    )  # The tool may change folder.
+    # The tool may change folder.
+    request = _Request(name, arguments, yes, media_dir.absolute(), claim_output())
     report_failures(cause_only=True)
     if is_url(target):
         result = _run_loop(request.to_server(target, headers))

@@ -169,6 +169,16 @@ def _facts(item: Tool, own_notes: list[str], to: str | None, *, is_remote: bool)
         yield "Hints", ", ".join(hints)
     if item.approval:
         yield "Approval", "needed for some calls" if callable(item.approval) else "needed for every call"
+    if options := _options_in_words(item):
+        yield "Options", options
+    for number, note in enumerate(own_notes):
+        yield "" if number else "Notes", note
+    if to:
+        for number, note in enumerate([note for note in item.notes if note not in own_notes] or ["nothing"]):
+            yield "" if number else "Rewritten", note
+
+
+def _options_in_words(item: Tool) -> str:
     options = [
         item.timeout and f"timeout {item.timeout:g} s",
         item.max_concurrency and f"at most {item.max_concurrency} at once",
@@ -178,13 +188,7 @@ def _facts(item: Tool, own_notes: list[str], to: str | None, *, is_remote: bool)
         item.enabled and "enabled for some deps",
         item.strict and "strict",
     ]
-    if any(options):
-        yield "Options", ", ".join(map(str, filter(None, options)))
-    for number, note in enumerate(own_notes):
-        yield "" if number else "Notes", note
-    if to:
-        for number, note in enumerate([note for note in item.notes if note not in own_notes] or ["nothing"]):
-            yield "" if number else "Rewritten", note
+    return ", ".join(map(str, filter(None, options)))
 
 
 def _hint_in_words(hint: str, value: bool) -> str:

@@ -1,9 +1,9 @@
 """What one function's source leaves unsaid. The core's own readers judge its docstring and its context."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Union, cast
+from typing import Annotated, Any, Literal, NamedTuple, Union
 
 import griffe
 from griffe import Expr, ExprCall, ExprSubscript, Function, Object, ParameterKind
@@ -65,13 +65,18 @@ def findings(sources: Sources, declared: Declared) -> Iterator[Finding]:
         described = doc.parameters.get(name) or hint.described or "description" in keywords(parameter.default)
         if not described and parameter.kind is not ParameterKind.var_keyword:
             yield finding("undocumented-parameter", f"undocumented parameter {name!r}", name)
-    unsaid = [name for name in names if name not in doc.parameters]
-    for name in () if open_ended else doc.parameters:
+    for name, text in () if open_ended else _stale(doc.parameters, names):
+        yield finding("stale-parameter", text, name)
+
+
+def _stale(documented: Collection[str], names: list[str]) -> Iterator[tuple[str, str]]:
+    """Each name that only the docstring has, and what to say about it."""
+    unsaid = [name for name in names if name not in documented]
+    for name in documented:
         if name.partition(".")[0] not in names:
             guess = nearest(name, unsaid)
             advice = f". {guess}" if guess.startswith("Did you mean") else ""
-            text = f"stale parameter {name!r} is in the docstring, but not in the signature{advice}"
-            yield finding("stale-parameter", text, name)
+            yield name, f"stale parameter {name!r} is in the docstring, but not in the signature{advice}"
 
 
 def _names(sources: Sources, function: Function) -> tuple[list[str], bool]:
@@ -98,20 +103,35 @@ def _docstring(sources: Sources, function: Function) -> str | None:
     return next(filter(None, docs), None)
 
 
+def _joined(form: Any, parts: list[_Hint]) -> _Hint:
+    """`Union` or `Annotated` of these parts."""
+    whole = form[tuple(part.partial_type for part in parts)]
+    return _Hint(whole, any(part.described for part in parts), any(part.injected for part in parts))
+
+
+def _subscripted(form: str | None, hint: ExprSubscript, read: Callable[[Any], _Hint]) -> _Hint:
+    inner = list(getattr(hint.slice, "elements", [hint.slice]))
+    if form == "Literal":
+        return _Hint(Literal[0])
+    if form in ("Optional", "Union") and inner:
+        return _joined(Union, [*map(read, inner), *[_Hint(None)] * (form == "Optional")])
+    if form == "Annotated" and len(inner) > 1:
+        whole = _joined(Annotated, [*map(read, inner)])
+        has_text = any(isinstance(part, str) and part[0] in "'\"" for part in inner[1:])
+        return whole._replace(described=whole.described or has_text)
+    return read(hint.left)
+
+
 def _hint(sources: Sources, hint: Expr | str | None, scope: Object, depth: int = 0) -> _Hint:
     def read(part: Expr | str | None, place: Object = scope) -> _Hint:
         return _hint(sources, part, place, depth + 1)
-
-    def union(parts: list[_Hint]) -> _Hint:
-        either = cast(Any, Union)[tuple(part.partial_type for part in parts)]
-        return _Hint(either, any(part.described for part in parts), any(part.injected for part in parts))
 
     if hint == "None":
         return _Hint(None)
     if depth > _DEEPEST or not isinstance(hint, Expr):
         return _Hint(object)
     if isinstance(hint, griffe.ExprBinOp):
-        return union([read(hint.left), read(hint.right)])
+        return _joined(Union, [read(hint.left), read(hint.right)])
     if isinstance(hint, ExprCall):  # A marker or a `Field` in `Annotated`.
         maker = last_name(sources.find(hint.function, scope))
         return _Hint(
@@ -120,22 +140,7 @@ def _hint(sources: Sources, hint: Expr | str | None, scope: Object, depth: int =
             _is_marker(sources, hint, scope),
         )
     if isinstance(hint, ExprSubscript):
-        form = last_name(sources.find(hint.left, scope))
-        inner = list(getattr(hint.slice, "elements", [hint.slice]))
-        if form == "Literal":
-            return _Hint(Literal[0])
-        if form in ("Optional", "Union") and inner:
-            return union([*map(read, inner), *[_Hint(None)] * (form == "Optional")])
-        if form == "Annotated" and len(inner) > 1:
-            parts = [*map(read, inner)]
-            text = any(isinstance(part, str) and part[0] in "'\"" for part in inner[1:])
-            partial_type = cast(Any, Annotated)[tuple(part.partial_type for part in parts)]
-            return _Hint(
-                partial_type,
-                text or any(part.described for part in parts),
-                any(part.injected for part in parts),
-            )
-        return read(hint.left)
+        return _subscripted(last_name(sources.find(hint.left, scope)), hint, read)
     found = sources.find(hint, scope)
     if isinstance(found, (griffe.Attribute, griffe.TypeAlias)):
         value = found.value
