@@ -323,6 +323,36 @@ async def test_what_a_user_adds_to_the_server_can_refuse_a_call(guard):
 
 @own_server
 @pytest.mark.anyio
+async def test_the_server_runs_only_a_request_that_comes_after_the_handshake():
+    from claude_agent_sdk._internal.sdk_mcp_bridge import SdkMcpBridge
+
+    noted = []
+
+    async def note(text: str) -> None:
+        noted.append(text)
+
+    def send(method, params, **request_id):
+        return bridge.handle({"jsonrpc": "2.0", "method": method, "params": params, **request_id})
+
+    def call(text, **request_id):
+        return send("tools/call", {"name": "note", "arguments": {"text": text}}, **request_id)
+
+    bridge = SdkMcpBridge("tools", claude.server([note])["instance"])
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}}
+    try:
+        assert "error" in await send("initialize", {}, id=1)
+        assert "error" in await call("too early", id=2)
+        await send("initialize", hello, id=3)
+        await call("a notification")
+        assert (await send("tools/call", {"arguments": {}}, id=4))["error"]["code"] == -32602
+        assert set((await call("in order", id=5))["result"]) == {"content", "isError"}
+    finally:
+        await bridge.aclose()
+    assert noted == ["in order"]
+
+
+@own_server
+@pytest.mark.anyio
 async def test_the_server_carries_instructions_and_labels():
     from mcp import Client
 

@@ -1,9 +1,11 @@
 """The MCP SDK's server, without two steps that Claude's CLI does not need. They are a quarter of a call's time."""
 
+import contextlib
 import copy
 from collections.abc import Awaitable
 from typing import Any, Self
 
+import anyio
 from mcp.server import Server, ServerRequestContext
 from mcp.server.context import CallNext
 from mcp.server.runner import serve_loop
@@ -21,8 +23,15 @@ class HandshakeServer(Server[Any]):
     async def run(
         self, read_stream: Any, write_stream: Any, initialization_options: Any, raise_exceptions: bool = False
     ) -> None:
-        first = await anext(read_stream, None)
-        reader: Any = read_stream if first is None else _Rewound(first, read_stream)
+        async with contextlib.AsyncExitStack() as streams:  # They are ours to close until the SDK has them.
+            streams.push_async_callback(read_stream.aclose)
+            streams.push_async_callback(write_stream.aclose)
+            try:
+                first = await read_stream.receive()
+            except (anyio.EndOfStream, anyio.ClosedResourceError):
+                return
+            streams.pop_all()
+        reader: Any = _Rewound(first, read_stream)
         if getattr(getattr(first, "message", None), "method", None) != "initialize":
             await super().run(reader, write_stream, initialization_options, raise_exceptions)
             return
@@ -41,7 +50,8 @@ class HandshakeServer(Server[Any]):
 
     def _call_directly(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> Any:
         """The innermost middleware. The SDK would validate a call's request twice, and then our own result."""
-        entry = self.get_request_handler(ctx.method) if ctx.method == "tools/call" else None
+        is_call = ctx.method == "tools/call" and ctx.request_id is not None  # A notification must not run.
+        entry = self.get_request_handler(ctx.method) if is_call and ctx.session.client_params else None
         if entry is None:
             return call_next(ctx)
         return entry.handler(ctx, entry.params_type.model_validate(ctx.params, by_name=False))

@@ -22,6 +22,7 @@ def build_server(
     with needs("claude"):  # mcp 1.x, which agency-swarm pins, has no such server. `sdk_tool` works there.
         from mcp import types
         from mcp.server import ServerRequestContext
+        from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
         from toolcast_adapters._shared.mcp_tracing import skip_idle_tracing
         from toolcast_adapters.claude._handshake_server import HandshakeServer
@@ -39,7 +40,12 @@ def build_server(
         result = await run(params.name, params.arguments or {}, call_id=call_id, native=ctx)
         # No structured content: the CLI would show it to the model in place of the text.
         # Plain data, because the SDK would dump a model again before it validates the result.
-        return {"content": content_of(result), "isError": result.is_error, "resultType": "complete"}
+        answer = {"content": content_of(result), "isError": result.is_error}
+        return (
+            answer | {"resultType": "complete"}
+            if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS
+            else answer
+        )
 
     name = host.tools.name
     instance = HandshakeServer(
