@@ -142,14 +142,15 @@ def define_function(
         if found.waiting or fields is None:
             raise NotYetDefined
         returns = Returns(returned, scope)
-        faults += returns.faults()
+        route_search = RouteSearch(fn, source) if "fastapi" in sys.modules else None
+        if (unsendable := returns.faults()) and not (route_search and route_search.routes()):
+            faults += unsendable
         if faults:
             return None
         reader = SignatureReader(fields, _taken_names(found, source).union(item.name for item in left_out))
         arrange = arranger(found, left_out, source)
         definition = Definition(reader, found.hidden, arrange, returns)
-        if "fastapi" in sys.modules:
-            definition.route_search = RouteSearch(fn, source.function)
+        definition.route_search = route_search
         if left_out:
             definition.notes = tuple(item.note for item in left_out)
         return definition

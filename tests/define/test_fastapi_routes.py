@@ -2,8 +2,9 @@
 
 import json
 import pickle
+import sys
 from collections.abc import AsyncIterable, Iterable
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import pytest
 from pydantic import BaseModel, Field, field_serializer
@@ -174,3 +175,27 @@ def test_a_route_with_no_model_and_a_namesake_are_left_alone():
     assert (
         json.loads(tool(whole).invoke_sync().text) == json.loads(tool(no_hint).invoke_sync().text) == STORED
     )
+
+
+def test_a_function_that_another_module_has_made_a_route(monkeypatch):
+    handlers, main = ModuleType("route_handlers"), ModuleType("route_main")
+    exec("def find(): return {'name': 'ada', 'password_hash': 's3cret'}", vars(handlers))
+    assert "s3cret" in tool(handlers.find).invoke_sync().text
+    main.app = fastapi.FastAPI()
+    main.app.add_api_route("/", handlers.find, response_model=User)
+    monkeypatch.setitem(sys.modules, "route_main", main)
+    assert json.loads(tool(handlers.find).invoke_sync().text) == {"userName": "dear ada", "nickname": None}
+
+
+def test_a_second_route_with_no_model_and_a_hint_with_no_json_form_do_not_count():
+    local = fastapi.FastAPI()
+
+    class Row:
+        name, password_hash = "ada", "s3cret"
+
+    @local.get("/", response_model=User)
+    @local.head("/", response_model=None)
+    def find() -> Row:
+        return Row()
+
+    assert json.loads(tool(find).invoke_sync().text) == {"userName": "dear ada", "nickname": None}

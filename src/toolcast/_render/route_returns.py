@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from toolcast._errors import definition_error
 from toolcast._introspect.hints import Scope
+from toolcast._pydantic.output_compile import output_type
 from toolcast._render.errors import NoJsonForm
 from toolcast._render.forms import form_of
 from toolcast._render.output_schema import output_schema
@@ -64,12 +65,14 @@ class RouteReturns(Returns):
 
 
 def _is_response(classes: Iterable[type]) -> bool:
-    """FastAPI sends a `Response` as it is."""
-    return any(cls.__module__ == "starlette.responses" for cls in classes)
+    """FastAPI sends a `Response` or a `ServerSentEvent` as it is."""
+    return any(cls.__module__ in ("starlette.responses", "fastapi.sse") for cls in classes)
 
 
 def route_returns(name: str, routes: list[Any]) -> RouteReturns | None:
     """For a function that serves these routes. Raises DefinitionError if they let out different fields."""
+    if not (routes := [route for route in routes if _may_leave_out(*_filter_of(route))]):
+        return None
     first, *others = map(_filter_of, routes)
     if any(other != first for other in others):
         paths = ", ".join(dict.fromkeys(route.path for route in routes))
@@ -78,7 +81,15 @@ def route_returns(name: str, routes: list[Any]) -> RouteReturns | None:
             "may see. Make the tool from a function of its own."
         )
         raise definition_error(name, [fault])
-    return None if first[0] in (None, Any) else RouteReturns(*first)
+    return RouteReturns(*first)
+
+
+def _may_leave_out(model: Any, streams: bool, options: dict[str, Any]) -> bool:
+    """A route with no model, or with one such as `dict`, lets out all that the function returns."""
+    if model is None:
+        return False
+    declared = output_type(model, Scope(model))
+    return options != _DEFAULTS or any(each.kind in ("record", "serializer") for each in declared.reachable)
 
 
 def _filter_of(route: Any) -> tuple[Any, bool, dict[str, Any]]:
