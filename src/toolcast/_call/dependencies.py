@@ -18,12 +18,15 @@ from toolcast._call.concurrency import (
 )
 from toolcast._call.crash_log import logger
 from toolcast._call.failures import ProviderFailed
-from toolcast._call.ownership import is_for_this_call
+from toolcast._call.ownership import SHARED, Leftover, is_left_over, is_new, is_wanted_as_it_is
 from toolcast._call.provider_graph import Step
 from toolcast._call.shield import Shield
 from toolcast._call.shutdown import OPEN_CALLS
 from toolcast._call.threads import CallThread
+from toolcast._frameworks import handle_of
 from toolcast._result import Result
+
+_GENERATORS = (GeneratorType, AsyncGeneratorType)
 
 
 class OpenProviders:
@@ -31,19 +34,17 @@ class OpenProviders:
 
     Args:
         values: The value of each step that is open already, by its number. The others are added.
-        deps: The call's deps. What they hold belongs to the application, and is never entered or closed.
         thread: Where sync code runs. Without one, it runs in this thread.
         has_loop: Whether there is an event loop here. A worker has none.
     """
 
-    __slots__ = ("_cancellation", "_deps", "_has_loop", "_open", "_shield", "_thread", "_values")
+    __slots__ = ("_cancellation", "_has_loop", "_open", "_shield", "_thread", "_values")
 
-    def __init__(self, values: dict[int, Any], deps: Any, thread: CallThread | None, has_loop: bool) -> None:
+    def __init__(self, values: dict[int, Any], thread: CallThread | None, has_loop: bool) -> None:
         self._values = values
-        self._deps = deps
         self._thread = thread
         self._has_loop = has_loop
-        self._open: list[tuple[Any, bool]] = []  # Each context manager, and whether it is async.
+        self._open: list[tuple[Any, bool]] = []  # Each context manager or leftover, and whether it is async.
         self._shield: Shield | None = None
         self._cancellation: BaseException | None = None
 
@@ -52,7 +53,7 @@ class OpenProviders:
     ) -> Result:
         """`body`'s result or exception, unless a provider fails: then ProviderFailed."""
         error: BaseException | None = None
-        closing_error = None
+        closing_error = result = None
         opening = True
         OPEN_CALLS.add(self)
         try:
@@ -70,14 +71,14 @@ class OpenProviders:
             except BaseException as raised:
                 error = raised
             if self._open:
-                closing_error = await self._close(error)
+                closing_error = await self._close(error, body, result)
         finally:
             OPEN_CALLS.discard(self)
             if self._shield:
                 self._cancellation = self._shield.leave() or self._cancellation
             if self._thread:
                 self._thread.close()
-        if error is None and closing_error is None and self._cancellation is None:
+        if result is not None and closing_error is None and self._cancellation is None:
             return result
         raise self._what_to_raise(error, closing_error, opening)
 
@@ -105,18 +106,28 @@ class OpenProviders:
         return future
 
     async def _value_of(self, step: Step) -> Any:
-        provider = self._with_arguments(step) if step.given or step.needs else step.fn
-        made = provider() if step.is_async else await self.run_sync(provider)
-        if type(made) is CoroutineType:
-            made = await made if self._has_loop else run_blocking(made)
-        if type(made) is AsyncGeneratorType and (step.yields or is_for_this_call(made, step, self._held())):
+        # Whether an object is shared is told from its references. So it travels in a list, which leaves none behind.
+        box: list[Any] = [self._with_arguments(step) if step.given or step.needs else step.fn]
+        if step.is_async:
+            box[0] = box[0]()
+        else:
+            await self.run_sync(_call_in, box)
+        if is_from_loop := type(box[0]) is CoroutineType:
+            if self._has_loop:
+                box[0] = await box[0]
+            else:
+                run_blocking(_await_in(box))
+        if type(box[0]) not in _GENERATORS and not _is_manager(box[0]):
+            if step.keeps or not inspect.isawaitable(box[0]):
+                return box.pop()
+            return await box.pop() if self._has_loop else run_blocking(box.pop())
+        if not (step.yields or self._claim(box, step, is_from_loop or step.is_async)):
+            return box.pop()
+        made = box.pop()
+        if type(made) is AsyncGeneratorType:
             made = _async_generator_as_manager(made)
-        elif type(made) is GeneratorType and (step.yields or is_for_this_call(made, step, self._held())):
+        elif type(made) is GeneratorType:
             made = _generator_as_manager(made)
-        elif not (_is_manager(made) and (step.yields or is_for_this_call(made, step, self._held()))):
-            if step.keeps or not inspect.isawaitable(made):
-                return made
-            return await made if self._has_loop else run_blocking(made)
         is_async = hasattr(made, "__aenter__") and (step.is_async or not hasattr(made, "__enter__"))
         if not is_async:
             value = await self.run_sync(made.__enter__)
@@ -130,16 +141,31 @@ class OpenProviders:
         self._open.append((made, is_async))
         return value
 
+    def _claim(self, box: list[Any], step: Step, is_from_loop: bool) -> bool:
+        """Whether to enter what a plain provider returned. A new handle is also noted, to be closed afterwards."""
+        if id(box[0]) in SHARED:
+            return False
+        handle, is_wanted = handle_of(type(box[0])), is_wanted_as_it_is(box[0], step)
+        if handle is None:
+            return not is_wanted and (step.makes_new or is_new(box, None))
+        if not handle.is_open(box[0]):
+            return object not in step.keeps and is_new(box, None)  # A FastAPI route enters it itself.
+        if not (step.makes_new or is_new(box, handle)):
+            return False
+        if handle.is_async and self._has_loop:
+            self._shield = self._shield or Shield()
+        self._open.append((Leftover(box[0], handle, is_from_loop), handle.is_async))
+        return not is_wanted
+
     def _with_arguments(self, step: Step) -> Callable[[], Any]:
         keywords = step.given.copy()
         for name, number in step.needs:
             keywords[name] = self._values[number]
         return partial(step.fn, *list(map(keywords.pop, step.positional)), **keywords)
 
-    def _held(self) -> list[Any]:
-        return [self._deps, *self._values.values()]
-
-    async def _close(self, error: BaseException | None) -> BaseException | None:
+    async def _close(
+        self, error: BaseException | None, body: Any, result: Result | None
+    ) -> BaseException | None:
         """Close each provider with the call's exception, which none can swallow. Returns a new one, if any."""
         closing_error = None
         for manager, is_async in reversed(self._open):
@@ -150,7 +176,9 @@ class OpenProviders:
                 (type(current), current, current.__traceback__) if current is not None else (None, None, None)
             )
             try:
-                if is_async and self._shield:
+                if type(manager) is Leftover:
+                    await self._close_leftover(manager, [body.__self__, result], closing_error or error)
+                elif is_async and self._shield:
                     await self._shield.finish(manager.__aexit__(*details))
                 else:
                     await self.run_sync(manager.__exit__, *details)
@@ -160,6 +188,28 @@ class OpenProviders:
                 if raised is not current:
                     closing_error = raised
         return closing_error
+
+    async def _close_leftover(
+        self, leftover: Leftover, state: list[Any], error: BaseException | None
+    ) -> None:
+        """Close it now, in place of the garbage collector. Not if the tool has passed it on, as to a pool or a task."""
+        if not is_left_over(leftover, [*state, self, self._values], error):
+            return
+        close = getattr(leftover.value, leftover.handle.close)
+        if leftover.handle.is_async:
+            await self._shield.finish(close()) if self._shield else run_blocking(close())
+        elif leftover.is_from_loop:
+            close()
+        else:
+            await self.run_sync(close)
+
+
+def _call_in(box: list[Any]) -> None:
+    box[0] = box[0]()
+
+
+async def _await_in(box: list[Any]) -> None:
+    box[0] = await box[0]
 
 
 def _is_manager(value: Any) -> bool:

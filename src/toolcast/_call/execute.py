@@ -55,7 +55,7 @@ async def _run_job(job: Job, caller: Caller) -> Result:
 def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, run: Run) -> Awaitable[Result]:
     plan, job = call._plan, Job(call, run)
     steps = _with_context(dependencies, call) if dependencies.context else dependencies.steps
-    job.targets, job.provided, job.deps = dependencies.targets, {}, call._context and call._context._deps
+    job.targets, job.provided = dependencies.targets, {}
     if plan.executor is not None:
         job.steps = tuple(step for step in steps if step.number not in dependencies.on_loop)
         steps = tuple(step for step in steps if step.number in dependencies.on_loop)
@@ -64,7 +64,7 @@ def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, r
     if not steps:  # One job does it all, and ends by itself whatever becomes of the event loop.
         return _run_job(job, caller)
     needs_thread = (dependencies.has_sync_steps or not plan.is_async) and not caller.inline
-    return OpenProviders(job.provided, job.deps, CallThread() if needs_thread else None, True).around(
+    return OpenProviders(job.provided, CallThread() if needs_thread else None, True).around(
         steps, job.on_loop
     )
 

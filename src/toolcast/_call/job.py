@@ -57,7 +57,6 @@ class Job:
     steps: tuple[Step, ...] = ()
     provided: dict[int, Any]
     targets: Targets | None = None
-    deps: Any = None
     is_in_other_process = False
 
     def __init__(self, call: Call, run: Run) -> None:
@@ -114,7 +113,7 @@ class Job:
     def _run_here(self) -> Any:
         if not self.steps:
             return self.call_and_render()
-        providers = OpenProviders(self.provided, self.deps, None, False)
+        providers = OpenProviders(self.provided, None, False)
         return run_without_loop(providers.around(self.steps, self._to_the_end))
 
     async def _to_the_end(self, providers: OpenProviders) -> Result:
@@ -146,7 +145,6 @@ class Job:
         return vars(self) | {
             "fn": portable(self.fn),
             "steps": tuple(dataclasses.replace(step, fn=portable(step.fn)) for step in self.steps),
-            "deps": self.deps if any(step.given for step in self.steps) else None,
             "run": Run(),
             "executor": None,
             "is_in_other_process": True,

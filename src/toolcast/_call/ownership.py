@@ -1,29 +1,37 @@
-"""Whether a context manager that a plain provider returned is this call's to enter and close, or is shared."""
+"""Tells what a plain provider made for one call from what the application shares, by who refers to it."""
 
-import inspect
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
-from typing import Any
+import gc
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, suppress
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from toolcast._call.provider_graph import Step
+from toolcast._frameworks import Handle
+
+_ENOUGH_FOR_A_NEW_OBJECT = 300
+_ENOUGH_FOR_A_CALL = 20_000
+_SINGLE_USE = ("_GeneratorContextManager", "_AsyncGeneratorContextManager")  # From `@contextmanager`.
+
+# What has once been found to be shared, by its id. To find that out takes ten times as long as a call.
+SHARED: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
 
-def is_for_this_call(made: Any, step: Step, held: Iterable[Any]) -> bool:
-    """False if it is what the hints ask for as it stands, or if the application is seen to hold it.
+class Leftover(NamedTuple):
+    """A connection, session, file or client that a plain provider made, and that nobody has undertaken to close."""
 
-    Args:
-        made: What the provider returned: a context manager or a generator.
-        step: The provider.
-        held: The call's deps, and the values of its other providers.
-    """
-    if any(_fits(made, hinted) for hinted in step.keeps):
-        return False
+    value: Any
+    handle: Handle
+    is_from_loop: bool  # sqlite3 closes a connection only in the thread that made it.
+
+
+def is_wanted_as_it_is(made: Any, step: Step) -> bool:
+    """Whether a context manager or a generator is itself the value that the hints ask for."""
     if type(made).__module__ == "unittest.mock" or getattr(made, "__name__", None) == "<genexpr>":
-        return False
-    holders = [*held, *_named_by(step.fn)]
-    for _ in range(2):  # As far as `ctx.services.client`.
-        holders += [part for holder in holders for part in _parts(holder)]
-    return not any(made is each for each in holders)
+        return True
+    return any(_fits(made, hinted) for hinted in step.keeps)
 
 
 def _fits(made: Any, hinted: type) -> bool:
@@ -34,21 +42,68 @@ def _fits(made: Any, hinted: type) -> bool:
     return isinstance(made, hinted)
 
 
-def _named_by(fn: Any) -> Iterator[Any]:
-    """What a function can return without making it: its globals, the variables around it, its object."""
-    if inspect.ismethod(fn):
-        yield fn.__self__
-    if code := getattr(fn, "__code__", None):
-        yield from (fn.__globals__.get(name) for name in code.co_names)
-        for cell in fn.__closure__ or ():
-            try:
-                yield cell.cell_contents
-            except ValueError:  # Not assigned yet.
-                continue
+def is_new(box: list[Any], handle: Handle | None) -> bool:
+    """Whether nothing but this list refers to the object in it, or to the parts that would be closed with it."""
+    if type(box[0]).__name__ in _SINGLE_USE:
+        return True
+    if _are_held_only_by(
+        [box[0], *(handle.parts(box[0]) if handle else ())], [box], _ENOUGH_FOR_A_NEW_OBJECT
+    ):
+        return True
+    with suppress(TypeError):  # It cannot have a weak reference.
+        SHARED[id(box[0])] = box[0]
+    return False
 
 
-def _parts(holder: Any) -> Iterable[Any]:
-    if inspect.ismodule(holder) or isinstance(holder, type):
-        return ()
-    parts = holder if isinstance(holder, dict) else getattr(holder, "__dict__", None)
-    return list(parts.values()) if isinstance(parts, Mapping) and len(parts) <= 1000 else ()
+def is_left_over(leftover: Leftover, call_state: list[Any], error: BaseException | None) -> bool:
+    """Whether only an ending call still refers to it: the call's own state, and the frames of its exception."""
+
+    def check() -> bool:
+        objects = [leftover.value, *leftover.handle.parts(leftover.value)]
+        return _are_held_only_by(
+            objects, [*call_state, leftover, *_errors_and_frames(error)], _ENOUGH_FOR_A_CALL
+        )
+
+    # An error that the tool caught may have left a cycle behind. The younger generations are quick to collect.
+    return check() or (gc.collect(1) > 0 and check())
+
+
+def _errors_and_frames(error: BaseException | None) -> Iterator[Any]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        yield from (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+        error = error.__cause__ or error.__context__
+
+
+def _are_held_only_by(objects: list[Any], holders: list[Any], limit: int) -> bool:
+    """Whether each reference to the objects comes from the holders, or from something that only they hold.
+
+    The references that are found are compared with each object's reference count, as the garbage collector does.
+    In doubt, the answer is no: past `limit` objects, or through a cycle that passes none of those given.
+    """
+    known, missing = {id(each): each for each in (*objects, *holders)}, set(map(id, objects))
+    del objects[:], holders[:]  # These lists would count too.
+    to_read, given = list(known), set(known)
+    found: dict[int, int] = {}
+    for holder in to_read:
+        parts = _note_parts(known, holder)
+        if len(known) > limit:
+            return False
+        for part in parts:
+            found[part] = found.get(part, 0) + 1
+            if found[part] == sys.getrefcount(known[part]) - 2:  # Less those of `known` and of the argument.
+                missing.discard(part)
+                if part not in given:
+                    to_read.append(part)
+        if not missing:
+            return True
+    return False
+
+
+def _note_parts(known: dict[int, Any], holder: int) -> list[int]:
+    """The id for each reference from a known object. Only ids leave, since a variable would be a reference too."""
+    parts = [part for part in gc.get_referents(known[holder]) if type(part) not in (str, int, float, bytes)]
+    known.update(zip(map(id, parts), parts, strict=True))
+    return [*map(id, parts)]

@@ -26,10 +26,19 @@ class Step:
     is_async: bool
     yields: bool
     keeps: tuple[type, ...]  # A context manager of these classes is the value itself, and is not entered.
+    makes_new: bool  # Whether it is a class, so that what it gives cannot be a shared object.
 
     def with_arguments(self, given: dict[str, Any]) -> Step:
         return Step(
-            self.number, self.fn, self.needs, given, self.positional, self.is_async, self.yields, self.keeps
+            self.number,
+            self.fn,
+            self.needs,
+            given,
+            self.positional,
+            self.is_async,
+            self.yields,
+            self.keeps,
+            self.makes_new,
         )
 
 
@@ -123,6 +132,7 @@ class _Graph:
                 reading.is_async,
                 provider.yields,
                 keeps,
+                provider.makes_new,
             )
         )
         if context := tuple(each for each in reading.hidden if not each.dependency):

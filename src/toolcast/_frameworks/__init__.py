@@ -2,9 +2,11 @@
 
 from toolcast._frameworks.contexts import Fill
 from toolcast._frameworks.data import load_expired, row_with_fields, row_with_keys
+from toolcast._frameworks.handles import Handle
 from toolcast._frameworks.lookup import (
     data_converter,
     framework_fill,
+    handle_of,
     is_framework_name,
     is_marker_name,
     is_native_tool,
@@ -21,8 +23,10 @@ __all__ = [
     "EXPORT_METHODS",
     "Content",
     "Fill",
+    "Handle",
     "data_converter",
     "framework_fill",
+    "handle_of",
     "is_framework_name",
     "is_marker_name",
     "is_native_tool",

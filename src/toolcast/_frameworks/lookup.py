@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from toolcast._frameworks.contexts import DepsHolder, Fill
+from toolcast._frameworks.handles import Handle
 from toolcast._frameworks.names import ClassName, lineage, name_of
 from toolcast._frameworks.results import Content
 from toolcast._frameworks.table import LIBRARIES, PROTOCOLS, Library, MarkerKind
@@ -21,8 +22,9 @@ _ERRORS = _column(lambda library: library.errors)
 _TOOLS = _column(lambda library: dict.fromkeys(library.tools))
 _RESULTS = _column(lambda library: library.results)
 _DATA = _column(lambda library: library.data)
+_HANDLES = _column(lambda library: library.handles)
 _CONTEXT_NAMES = frozenset(name for _, name in _CONTEXTS)
-_CLASS_NAMES = frozenset(name for _, name in (*_CONTEXTS, *_MARKERS, *_ERRORS, *_RESULTS, *_DATA))
+_CLASS_NAMES = frozenset(name for _, name in (*_CONTEXTS, *_MARKERS, *_ERRORS, *_RESULTS, *_DATA, *_HANDLES))
 
 
 def _find(column: Mapping[ClassName, T], cls: type) -> T | None:
@@ -76,6 +78,11 @@ def is_native_tool(value: object) -> bool:
 def result_reader(cls: type) -> Callable[[Any], Content] | None:
     """How to read this class, if it is a framework's own result or media type."""
     return _find(_RESULTS, cls)
+
+
+def handle_of(cls: type) -> Handle | None:
+    """How to close the objects of this class, if that is known to be safe."""
+    return _find(_HANDLES, cls)
 
 
 def data_converter(cls: type) -> Callable[[Any], Any] | None:

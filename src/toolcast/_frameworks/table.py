@@ -8,9 +8,10 @@ from collections.abc import Callable, Mapping
 from operator import attrgetter, methodcaller
 from typing import Any, Literal, NamedTuple
 
-from toolcast._frameworks import contexts, data, errors, llama_index, results, strands
+from toolcast._frameworks import contexts, data, errors, handles, llama_index, results, strands
 from toolcast._frameworks.contexts import DepsHolder, Fill
 from toolcast._frameworks.data import Attributes
+from toolcast._frameworks.handles import Handle
 from toolcast._frameworks.results import Content
 
 MarkerKind = Literal[
@@ -37,6 +38,7 @@ class Library(NamedTuple):
         tools: The framework's own tools and collections of them, which come in through `adopt`.
         results: The framework's own result and media types, and how to read them.
         data: Types that pydantic cannot write as JSON, and how to turn each into one that it can.
+        handles: Connections, sessions, files and clients that are closed when a call leaves them behind.
     """
 
     contexts: Mapping[str, DepsHolder | Fill] = {}
@@ -46,6 +48,7 @@ class Library(NamedTuple):
     tools: tuple[str, ...] = ()
     results: Mapping[str, Callable[[Any], Content]] = {}
     data: Mapping[str, Callable[[Any], Any]] = {}
+    handles: Mapping[str, Handle] = {}
 
 
 _RUN_CONTEXT_WRAPPER = DepsHolder(("agents", "RunContextWrapper"), "context")
@@ -164,6 +167,11 @@ LIBRARIES: dict[str, Library] = {
         markers={"_Depends": "fastmcp_depends", "Dependency": "server_value"}, marker_names=("Depends",)
     ),
     # Data
+    "_io": Library(
+        handles=dict.fromkeys(
+            ("TextIOWrapper", "BufferedReader", "BufferedWriter", "BufferedRandom", "FileIO"), Handle()
+        )
+    ),
     "asyncpg": Library(data={"Record": data.row_with_keys}),
     "bson": Library(data={"ObjectId": str, "Decimal128": str}),
     "msgspec": Library(data={"Struct": data.msgspec_struct}),
@@ -190,13 +198,22 @@ LIBRARIES: dict[str, Library] = {
             "Series": methodcaller("to_list"),
         }
     ),
-    "psycopg2": Library(data={"DictRow": data.row_with_keys}),
+    "psycopg": Library(handles={"Connection": Handle(), "AsyncConnection": Handle(is_async=True)}),
+    "psycopg2": Library(data={"DictRow": data.row_with_keys}, handles={"connection": Handle()}),
     "pyarrow": Library(
         data=dict.fromkeys(("Table", "RecordBatch", "Array", "ChunkedArray"), methodcaller("to_pylist"))
     ),
     "pyodbc": Library(data={"Row": data.odbc_row}),
-    "sqlalchemy": Library(data={"Row": data.row_with_fields, "RowMapping": data.row_mapping}),
-    "sqlite3": Library(data={"Row": data.row_with_keys}),
+    "sqlalchemy": Library(
+        data={"Row": data.row_with_fields, "RowMapping": data.row_mapping},
+        handles={
+            "Connection": Handle(),
+            "Session": Handle(),
+            "AsyncConnection": handles.SQLALCHEMY_ASYNC_CONNECTION,
+            "AsyncSession": handles.SQLALCHEMY_ASYNC_SESSION,
+        },
+    ),
+    "sqlite3": Library(data={"Row": data.row_with_keys}, handles={"Connection": Handle()}),
     # API clients
     "docker": Library(data={"Model": attrgetter("attrs")}),
     "elastic_transport": Library(data={"ApiResponse": attrgetter("body")}),
@@ -213,7 +230,10 @@ LIBRARIES: dict[str, Library] = {
         }
     ),
     "github": Library(data={"GithubObject": data.github_object}),
-    "httpx": Library(data={"Response": data.http_response}),
+    "httpx": Library(
+        data={"Response": data.http_response},
+        handles={"Client": handles.HTTPX_CLIENT, "AsyncClient": handles.HTTPX_ASYNC_CLIENT},
+    ),
     "jira": Library(data={"Resource": attrgetter("raw")}),
     "pymongo": Library(data={"_WriteResult": data.mongo_write_result}),
     "requests": Library(data={"Response": data.http_response}),

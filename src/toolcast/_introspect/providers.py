@@ -49,6 +49,10 @@ class Provider:
             made_by = made_by.func
         self._class = made_by if isinstance(made_by, type) else None
         self.is_class = self._class is not None
+        # A singleton has a `__new__` or a metaclass of its own.
+        self.makes_new = self.is_class and not any(
+            map(inspect.isfunction, (made_by.__new__, type(made_by).__call__))
+        )
         self.is_callable_object = getattr(source.function, "__name__", "") == "__call__"
         try:
             written, self._return_hint = written_parameters(fn)
