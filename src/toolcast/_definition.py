@@ -1,7 +1,7 @@
 """Everything that is read from a function, or from a JSON Schema, to make a tool of it."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from inspect import Parameter
 from types import MappingProxyType
@@ -23,10 +23,10 @@ from toolcast._introspect.callables import (
 )
 from toolcast._introspect.docstrings import read_docstring
 from toolcast._introspect.hints import NotYetDefined, Scope
-from toolcast._introspect.injection import EMPTY, Hidden, is_marker
+from toolcast._introspect.injection import EMPTY, Dependency, Hidden, is_marker
 from toolcast._introspect.parameters import LeftOut, Parameters, read_parameters
 from toolcast._introspect.providers import Provider
-from toolcast._introspect.routes import RouteSearch
+from toolcast._introspect.routes import RouteSearch, dependencies_of
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
 from toolcast._jsonschema.refs import Document
@@ -54,6 +54,7 @@ class Definition:
     bound: Mapping[str, Any] = MappingProxyType({})
     notes: tuple[str, ...] = ()
     route_search: RouteSearch | None = None
+    _route_dependencies: Sequence[Dependency] = ()
 
     def __init__(
         self, reader: Reader, hidden: Iterable[Hidden], arrange: Arrange | None, returns: Returns
@@ -64,13 +65,21 @@ class Definition:
 
     def returns(self, name: str) -> Returns:
         """What describes and renders results. A route's `response_model` wins over the return hint."""
-        if self.route_search is not None:
-            if routes := self.route_search.routes():
-                from toolcast._render.route_returns import route_returns
-
-                self._returns = route_returns(name, routes) or self._returns
-            self.route_search = None
+        self._read_routes(name)
         return self._returns
+
+    def route_dependencies(self, name: str) -> Sequence[Dependency]:
+        """Those that FastAPI opens before it calls the function, and that fill no parameter."""
+        self._read_routes(name)
+        return self._route_dependencies
+
+    def _read_routes(self, name: str) -> None:
+        if (search := self.route_search) is not None and (routes := search.routes()):
+            from toolcast._render.route_returns import route_returns
+
+            self._returns = route_returns(name, routes) or self._returns
+            self._route_dependencies = dependencies_of(routes)
+        self.route_search = None
 
     @cached_property
     def providers(self) -> dict[int, Provider]:

@@ -42,7 +42,8 @@ def make_plan(
     if layers.max_result_chars != tool.max_result_chars:
         layers = layers._replace(max_result_chars=tool.max_result_chars)
     runs_on_loop = is_async(tool.fn)
-    dependencies = _dependencies(tool, definition, layers) if definition.hidden or definition.bound else None
+    may_depend = definition.hidden or definition.bound or definition.route_dependencies(tool.name)
+    dependencies = _dependencies(tool, definition, layers) if may_depend else None
     needs_thread = not runs_on_loop or (dependencies and dependencies.has_sync_steps)
     return Plan(
         attempt=pipeline.attempt,
@@ -75,12 +76,14 @@ def _dependencies(tool: Tool[..., Any], definition: Definition, layers: Layers) 
     arguments = {
         name: found for name, value in definition.bound.items() if (found := dependency_in(value, Any))
     }
-    if not hidden and not arguments:
+    of_route = definition.route_dependencies(tool.name)
+    if not (hidden or arguments or of_route):
         return None
     return plan_dependencies(
         tool.name,
         hidden,
         arguments,
+        of_route,
         known=definition.providers,
         overrides=layers.overrides,
         tool_may_await=is_async(tool.fn) or is_async(find_source(tool.fn).function),

@@ -376,8 +376,8 @@ class Tool(FunctionLike, Generic[P, R]):
 
     def _check_before_export(self) -> None:
         """Raises DefinitionError now, and not at the first call, for a provider or a route that is at fault."""
-        self._definition.returns(self.name)
-        if self._definition.hidden or self._definition.bound:
+        definition = self._definition
+        if definition.route_dependencies(self.name) or definition.hidden or definition.bound:
             self._plan  # noqa: B018
 
     def _with_note(self, /, note: str) -> Self:

@@ -199,3 +199,69 @@ def test_a_second_route_with_no_model_and_a_hint_with_no_json_form_do_not_count(
         return Row()
 
     assert json.loads(tool(find).invoke_sync().text) == {"userName": "dear ada", "nickname": None}
+
+
+def admins_only():
+    raise fastapi.HTTPException(403, "Admins only.")
+
+
+@pytest.mark.parametrize("place", ["route", "router", "include_router", "app", "mounted app"])
+def test_the_dependencies_around_a_route_can_refuse_the_call(place):
+    def guard(here):
+        return {"dependencies": [fastapi.Depends(admins_only)] if here in place.split() else []}
+
+    wiped, inner, part = [], fastapi.FastAPI(**guard("app")), fastapi.APIRouter(**guard("router"))
+
+    @part.delete("/", **guard("route"))
+    def wipe():
+        wiped.append(True)
+
+    inner.include_router(part, **guard("include_router"))
+    outer = inner
+    if place == "mounted app":
+        outer = fastapi.FastAPI()
+        outer.mount("/", inner)
+        del inner
+    assert TestClient(outer).delete("/").status_code == 403
+    assert (tool(wipe).invoke_sync().text, wiped) == ("Admins only.", [])
+    assert not Toolset([wipe], overrides={admins_only: lambda: None}).invoke_sync("wipe").is_error
+    assert wiped == [True]
+
+
+def test_a_dependency_of_the_route_that_needs_a_request_is_an_error_at_export():
+    def check_key(key: str = fastapi.Header()):
+        pass
+
+    local = fastapi.FastAPI(dependencies=[fastapi.Depends(check_key)])
+
+    @local.get("/")
+    def find():
+        return STORED
+
+    with pytest.raises(
+        DefinitionError, match=r"FastAPI route depends on the provider .*check_key.*overrides="
+    ):
+        Host([find])
+
+
+@pytest.mark.parametrize(
+    "endpoint", [lambda table: table.find, lambda table: table], ids=["method", "object"]
+)
+def test_each_instance_has_its_own_route(endpoint):
+    local = fastapi.FastAPI()
+
+    class Table:
+        def find(self):
+            return STORED
+
+        __call__ = find
+
+    public, private, unserved = Table(), Table(), Table()
+    local.add_api_route("/public", endpoint(public), response_model=User)
+    local.add_api_route("/private", endpoint(private), response_model=StoredUser)
+    texts = [tool(endpoint(table)).invoke_sync().text for table in (public, private, unserved)]
+    assert [("s3cret" in text, "dear" in text) for text in texts] == [
+        (False, True),
+        (True, True),
+        (True, False),
+    ]

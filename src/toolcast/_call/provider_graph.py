@@ -58,6 +58,7 @@ def plan_dependencies(
     name: str,
     hidden: dict[str, Dependency],
     arguments: dict[str, Dependency],
+    of_route: Iterable[Dependency],
     *,
     known: dict[int, Provider],
     overrides: Iterable[tuple[Any, Provider]],
@@ -65,6 +66,9 @@ def plan_dependencies(
 ) -> Dependencies:
     """Raises DefinitionError for a provider that cannot be called."""
     graph = _Graph(known, list(overrides))
+    for each in of_route:  # As in FastAPI, they come first: one may be there to refuse the call.
+        graph.add(each)
+    graph.faults = [f"its FastAPI route depends on {fault}" for fault in graph.faults]
     targets = tuple(
         (key, graph.add(each), wanted is arguments)
         for wanted in (hidden, arguments)

@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 from toolcast._introspect.callables import Source, find_source
+from toolcast._introspect.injection import Dependency, dependency_in
 
 Namespace = dict[str, Any]
 
@@ -18,9 +20,11 @@ class RouteSearch:
 
     def __init__(self, fn: Any, source: Source) -> None:
         self._function = function = source.function
+        self._instance = None
         self._routers: list[Any] = []
         if source.owner is not None:
-            for holder in (getattr(fn, "__self__", None), source.owner):
+            self._instance = _instance_of(fn)
+            for holder in (self._instance, source.owner):
                 self._routers += _routers_in(getattr(holder, "__dict__", {}).values())
         if type(function) is FunctionType and "<locals>" in function.__qualname__:
             for frame in _nearby_frames(function.__globals__):
@@ -28,13 +32,25 @@ class RouteSearch:
 
     def routes(self) -> list[Any]:
         routers = self._routers + _GLOBALS.routers(getattr(self._function, "__globals__", {}))
-        name = getattr(self._function, "__name__", None)
-        return [
-            route
-            for route in _routes_of(routers)
-            if getattr(route.endpoint, "__name__", name) == name
-            and find_source(getattr(route.endpoint, "fn", route.endpoint)).function is self._function
-        ]
+        if not routers:
+            return []
+        routes = _index_of(routers).by_function.get(id(self._function), ())
+        return [route for route in routes if self._is_for_our_instance(route.endpoint)]
+
+    def _is_for_our_instance(self, endpoint: Any) -> bool:
+        other = _instance_of(endpoint)
+        return other is None or self._instance is None or other is self._instance
+
+
+def _instance_of(fn: Any) -> Any:
+    """The object of a method, or a callable object itself. None for a function."""
+    return getattr(fn, "__self__", None if hasattr(fn, "__name__") or isinstance(fn, partial) else fn)
+
+
+def dependencies_of(routes: list[Any]) -> list[Dependency]:
+    """What `dependencies=[...]` on these routes, their routers and their apps asks for."""
+    markers = {id(marker): marker for route in routes for marker in route.dependencies}
+    return [found for marker in markers.values() if (found := dependency_in(marker, Any))]
 
 
 class _GlobalRouters:
@@ -101,14 +117,38 @@ def _routers_in(values: Iterable[Any]) -> list[Any]:
     return [value for value in list(values) if issubclass(type(value), classes)]
 
 
-def _routes_of(routers: Iterable[Any]) -> Iterator[Any]:
-    """Each route once, also those of mounted apps and included routers."""
-    todo, seen = list(routers), set()
-    for router in todo:
-        if id(router) not in seen:
-            seen.add(id(router))
-            for route in getattr(router, "routes", ()):
-                if hasattr(route, "response_model"):
-                    yield route
-                else:
-                    todo.append(getattr(route, "original_router", route))
+class _Index:
+    """The routes of some routers, and of the routers and apps inside them, by the id of their functions."""
+
+    def __init__(self, routers: list[Any]) -> None:
+        self.routers = routers
+        self.by_function: dict[int, list[Any]] = {}
+        self._lists: list[list[Any]] = []
+        # An older FastAPI copies the routes of an included router. A newer one lists them through this.
+        with_included = getattr(sys.modules["fastapi.routing"], "iter_route_contexts", iter)
+        todo, seen = list(routers), set()
+        for router in todo:
+            if id(router) not in seen and (routes := getattr(router, "routes", None)) is not None:
+                seen.add(id(router))
+                self._lists.append(routes)
+                todo += [getattr(route, "original_router", route) for route in routes]
+                for route in with_included(routes):
+                    if hasattr(route, "response_model"):
+                        endpoint = getattr(route.endpoint, "fn", route.endpoint)  # It may be a tool.
+                        self.by_function.setdefault(id(find_source(endpoint).function), []).append(route)
+        self._sizes = list(map(len, self._lists))
+
+    def is_current(self, routers: list[Any]) -> bool:
+        return [*map(id, routers)] == [*map(id, self.routers)] and [*map(len, self._lists)] == self._sizes
+
+
+_last_index: list[_Index] = []
+
+
+def _index_of(routers: list[Any]) -> _Index:
+    """The last one is kept, or n tools from n routes would take n * n steps."""
+    for index in _last_index:
+        if index.is_current(routers):
+            return index
+    _last_index[:] = [index := _Index(routers)]
+    return index
