@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
-from types import FrameType, FunctionType, ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from toolcast._introspect.callables import Source, find_source
@@ -26,9 +26,8 @@ class RouteSearch:
             self._instance = _instance_of(fn)
             for holder in (self._instance, source.owner):
                 self._routers += _routers_in(getattr(holder, "__dict__", {}).values())
-        if type(function) is FunctionType and "<locals>" in function.__qualname__:
-            for frame in _nearby_frames(function.__globals__):
-                self._routers += _routers_in(frame.f_locals.values())
+        for frame in _nearby_frames(getattr(function, "__globals__", None)):
+            self._routers += _routers_in(frame.f_locals.values())
 
     def routes(self) -> list[Any]:
         routers = self._routers + _GLOBALS.routers(getattr(self._function, "__globals__", {}))
@@ -63,8 +62,8 @@ class _GlobalRouters:
 
     def routers(self, own: Namespace) -> list[Any]:
         """The routers of all modules, and of a function's own globals, which need not be a module's."""
-        sizes = len(sys.modules), id(own), len(own), len(getattr(sys.modules.get("__main__"), "__dict__", ()))
-        if sizes != self._sizes:
+        sizes = len(sys.modules), len(getattr(sys.modules.get("__main__"), "__dict__", ()))
+        if sizes != self._sizes or self._names.get(id(own), (-1,))[0] != len(own):
             self._search([own, *_module_namespaces()])
             self._sizes = sizes
         return _routers_in(namespace.get(name) for namespace, name in self._found) if self._found else []
@@ -73,7 +72,7 @@ class _GlobalRouters:
         known, found = {}, []
         for namespace in namespaces:
             size, names = self._names.get(id(namespace), (-1, []))
-            if size != len(namespace) or namespace is namespaces[0]:
+            if size != len(namespace):
                 size, names = len(namespace), _router_names(namespace.copy())
             if id(namespace) not in known:
                 found += [(namespace, name) for name in names]
@@ -90,7 +89,7 @@ def _module_namespaces() -> Iterator[Namespace]:
             yield ModuleType.__getattribute__(module, "__dict__")  # `vars` would load a lazy module.
 
 
-def _nearby_frames(module: Namespace) -> Iterator[FrameType]:
+def _nearby_frames(module: Namespace | None) -> Iterator[FrameType]:
     """The running functions of a module, such as an app factory, and those of the module that makes the tool."""
     frame, caller = sys._getframe().f_back, None
     while frame:

@@ -1,15 +1,15 @@
 """A FastAPI route's results, with only the fields that its `response_model` lets out over HTTP."""
 
 from collections.abc import AsyncIterator, Callable, Iterable
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
 from toolcast._errors import definition_error
 from toolcast._introspect.hints import Scope
-from toolcast._pydantic.output_compile import output_type
+from toolcast._introspect.shapes import UNIONS, origin_of
 from toolcast._render.errors import NoJsonForm
-from toolcast._render.forms import form_of
+from toolcast._render.forms import ATOMS, form_of
 from toolcast._render.output_schema import output_schema
 from toolcast._render.returns import Returns
 from toolcast._result import Result
@@ -86,10 +86,13 @@ def route_returns(name: str, routes: list[Any]) -> RouteReturns | None:
 
 def _may_leave_out(model: Any, streams: bool, options: dict[str, Any]) -> bool:
     """A route with no model, or with one such as `dict`, lets out all that the function returns."""
-    if model is None:
-        return False
-    declared = output_type(model, Scope(model))
-    return options != _DEFAULTS or any(each.kind in ("record", "serializer") for each in declared.reachable)
+    return model is not None and (options != _DEFAULTS or not _is_plain_data(model))
+
+
+def _is_plain_data(hint: Any) -> bool:
+    if origin_of(hint) in (list, dict, *UNIONS):
+        return all(map(_is_plain_data, get_args(hint)))
+    return any(hint is plain for plain in (Any, list, dict, *ATOMS))
 
 
 def _filter_of(route: Any) -> tuple[Any, bool, dict[str, Any]]:
