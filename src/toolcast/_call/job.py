@@ -17,6 +17,7 @@ from toolcast._call.failures import ProviderFailed
 from toolcast._call.messages import ToolError, text_for_model
 from toolcast._call.provider_graph import Step, Targets
 from toolcast._call.threads import copy_variables, submit
+from toolcast._frameworks import data_converter
 from toolcast._pickling import portable
 from toolcast._render.returns import Returns
 from toolcast._result import Result
@@ -187,7 +188,12 @@ def _picklable(error: BaseException) -> BaseException:
 
 
 def _is_async(value: Any) -> bool:
-    return type(value) not in PLAIN_VALUES and issubclass(type(value), (Awaitable, AsyncIterator))
+    cls = type(value)
+    if cls in PLAIN_VALUES or not issubclass(cls, (Awaitable, AsyncIterator)):
+        return False
+    return (
+        issubclass(cls, Awaitable) or data_converter(cls) is None
+    )  # To iterate Slack's response fetches pages.
 
 
 async def finish(value: Any, returns: Returns, run: Run | None) -> Result:

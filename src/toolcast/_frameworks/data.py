@@ -1,5 +1,6 @@
 """Turns other libraries' data objects into dicts and lists. What is inside them is converted in its turn."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -49,6 +50,12 @@ def row_with_fields(row: Any) -> dict[str, Any]:
 def row_mapping(row: Any) -> dict[str, Any]:
     """SQLAlchemy's `RowMapping`, in which looking up a repeated name is an error."""
     return _record(row.keys(), row.values())
+
+
+def psycopg2_row(row: Any) -> dict[str, Any]:
+    """A `DictRow` knows a repeated name only for its last column. The others are named for their places."""
+    names = {at: name for name, at in row._index.items()}
+    return _record((names.get(at, f"column_{at + 1}") for at in range(len(row))), row)
 
 
 def odbc_row(row: Any) -> dict[str, Any]:
@@ -114,6 +121,22 @@ def _missing(column: Any) -> Any:
     return [False] * len(column) if getattr(column, "nlevels", 1) > 1 else column.isna().tolist()
 
 
+def arrow_table(table: Any) -> list[dict[str, Any]]:
+    """Its own `to_pylist` keeps only one of two columns with the same name."""
+    names = distinct(table.schema.names)
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(arrow_values, table.columns), strict=True)]
+
+
+def arrow_values(column: Any) -> Any:
+    kind, arrow = column.type, sys.modules["pyarrow"]
+    if arrow.types.is_float32(kind):  # As a Python float, 0.1 in 32 bits gains nine digits.
+        column = column.cast("string").cast("float64")
+    elif getattr(kind, "unit", None) == "ns":  # Python's own times cannot hold these.
+        coarser = arrow.timestamp("us", kind.tz) if hasattr(kind, "tz") else str(kind).replace("[ns]", "[us]")
+        column = column.cast(coarser, safe=False)
+    return column.to_pylist()
+
+
 def numpy_value(value: Any) -> Any:
     if value.dtype.names:
         return [*value] if value.ndim else _record(value.dtype.names, value[()])
@@ -172,8 +195,20 @@ def http_response(response: Any) -> dict[str, Any]:
     try:
         body = response.json()
     except ValueError:
-        body = response.text
+        body = _text_or_bytes(response)
     return {"status_code": response.status_code, "body": body}
+
+
+def _text_or_bytes(response: Any) -> str | bytes:
+    """With no charset, `text` is a guess: requests takes UTF-8 for Latin-1, and an image for some text or other."""
+    content_type = response.headers.get("content-type", "").lower()
+    if "charset=" not in content_type:
+        try:
+            return str(response.content, "utf-8")
+        except UnicodeDecodeError:
+            if not content_type.startswith("text/"):
+                return bytes(response.content)
+    return str(response.text)
 
 
 def mongo_write_result(result: Any) -> dict[str, Any]:

@@ -53,6 +53,7 @@ class Library(NamedTuple):
 
 _RUN_CONTEXT_WRAPPER = DepsHolder(("agents", "RunContextWrapper"), "context")
 _TOOL_RUNTIME = DepsHolder(("langgraph", "ToolRuntime"), "context")
+_RANGE = Attributes("lower", "upper", "lower_inc", "upper_inc", "isempty")  # PostgreSQL's, in each driver.
 _MCP_BLOCKS = {
     "CallToolResult": results.mcp_result,
     "InputRequiredResult": results.input_required,
@@ -172,8 +173,17 @@ LIBRARIES: dict[str, Library] = {
             ("TextIOWrapper", "BufferedReader", "BufferedWriter", "BufferedRandom", "FileIO"), Handle()
         )
     ),
-    "asyncpg": Library(data={"Record": data.row_with_keys}),
-    "bson": Library(data={"ObjectId": str, "Decimal128": str}),
+    "asyncpg": Library(data={"Record": data.row_with_keys, "Range": _RANGE}),
+    "bson": Library(
+        data={
+            "ObjectId": str,
+            "Decimal128": str,
+            "DBRef": methodcaller("as_doc"),
+            "Regex": attrgetter("pattern"),
+            "Timestamp": Attributes("time", "inc"),
+            "DatetimeMS": int,
+        }
+    ),
     "msgspec": Library(data={"Struct": data.msgspec_struct}),
     "numpy": Library(data={"ndarray": data.numpy_value, "generic": data.numpy_value}),
     "pandas": Library(
@@ -198,14 +208,24 @@ LIBRARIES: dict[str, Library] = {
             "Series": methodcaller("to_list"),
         }
     ),
-    "psycopg": Library(handles={"Connection": Handle(), "AsyncConnection": Handle(is_async=True)}),
-    "psycopg2": Library(data={"DictRow": data.row_with_keys}, handles={"connection": Handle()}),
+    "psycopg": Library(
+        data={"Range": _RANGE}, handles={"Connection": Handle(), "AsyncConnection": Handle(is_async=True)}
+    ),
+    "psycopg2": Library(
+        data={"DictRow": data.psycopg2_row, "Range": _RANGE}, handles={"connection": Handle()}
+    ),
     "pyarrow": Library(
-        data=dict.fromkeys(("Table", "RecordBatch", "Array", "ChunkedArray"), methodcaller("to_pylist"))
+        data={
+            "Table": data.arrow_table,
+            "RecordBatch": data.arrow_table,
+            "Array": data.arrow_values,
+            "ChunkedArray": data.arrow_values,
+            "Scalar": methodcaller("as_py"),
+        }
     ),
     "pyodbc": Library(data={"Row": data.odbc_row}),
     "sqlalchemy": Library(
-        data={"Row": data.row_with_fields, "RowMapping": data.row_mapping},
+        data={"Row": data.row_with_fields, "RowMapping": data.row_mapping, "Range": _RANGE},
         handles={
             "Connection": Handle(),
             "Session": Handle(),
@@ -234,7 +254,7 @@ LIBRARIES: dict[str, Library] = {
         data={"Response": data.http_response},
         handles={"Client": handles.HTTPX_CLIENT, "AsyncClient": handles.HTTPX_ASYNC_CLIENT},
     ),
-    "jira": Library(data={"Resource": attrgetter("raw")}),
+    "jira": Library(data={"Resource": attrgetter("raw"), "PropertyHolder": vars}),
     "pymongo": Library(data={"_WriteResult": data.mongo_write_result}),
     "requests": Library(data={"Response": data.http_response}),
     "slack_sdk": Library(data=dict.fromkeys(("SlackResponse", "AsyncSlackResponse"), attrgetter("data"))),
