@@ -4,7 +4,7 @@ import dataclasses
 from typing import Annotated, NamedTuple
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from typing_extensions import TypeAliasType, TypedDict
 
 from define.checks import fault, properties, value
@@ -87,6 +87,45 @@ def test_fastapis_markers_inside_an_argument_are_refused():
 
     for fn in (depending, from_header, stars):
         assert "a parameter of its own" in fault(fn)
+
+
+def test_a_depends_in_place_of_the_type_says_where_it_belongs():
+    def f(user: Depends(current_user)): ...
+
+    assert "`user: Annotated[TheType, Depends(provider)]`" in fault(f)
+
+
+def test_a_provider_whose_depends_was_forgotten_is_not_left_to_the_model():
+    def from_deps(ctx: dict): ...
+
+    def from_request(request): ...
+
+    def from_another(user: User, scope: str = "all"): ...
+
+    for provider in (current_user, from_deps, from_request, from_another):
+
+        def f(user: Annotated[str, provider]): ...
+
+        assert f"Write Depends({provider.__name__})" in fault(f)
+
+
+@pytest.mark.parametrize(
+    "function", [lambda value: value, lambda old, new: new, lambda *values: 0, Field, len]
+)
+def test_another_function_in_annotated_is_passed_over(function):
+    def f(n: Annotated[int, function]):
+        return n
+
+    assert value(f, {"n": 1}) == 1
+
+
+def test_a_provider_that_wants_the_deps_is_told_how_to_get_them():
+    def provider(app: dict): ...
+
+    def f(user: str = Depends(provider)): ...
+
+    with pytest.raises(DefinitionError, match=r"'app'.*name it ctx"):
+        value(f)
 
 
 @pytest.fixture

@@ -87,6 +87,10 @@ def find_context(name: str, hint: Any, default: Any, *, by_name: bool = True) ->
         default = None
     for member in members:
         cls = origin_of(member) or member
+        if not isinstance(cls, type) and is_marker(cls):
+            raise DefinitionError(
+                f"its marker stands where its type belongs. Write `{name}: Annotated[TheType, Depends(provider)]`."
+            )
         if not isinstance(cls, type) or cls.__module__ == "builtins":
             continue
         if Context in cls.__mro__:

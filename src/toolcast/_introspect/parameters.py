@@ -4,7 +4,7 @@ import functools
 import typing
 from collections.abc import Callable, Iterator
 from inspect import Parameter
-from types import GenericAlias
+from types import FunctionType, GenericAlias
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 from typing_extensions import is_typeddict
@@ -19,7 +19,7 @@ from toolcast._introspect.hints import FailedImport, NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY, Hidden, find_context, is_marker, placeholders
 from toolcast._introspect.lost_names import LostName
 from toolcast._introspect.shapes import UNIONS, origin_of, peel, substitute
-from toolcast._introspect.signatures import DeclaredParameter
+from toolcast._introspect.signatures import DeclaredParameter, written_parameters
 from toolcast._introspect.type_checking import is_plain_class, placeholder
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
@@ -136,7 +136,32 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
         return Argument(name, partial, required=False)
     if name != "ctx" and _is_for_the_model(partial):
         return Argument(name, partial, default)
-    return find_context(name, partial, default) or Argument(name, partial, default)
+    return find_context(name, partial, default) or _argument(name, partial, default)
+
+
+def _argument(name: str, hint: Any, default: Any) -> Argument:
+    """In `Annotated[str, current_user]`, the `Depends` was forgotten. The model must not get to pick the user."""
+    for item in getattr(hint, "__metadata__", ()):
+        if type(item) is FunctionType and _could_be_provider(item):
+            raise DefinitionError(
+                f"the function {item.__name__} in its Annotated does nothing, so the model would fill it. "
+                f"Write Depends({item.__name__}), or take the function out."
+            )
+    return Argument(name, hint, default)
+
+
+def _could_be_provider(function: FunctionType) -> bool:
+    """A validator or a reducer needs a value. A `Field` or a `Query` without its parentheses does no harm."""
+    if function.__name__ in ("Field", "field", "Query", "Path", "Body", "Form", "File", "Option", "Argument"):
+        return False
+    scope = Scope(function)
+    scope.may_wait = False
+    written = [*written_parameters(function)[0].values()]
+    faults: list[str] = []
+    found = read_parameters(written, scope, faults)
+    takes_any = any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in written)
+    needed = [each.name for each in found.arguments if each.default is EMPTY and each.name != "request"]
+    return not (faults or takes_any or needed)
 
 
 def _is_for_the_model(hint: Any) -> bool:
@@ -171,7 +196,7 @@ def _read_incomplete(name: str, hint: Any, partial: Any, default: Any, scope: Sc
         if name != "ctx" or any(is_framework_name(cls.__name__) and not cls.__module__ for cls in unknown):
             raise
         resolved = partial
-    return find_context(name, resolved, default) or Argument(name, resolved, default)
+    return find_context(name, resolved, default) or _argument(name, resolved, default)
 
 
 def _resolve_installed(hint: Any, scope: Scope) -> Any:

@@ -97,7 +97,8 @@ class Provider:
                 scope_parameters[argument.name] = argument.hint
             elif (default := plain_default(written[argument.name])) is EMPTY:
                 faults.append(
-                    f"nothing fills its parameter {argument.name!r}. Give that a default, a context type or a Depends."
+                    f"nothing fills its parameter {argument.name!r}. "
+                    "If it is for the deps, name it ctx. If not, give it a default or a Depends."
                 )
             elif default is not written[argument.name] or argument.name in found.positional:
                 defaults[argument.name] = default
