@@ -61,7 +61,7 @@ def call(provider, hint, use, ending="returns", is_async=False, **options):
             [tool(g if is_async else f, name="f", timeout=0.05 if ending == "times out" else None, **options)]
         )
         task = asyncio.create_task(host.call("f", {}))
-        while ending == "is cancelled" and not (started.is_set() and task.cancel()):
+        while ending == "is cancelled" and not task.done() and not (started.is_set() and task.cancel()):
             await asyncio.sleep(0.002)
         await asyncio.wait([task])
         release.set()

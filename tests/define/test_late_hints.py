@@ -103,6 +103,24 @@ def test_a_factory_that_cannot_be_reached_by_its_name(run, source):
     assert answers(module.made) in ("?!", "a!")  # A lazy hint keeps its local names.
 
 
+def test_a_dataclass_from_a_factory_that_has_returned(run):
+    module = run(f"""
+        import dataclasses
+        def make(user, early):
+            @dataclasses.dataclass
+            class Account:
+                {WHO}
+            @early
+            def f(account=Depends(Account)): return account.who
+            return f
+    """)
+    assert answers([module.make(module.named("a"), module.tool)]) == "a"
+    assert answers([module.make(module.named("a"), lambda fn: fn)]) in (
+        "?",
+        "a",
+    )  # Lazily, it keeps the name.
+
+
 def test_a_factory_with_no_source():
     module = {"__name__": "typed_in"}
     source = f"\n        from typing import Annotated\n{HEAD}\n        @hidden\n        def make():{FACTORY}"

@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 from collections.abc import Callable, Collection
-from types import CodeType, FrameType, GenericAlias, ModuleType
+from types import CodeType, FrameType, FunctionType, GenericAlias, ModuleType
 from typing import Any, ForwardRef, LiteralString, TypeVar
 
 from typing_extensions import TypeAliasType
@@ -317,7 +317,7 @@ class Scope:
         return any(is_variable(name, self._function) for name in compiled(source).co_names)
 
     def _why_lost(self, name: str) -> type[LostName] | None:
-        if name not in self._lost and name not in self._kept and is_written(self._function):
+        if name not in self._lost and name not in self._kept and type(self._function) is FunctionType:
             self._lost[name] = why_lost(name, self._function, self.frames)
         return self._lost.get(name)
 

@@ -80,6 +80,8 @@ def is_variable(name: str, function: FunctionType) -> bool:
 def why_lost(name: str, function: FunctionType, frames: list[FrameType]) -> type[LostName] | None:
     """The error for a name in a function's hints, or None if its value is still the right one."""
     code, module = function.__code__, function.__globals__
+    if not is_written(function):
+        return LostName if name in module and _is_local_to_dataclass(name, function, frames) else None
     is_local = "<locals>" in code.co_qualname
     needs_module = is_variable(name, function) or (not is_local and name in module and is_in_doubt(function))
     if not (is_local or needs_module):
@@ -99,13 +101,26 @@ def why_lost(name: str, function: FunctionType, frames: list[FrameType]) -> type
             if frame and is_function and _is_another_run(frame, statement, function):
                 frame = None
             if is_function and not (frame or is_kept):
-                # A local import may well be repeated at the top of the module, or under `TYPE_CHECKING`.
-                return LostName if _is_parameter(name, body) or name in assignments(body).stores else None
+                return LostName if _assigns(name, body) else None
             has_changed = not is_fresh and _may_have_changed(name, function, body, statement, frame)
             return ReassignedName if has_changed else None
         if frame and is_function:
             is_fresh, is_kept = True, is_kept or name in body.co_freevars
     return None
+
+
+def _is_local_to_dataclass(name: str, init: FunctionType, frames: list[FrameType]) -> bool:
+    """Whether the name belongs to a function that made the dataclass of this `__init__`, and has returned."""
+    factory, module = init.__qualname__.rpartition(".<locals>")[0], init.__globals__
+    if not factory or any(frame.f_code.co_qualname == factory for frame in frames):
+        return False
+    bodies = (path[-1] for path in _from_source(module.get("__file__") or "", module).values())
+    return any(_assigns(name, body) for body in bodies if body.co_qualname == factory)
+
+
+def _assigns(name: str, body: CodeType) -> bool:
+    """An import does not count: it may well be repeated at the top of the module, or under `TYPE_CHECKING`."""
+    return _is_parameter(name, body) or name in assignments(body).stores
 
 
 def _may_have_changed(
