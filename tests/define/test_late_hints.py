@@ -160,6 +160,33 @@ def test_types_bounds_and_return_hints_are_guarded_too(run):
     assert by_result.invoke_sync().text == '{"name":"ann"}'
 
 
+def test_a_return_hint_that_is_gone_does_not_let_hidden_fields_through(run):
+    module = run("""
+        class Public(BaseModel):
+            name: str
+        class Stored(Public):
+            password: str
+        def make(Shown):
+            def f() -> Shown: return Stored(name="ann", password="hunter2")
+            return f
+    """)
+    try:
+        assert module.tool(module.make(module.Public)).invoke_sync().text == '{"name":"ann"}'
+    except DefinitionError as error:
+        assert "'Shown'" in str(error)
+
+
+def test_a_subclass_does_not_change_the_hints_of_its_base(run):
+    module = run("""
+        class Base:
+            MOST = 3
+            def f(self, n: Annotated[int, Field(le=MOST)]): ...
+        class Heir(Base):
+            MOST = 500
+    """)
+    assert properties(module.Heir().f)["n"]["maximum"] == 3
+
+
 def test_what_is_read_again_at_the_first_call_keeps_its_own_round(run):
     module = run(f"""
         for user in map(named, "ab"):

@@ -16,7 +16,6 @@ from toolcast._errors import definition_error
 from toolcast._introspect.hint_text import compiled, names_in, names_in_lambdas
 from toolcast._introspect.lost_names import (
     LostName,
-    ReassignedName,
     is_in_doubt,
     is_variable,
     is_written,
@@ -113,10 +112,8 @@ class Scope:
                     self.resolve_partly(hint)
             self.keep_values(hint)
             for name, error in self._lost.items():
-                if error is ReassignedName and any(name in names_in(source) for source in references(hint)):
-                    fault = (
-                        f"the result: {ReassignedName(name)}"  # With no hint, hidden fields would be sent.
-                    )
+                if error and any(name in names_in(source) for source in references(hint)):
+                    fault = f"the result: {error(name)}"  # With no hint, hidden fields would be sent.
                     raise definition_error(self._function.__name__, [fault])
         self.drop_frames()
         return self
@@ -350,7 +347,11 @@ class Scope:
                 (functions if frame.f_code.co_flags & inspect.CO_OPTIMIZED else classes).append(
                     frame.f_locals
                 )
-        for cls in self._owner.__mro__[:-1] if self._owner else ():
+        lineage = self._owner.__mro__[:-1] if self._owner else ()
+        home = self._qualname.rpartition(".")[
+            0
+        ]  # A subclass's attributes do not reach into its base's hints.
+        for cls in sorted(lineage, key=lambda cls: cls.__qualname__ != home):
             classes += [vars(cls), {cls.__name__: cls}]
         shadows = name in self.globals or name in vars(builtins)
         for space in classes:
