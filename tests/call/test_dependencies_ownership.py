@@ -275,3 +275,34 @@ def test_a_new_object_of_an_unknown_class_is_entered_only_if_the_hint_asks_for_s
     for hint in (Manager, Any):
         call(lambda: WithCallback(), hint, lambda manager: uses.append(manager.uses))
     assert uses == [0, 1]
+
+
+@pytest.mark.parametrize("rows", [0, 2000])
+def test_a_unit_of_work_whose_parts_refer_to_each_other_is_entered_unless_one_is_shared(rows):
+    class UnitOfWork(Manager):
+        def __init__(self, pool=None):
+            self.rows = [[row] for row in range(rows)]
+            self.users, self.orders = {"work": self}, {"work": self, "notify": lambda: self}
+            self.users["orders"], self.orders["users"] = self.orders, self.users
+            self.pool = pool
+
+    pool, uses = [], []
+    pool.append(UnitOfWork(pool))
+    part = UnitOfWork().users
+    for provider in (lambda: UnitOfWork(pool), lambda: pool[0], lambda: part["work"]):
+        call(provider, Any, lambda work: uses.append(work.uses))
+    assert uses == [1, 0, 0]
+
+
+@pytest.mark.parametrize("kind", ["session", "connection"])
+def test_a_transaction_that_a_provider_begins_is_committed_and_the_applications_is_not(engine, kind):
+    from sqlalchemy import event, orm, text
+
+    commits = []
+    event.listen(engine, "commit", lambda connection: commits.append("commit"))
+    with orm.Session(engine) if kind == "session" else engine.connect() as db:
+        call(lambda: db.begin(), Any, lambda transaction: db.execute(text("SELECT 1")))
+        assert commits == ["commit"]
+        own = db.begin()
+        call(lambda: own, Any, id)
+        assert own.is_active

@@ -3,20 +3,24 @@
 import gc
 import sys
 import traceback
+from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, suppress
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from toolcast._call.provider_graph import Step
-from toolcast._frameworks import Handle
+from toolcast._frameworks import Handle, transaction_owner
 
-_ENOUGH_FOR_A_NEW_OBJECT = 300
-_ENOUGH_FOR_A_CALL = 20_000
+_MOST_OBJECTS = 50_000
 _SINGLE_USE = ("_GeneratorContextManager", "_AsyncGeneratorContextManager")  # From `@contextmanager`.
 
 # What has once been found to be shared, by its id. To find that out takes ten times as long as a call.
 SHARED: WeakValueDictionary[int, Any] = WeakValueDictionary()
+_LATELY_SHARED: deque[Any] = deque(
+    maxlen=16
+)  # Those that cannot have a weak reference, such as asyncpg's pool.
 
 
 class Leftover(NamedTuple):
@@ -46,12 +50,19 @@ def is_new(box: list[Any], handle: Handle | None) -> bool:
     """Whether nothing but this list refers to the object in it, or to the parts that would be closed with it."""
     if type(box[0]).__name__ in _SINGLE_USE:
         return True
-    if _are_held_only_by(
-        [box[0], *(handle.parts(box[0]) if handle else ())], [box], _ENOUGH_FOR_A_NEW_OBJECT
-    ):
+    if id(box[0]) in map(id, tuple(_LATELY_SHARED)):
+        return False
+    begun_on = transaction_owner(type(box[0]))  # A session refers to the transaction that it has just begun.
+    holders = [box, begun_on(box[0])] if begun_on else [box]
+    if _are_held_only_by([box[0], *(handle.parts(box[0]) if handle else ())], holders):
         return True
-    with suppress(TypeError):  # It cannot have a weak reference.
+    if handle is None and _is_held_only_by_its_own_parts(box):
+        return True
+    try:
         SHARED[id(box[0])] = box[0]
+    except TypeError:
+        if handle is None:  # To keep a connection would keep it open.
+            _LATELY_SHARED.append(box[0])
     return False
 
 
@@ -60,9 +71,7 @@ def is_left_over(leftover: Leftover, call_state: list[Any], error: BaseException
 
     def check() -> bool:
         objects = [leftover.value, *leftover.handle.parts(leftover.value)]
-        return _are_held_only_by(
-            objects, [*call_state, leftover, *_errors_and_frames(error)], _ENOUGH_FOR_A_CALL
-        )
+        return _are_held_only_by(objects, [*call_state, leftover, *_errors_and_frames(error)])
 
     # An error that the tool caught may have left a cycle behind. The younger generations are quick to collect.
     return check() or (gc.collect(1) > 0 and check())
@@ -77,11 +86,11 @@ def _errors_and_frames(error: BaseException | None) -> Iterator[Any]:
         error = error.__cause__ or error.__context__
 
 
-def _are_held_only_by(objects: list[Any], holders: list[Any], limit: int) -> bool:
+def _are_held_only_by(objects: list[Any], holders: list[Any]) -> bool:
     """Whether each reference to the objects comes from the holders, or from something that only they hold.
 
     The references that are found are compared with each object's reference count, as the garbage collector does.
-    In doubt, the answer is no: past `limit` objects, or through a cycle that passes none of those given.
+    In doubt, the answer is no: past a limit, or through a cycle that passes none of those given.
     """
     known, missing = {id(each): each for each in (*objects, *holders)}, set(map(id, objects))
     del objects[:], holders[:]  # These lists would count too.
@@ -89,7 +98,7 @@ def _are_held_only_by(objects: list[Any], holders: list[Any], limit: int) -> boo
     found: dict[int, int] = {}
     for holder in to_read:
         parts = _note_parts(known, holder)
-        if len(known) > limit:
+        if len(known) > _MOST_OBJECTS:
             return False
         for part in parts:
             found[part] = found.get(part, 0) + 1
@@ -100,6 +109,29 @@ def _are_held_only_by(objects: list[Any], holders: list[Any], limit: int) -> boo
         if not missing:
             return True
     return False
+
+
+def _is_held_only_by_its_own_parts(box: list[Any]) -> bool:
+    """The slower test, for an object whose parts refer to each other: can anything outside them reach it?"""
+    known: dict[int, Any] = {id(box): box}
+    parts_of: dict[int, list[int]] = {}
+    to_read = [id(box)]
+    for holder in to_read:
+        is_shared_anyway = issubclass(type(known[holder]), (type, ModuleType))
+        if holder not in parts_of and not is_shared_anyway and len(known) < _MOST_OBJECTS:
+            parts_of[holder] = _note_parts(known, holder)
+            if type(known[holder]) is FunctionType:  # Its globals lead to the whole program.
+                parts_of.setdefault(id(known[holder].__globals__), [])
+                parts_of.setdefault(id(known[holder].__builtins__), [])
+            to_read += parts_of[holder]
+    found = Counter(to_read[1:])
+    reached = {part for part, count in found.items() if count < sys.getrefcount(known[part]) - 2}
+    todo = [*reached]
+    while todo:
+        new = set(parts_of.get(todo.pop(), ())) - reached
+        reached |= new
+        todo += new
+    return id(box[0]) not in reached
 
 
 def _note_parts(known: dict[int, Any], holder: int) -> list[int]:

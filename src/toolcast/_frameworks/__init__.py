@@ -13,6 +13,7 @@ from toolcast._frameworks.lookup import (
     marker_kind,
     message_for_model,
     result_reader,
+    transaction_owner,
 )
 from toolcast._frameworks.names import lineage
 from toolcast._frameworks.results import Content
@@ -38,4 +39,5 @@ __all__ = [
     "row_with_fields",
     "row_with_keys",
     "strands_result",
+    "transaction_owner",
 ]

@@ -23,8 +23,11 @@ _TOOLS = _column(lambda library: dict.fromkeys(library.tools))
 _RESULTS = _column(lambda library: library.results)
 _DATA = _column(lambda library: library.data)
 _HANDLES = _column(lambda library: library.handles)
+_TRANSACTIONS = _column(lambda library: library.transactions)
 _CONTEXT_NAMES = frozenset(name for _, name in _CONTEXTS)
-_CLASS_NAMES = frozenset(name for _, name in (*_CONTEXTS, *_MARKERS, *_ERRORS, *_RESULTS, *_DATA, *_HANDLES))
+_CLASS_NAMES = frozenset(
+    name for _, name in (*_CONTEXTS, *_MARKERS, *_ERRORS, *_RESULTS, *_DATA, *_HANDLES, *_TRANSACTIONS)
+)
 
 
 def _find(column: Mapping[ClassName, T], cls: type) -> T | None:
@@ -83,6 +86,11 @@ def result_reader(cls: type) -> Callable[[Any], Content] | None:
 def handle_of(cls: type) -> Handle | None:
     """How to close the objects of this class, if that is known to be safe."""
     return _find(_HANDLES, cls)
+
+
+def transaction_owner(cls: type) -> Callable[[Any], Any] | None:
+    """How to get the session or connection of a transaction of this class."""
+    return _find(_TRANSACTIONS, cls)
 
 
 def data_converter(cls: type) -> Callable[[Any], Any] | None:

@@ -39,6 +39,7 @@ class Library(NamedTuple):
         results: The framework's own result and media types, and how to read them.
         data: Types that pydantic cannot write as JSON, and how to turn each into one that it can.
         handles: Connections, sessions, files and clients that are closed when a call leaves them behind.
+        transactions: Context managers that their session or connection refers to, and how to get that.
     """
 
     contexts: Mapping[str, DepsHolder | Fill] = {}
@@ -49,6 +50,7 @@ class Library(NamedTuple):
     results: Mapping[str, Callable[[Any], Content]] = {}
     data: Mapping[str, Callable[[Any], Any]] = {}
     handles: Mapping[str, Handle] = {}
+    transactions: Mapping[str, Callable[[Any], Any]] = {}
 
 
 _RUN_CONTEXT_WRAPPER = DepsHolder(("agents", "RunContextWrapper"), "context")
@@ -232,6 +234,7 @@ LIBRARIES: dict[str, Library] = {
             "AsyncConnection": handles.SQLALCHEMY_ASYNC_CONNECTION,
             "AsyncSession": handles.SQLALCHEMY_ASYNC_SESSION,
         },
+        transactions={"SessionTransaction": attrgetter("session"), "Transaction": attrgetter("connection")},
     ),
     "sqlite3": Library(data={"Row": data.row_with_keys}, handles={"Connection": Handle()}),
     # API clients
