@@ -138,6 +138,20 @@ def test_a_method_whose_object_holds_the_router():
     assert "s3cret" not in Toolset.from_object(Users()).invoke_sync("find").text
 
 
+def test_a_function_inside_a_method_whose_object_holds_the_app():
+    class Server:
+        def __init__(self):
+            self.app = fastapi.FastAPI()
+
+            @self.app.get("/", response_model=User)
+            def find():
+                return STORED
+
+            self.tool = tool(find)
+
+    assert json.loads(Server().tool.invoke_sync().text) == {"userName": "dear ada", "nickname": None}
+
+
 def test_a_result_that_fails_the_model_is_not_sent():
     local = fastapi.FastAPI()
 

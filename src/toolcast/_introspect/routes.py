@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
-from types import FrameType, ModuleType
+from types import FrameType
 from typing import Any
 
 from toolcast._introspect.callables import Source, find_source
@@ -25,9 +25,10 @@ class RouteSearch:
         if source.owner is not None:
             self._instance = _instance_of(fn)
             for holder in (self._instance, source.owner):
-                self._routers += _routers_in(getattr(holder, "__dict__", {}).values())
+                self._routers += _routers_in(_attributes(holder).values())
         for frame in _nearby_frames(getattr(function, "__globals__", None)):
-            self._routers += _routers_in(frame.f_locals.values())
+            names = frame.f_locals
+            self._routers += _routers_in([*names.values(), *_attributes(names.get("self")).values()])
 
     def routes(self) -> list[Any]:
         routers = self._routers + _GLOBALS.routers(getattr(self._function, "__globals__", {}))
@@ -64,7 +65,7 @@ class _GlobalRouters:
         """The routers of all modules, and of a function's own globals, which need not be a module's."""
         sizes = len(sys.modules), len(getattr(sys.modules.get("__main__"), "__dict__", ()))
         if sizes != self._sizes or self._names.get(id(own), (-1,))[0] != len(own):
-            self._search([own, *_module_namespaces()])
+            self._search([own, *map(_attributes, list(sys.modules.values()))])
             self._sizes = sizes
         return _routers_in(namespace.get(name) for namespace, name in self._found) if self._found else []
 
@@ -83,10 +84,13 @@ class _GlobalRouters:
 _GLOBALS = _GlobalRouters()
 
 
-def _module_namespaces() -> Iterator[Namespace]:
-    for module in list(sys.modules.values()):
-        if issubclass(type(module), ModuleType):
-            yield ModuleType.__getattribute__(module, "__dict__")  # `vars` would load a lazy module.
+def _attributes(holder: object) -> Namespace:
+    """`vars`, which would load a lazy module, or run a proxy's `__getattr__`."""
+    try:
+        found: Namespace = object.__getattribute__(holder, "__dict__")
+    except AttributeError:
+        return {}
+    return found
 
 
 def _nearby_frames(module: Namespace | None) -> Iterator[FrameType]:
