@@ -32,6 +32,7 @@ from toolcast._introspect.signatures import written_parameters
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import merge
 from toolcast._pydantic.fields import compile_fields
+from toolcast._render.return_hint import resolved
 from toolcast._render.returns import Returns
 
 if TYPE_CHECKING:
@@ -142,15 +143,18 @@ def define_function(
         if any(argument.name not in written for argument in arguments):  # Keys of an `Unpack`.
             arguments = [argument for argument in arguments if argument.name not in source.fixed]
             said = read_docstring(source.doc, {*written, *(a.name for a in arguments)}).parameters
+        return_hint = returned
         if source.owner and (given := type_arguments(source.owner, source.function)):
             arguments = [argument._replace(hint=substitute(argument.hint, given)) for argument in arguments]
+            if (filled := substitute(generic := resolved(returned, scope), given)) is not generic:
+                return_hint = filled
         left_out: list[LeftOut] = []
         fields = compile_fields(arguments, found.extra, said, scope, faults, left_out)
         if faults:
             return None
         if found.waiting or fields is None:
             raise NotYetDefined
-        returns = Returns(returned, scope)
+        returns = Returns(return_hint, scope)
         route_search = RouteSearch(fn, source) if "fastapi" in sys.modules else None
         if (unsendable := returns.faults()) and not (route_search and route_search.routes()):
             faults += unsendable

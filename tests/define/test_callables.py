@@ -165,6 +165,23 @@ def test_a_method_of_a_generic_base_takes_the_subclasss_type():
     assert properties(Numbers().add)["item"] == {"type": "array", "items": {"type": "integer"}}
 
 
+def test_the_return_hint_of_a_generic_base_takes_the_subclasss_type():
+    class Public(BaseModel):
+        name: str
+
+    class Stored(Public):
+        password: str
+
+    class Store(Generic[T]):
+        def first(self) -> "list[T]":
+            return [Stored(name="a", password="hunter2")]
+
+    class Users(Store[Public]):
+        pass
+
+    assert tool(Users().first).invoke_sync().text == '[{"name":"a"}]'
+
+
 def test_a_cached_function():
     assert value(functools.cache(fetch), {"key": "k", "path": "/"}) == ("k", "/")
 
