@@ -125,6 +125,11 @@ def test_sqlalchemy_rows(engine):
         assert json.loads(define(Any, connection.exec_driver_sql(JOIN)).invoke_sync().text) == [JOINED]
 
 
+def test_a_sqlalchemy_url_keeps_its_password():
+    url = pytest.importorskip("sqlalchemy").make_url("postgresql://app:hunter2@db/shop")
+    assert sent({"url": url}) == {"url": "postgresql://app:***@db/shop"}
+
+
 def test_an_orm_object_gives_the_declared_fields_or_else_its_columns(engine):
     from sqlalchemy import ForeignKey, orm
 

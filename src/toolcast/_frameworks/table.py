@@ -227,7 +227,8 @@ LIBRARIES: dict[str, Library] = {
     ),
     "pyodbc": Library(data={"Row": data.odbc_row}),
     "sqlalchemy": Library(
-        data={"Row": data.row_with_fields, "RowMapping": data.row_mapping, "Range": _RANGE},
+        # A URL is a named tuple with its password in it. Its text has that masked.
+        data={"Row": data.row_with_fields, "RowMapping": data.row_mapping, "Range": _RANGE, "URL": str},
         handles={
             "Connection": Handle(),
             "Session": Handle(),
