@@ -1,6 +1,7 @@
 """Any hint that a type checker resolves, resolves."""
 
 import sys
+import warnings
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, LiteralString, Optional
@@ -306,6 +307,27 @@ def test_a_mutable_default_is_fresh_each_time():
 
     made = tool(f)
     assert value(made) == value(made) == (1, 1, 1)
+
+
+def test_a_plain_default_of_a_secret_goes_unsaid_at_any_depth():
+    class Login(BaseModel):
+        user: str = "ada"
+        password: SecretStr = "hunter2"
+        pin: int = Field(4711, json_schema_extra={"writeOnly": True})
+
+    def f(
+        key: SecretStr = "hunter2",
+        optional: SecretStr | None = "hunter2",
+        several: dict[str, list[SecretStr]] = {"a": ["hunter2"]},
+        declared: Annotated[str, Field(json_schema_extra={"format": "password"})] = "hunter2",
+        login: Login = Login.model_construct(),
+        other: Login | None = None,
+    ) -> Login: ...
+
+    with warnings.catch_warnings(action="ignore"):  # pydantic's serializer expects a `SecretStr`.
+        item = tool(f)
+    for schema in (str(item.input_schema), str(item.output_schema)):
+        assert ["ada" in schema, "hunter2" in schema, "4711" in schema] == [True, False, False]
 
 
 def test_a_default_that_is_secret_or_not_json_goes_unsaid():

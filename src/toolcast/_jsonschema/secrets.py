@@ -24,6 +24,11 @@ def holds_secret(schema: Schema, document: Document) -> bool:
     return any(markers.SECRET in node or declares_secret(node) for node in reachable(schema, document))
 
 
+def may_be_secret(default: Any) -> bool:
+    """Whether a default must stay out of the schema of a secret. pydantic does not mask one that is a plain value."""
+    return bool(default) and default is not True
+
+
 def _needs_masks(schema: Schema, document: Document) -> bool:
     has_url = any(node.get("format") in _URL_FORMATS for node in reachable(schema, document))
     return has_url or holds_secret(schema, document)

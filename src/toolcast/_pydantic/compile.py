@@ -12,7 +12,9 @@ from toolcast._context import Context
 from toolcast._introspect.hints import Scope
 from toolcast._introspect.injection import is_injected, is_marker
 from toolcast._introspect.shapes import origin_of
-from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema import markers
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.secrets import holds_secret
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic import compat
 from toolcast._pydantic.json_schema import generate
@@ -52,8 +54,8 @@ class Compiled:
     """
 
     __slots__ = (
-        "_public", "_strict", "core", "definitions", "has_input_validator", "has_trials", "marked", "refs",
-        "secret", "uses",
+        "_holds_secret", "_public", "_strict", "core", "definitions", "has_input_validator", "has_trials",
+        "marked", "refs", "uses",
     )  # fmt: skip
 
     def __init__(self, core: Any) -> None:
@@ -63,8 +65,15 @@ class Compiled:
         self.marked, self.refs = generate(core)
         self.definitions: Schema = self.marked.pop("$defs", {})
         self._public: Schema | None = None
+        self._holds_secret: bool | None = None
         self.uses = 0
-        self.secret = any(markers.SECRET in node for node in (self.marked, *walk.members(self.marked)))
+
+    @property
+    def holds_secret(self) -> bool:
+        """Whether it is a secret, or has one anywhere inside."""
+        if self._holds_secret is None:
+            self._holds_secret = holds_secret(self.marked, Document({"$defs": self.definitions}))
+        return self._holds_secret
 
     @property
     def strict(self) -> Any:

@@ -16,6 +16,7 @@ from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY
 from toolcast._introspect.parameters import Argument, LeftOut, unresolved
 from toolcast._introspect.shapes import peel
+from toolcast._jsonschema.secrets import may_be_secret
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.compat import build_validator
 from toolcast._pydantic.compile import Compiled, Unusable, annotate, compile_type
@@ -136,14 +137,16 @@ def _compile_field(
     described: Schema = {"description": options.text} if options.text else {}
     if options.deprecated:
         described["deprecated"] = True
-    hide_default = options.is_sentinel or compiled.secret
-    if default and "default" in default and not (hide_default and default["default"] is not None):
+    if default and "default" in default and not (options.is_sentinel and default["default"] is not None):
         value = default["default"]
         try:
-            described["default"] = json_default(_as_sent(value, base))
+            shown = json_default(_as_sent(value, base))
         except Exception:  # The argument is optional, and its default is not shown.
             if not isinstance(value, (BaseModel, Collection)) and not dataclasses.is_dataclass(value):
                 default = {"default_factory": lambda: value}  # pydantic might copy a sentinel.
+        else:
+            if not (may_be_secret(shown) and compiled.holds_secret):
+                described["default"] = shown
     field = Field(argument.name, options.wire, compiled, None, required, default, described or None)
     return field, (base, metadata)
 

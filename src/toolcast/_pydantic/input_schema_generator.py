@@ -82,12 +82,6 @@ class InputGenerator(LeanGenerator):
         members = ((option.name, option) for option in schema["expected"] if isinstance(option, enum.Enum))
         return _with_names(super().literal_schema(schema), members)
 
-    def default_schema(self, schema: Any) -> Schema:
-        generated = super().default_schema(schema)
-        if markers.SECRET in generated and generated.get("default") is not None:
-            del generated["default"]
-        return generated
-
     def decimal_schema(self, schema: Any) -> Schema:
         generated = {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$", markers.DECIMAL: True}
         limits = {"digits": schema.get("max_digits"), "decimal places": schema.get("decimal_places")}

@@ -6,6 +6,8 @@ from typing import Any
 from pydantic.json_schema import JsonSchemaMode
 
 from toolcast._jsonschema import markers, walk
+from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.secrets import holds_secret, may_be_secret
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic.input_schema_generator import UNTIDY, InputGenerator, tidy
 from toolcast._pydantic.schema_generator import LeanGenerator
@@ -21,12 +23,14 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, tu
     schema = generator.generate_inner(core)
     definitions: dict[str, Schema] = {}
     uses: Counter[str] = Counter()
-    tagged = []
+    tagged, with_default = [], []
     parts = [schema]
     for part in parts:
         for node in walk.descend(part):
             if markers.TAGGED in node:
                 tagged.append(node)
+            if may_be_secret(node.get("default")):
+                with_default.append(node)
             if ref := node.get("$ref"):
                 uses[ref] += 1
                 if uses[ref] == 1 and (body := generator.get_schema_from_definitions(ref)) is not None:
@@ -34,6 +38,12 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, tu
                     parts.append(definitions.setdefault(ref, body))
     for union in tagged:
         _require_tag(union, definitions)
+    names = {ref: ref.rpartition("/")[2] for ref in definitions}
+    if with_default:
+        document = Document({"$defs": {names[ref]: body for ref, body in definitions.items()}})
+        for node in with_default:
+            if holds_secret(node, document):
+                node.pop("default", None)
 
     def finish(node: Schema) -> Schema:
         while node.get("$ref") in definitions and uses[node["$ref"]] == 1:
@@ -41,7 +51,6 @@ def generate(core: Any, mode: JsonSchemaMode = "validation") -> tuple[Schema, tu
         node = walk.map_children(node, finish)
         return node if UNTIDY.isdisjoint(node) else tidy(node)
 
-    names = {ref: ref.rpartition("/")[2] for ref in definitions}
     shared = {names[ref]: finish(body) for ref, body in definitions.items() if uses[ref] > 1}
     return {**finish(schema), "$defs": shared} if shared else finish(schema), tuple(names.values())
 
