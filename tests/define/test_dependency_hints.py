@@ -106,11 +106,32 @@ def test_a_provider_whose_depends_was_forgotten_is_not_left_to_the_model():
 
         def f(user: Annotated[str, provider]): ...
 
+        def optional(user: Annotated[str, provider] | None = None): ...
+
         assert f"Write Depends({provider.__name__})" in fault(f)
+        assert f"Write Depends({provider.__name__})" in fault(optional)
+
+
+def test_nor_is_a_fastapi_provider():
+    fastapi = pytest.importorskip("fastapi")
+
+    def from_header(token: str = fastapi.Header()): ...
+
+    def f(user: Annotated[str, from_header]): ...
+
+    assert "Write Depends(from_header)" in fault(f)
 
 
 @pytest.mark.parametrize(
-    "function", [lambda value: value, lambda old, new: new, lambda *values: 0, Field, len]
+    "function",
+    [
+        lambda value: value,
+        lambda old=None, new=None, **options: new,
+        lambda ctx, value: value,
+        lambda *values: 0,
+        Field,
+        len,
+    ],
 )
 def test_another_function_in_annotated_is_passed_over(function):
     def f(n: Annotated[int, function]):

@@ -141,7 +141,7 @@ def _read_one(name: str, hint: Any, default: Any, scope: Scope) -> Argument | Hi
 
 def _argument(name: str, hint: Any, default: Any) -> Argument:
     """In `Annotated[str, current_user]`, the `Depends` was forgotten. The model must not get to pick the user."""
-    for item in getattr(hint, "__metadata__", ()):
+    for item in hint.__metadata__ if origin_of(hint) is Annotated else peel(hint)[1]:
         if type(item) is FunctionType and _could_be_provider(item):
             raise DefinitionError(
                 f"the function {item.__name__} in its Annotated does nothing, so the model would fill it. "
@@ -151,17 +151,23 @@ def _argument(name: str, hint: Any, default: Any) -> Argument:
 
 
 def _could_be_provider(function: FunctionType) -> bool:
-    """A validator or a reducer needs a value. A `Field` or a `Query` without its parentheses does no harm."""
-    if function.__name__ in ("Field", "field", "Query", "Path", "Body", "Form", "File", "Option", "Argument"):
-        return False
+    """Whether it takes nothing, or needs only what the application fills. A validator or a reducer takes values."""
     scope = Scope(function)
-    scope.may_wait = False
-    written = [*written_parameters(function)[0].values()]
-    faults: list[str] = []
-    found = read_parameters(written, scope, faults)
-    takes_any = any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in written)
-    needed = [each.name for each in found.arguments if each.default is EMPTY and each.name != "request"]
-    return not (faults or takes_any or needed)
+    written = written_parameters(function)[0].values()
+    plain = [parameter for parameter in written if not _is_for_the_application(parameter, scope)]
+    return not written or (len(plain) < len(written) and all(each.default is not EMPTY for each in plain))
+
+
+def _is_for_the_application(parameter: DeclaredParameter, scope: Scope) -> bool:
+    try:
+        hint = scope.resolve_partly(parameter.annotation)[0]
+        return (
+            parameter.name == "request" or find_context(parameter.name, hint, parameter.default) is not None
+        )
+    except DefinitionError:  # A marker that only its own server can fill, such as `Header()`.
+        return True
+    except Exception:  # A hint is an expression, and can fail in any way.
+        return False
 
 
 def _is_for_the_model(hint: Any) -> bool:
@@ -174,7 +180,7 @@ def _is_for_the_model(hint: Any) -> bool:
 
 @functools.lru_cache(maxsize=512)
 def _has_no_context(hint: Any) -> bool:
-    return find_context("", hint, EMPTY) is None
+    return find_context("", hint, EMPTY) is None and FunctionType not in map(type, peel(hint)[1])
 
 
 def _read_incomplete(name: str, hint: Any, partial: Any, default: Any, scope: Scope) -> Argument | Hidden:
