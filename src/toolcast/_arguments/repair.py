@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+from toolcast._arguments.columns import Columns
 from toolcast._arguments.locate import without_secret_keys
 from toolcast._arguments.parse import MAX_PROBLEMS, Problem, Refused
 from toolcast._arguments.shapes import Shape
@@ -63,7 +64,7 @@ class _Mender:
         self._document = document
         # Within a union, no value is read twice under the same members. Recursive ones would take exponential time.
         self._open_unions = 0
-        self._tried: dict[tuple[int, frozenset[Shape]], tuple[Any, Reading]] = {}
+        self._tried: dict[tuple[int, Any], tuple[Any, Reading]] = {}
         self._decoded: dict[str, Any] = {}
 
     def mend_root(self, arguments: Any, root: Shape) -> Any:
@@ -121,8 +122,9 @@ class _Mender:
             types = set(map(type, value)) - items[0].fitting_types
             if not types:
                 return value, YES
-            if len(value) > _LONG_ARRAY and types.isdisjoint((dict, list, Chosen)):
-                return self._long_array(value, items[0], types)
+            if len(value) > _LONG_ARRAY:
+                are_scalars = types.isdisjoint((dict, list, Chosen))
+                return self._scalars(value, items[0], types) if are_scalars else self._rows(value, items[0])
         last, mended, fit = len(items) - 1, value, YES
         for at, item in enumerate(value):
             field, new = items[at if at < last else last], item
@@ -135,8 +137,23 @@ class _Mender:
                 mended[at] = new
         return mended, fit
 
-    def _long_array(self, value: list[Any], item_shape: Shape, types: set[type]) -> Reading:
-        """Scalars, of which those of `types` may need repair. Equal ones are read once for each batch."""
+    def _rows(self, value: list[Any], row_shape: Shape) -> Reading:
+        """A long array of objects or arrays. Of each batch, only what may need repair is walked."""
+        mended, fit, columns = value, YES, Columns(self.mend)
+        for start in range(0, len(value), _LONG_ARRAY):
+            batch = value[start : start + _LONG_ARRAY]
+            if (shape := columns.shape_to_walk(batch, row_shape)) is None:
+                continue
+            for at, row in enumerate(batch, start):
+                new, row_fit = self.mend(row, shape)
+                fit = row_fit if row_fit < fit else fit
+                if new is not row:
+                    mended = value.copy() if mended is value else mended
+                    mended[at] = new
+        return mended, fit
+
+    def _scalars(self, value: list[Any], item_shape: Shape, types: set[type]) -> Reading:
+        """A long array of scalars, where those of `types` may need repair. Equal ones in a batch are read once."""
         mended, fit, changed = [], YES, False
         for start in range(0, len(value), _BATCH):
             batch = sent = value[start : start + _BATCH]
@@ -173,7 +190,10 @@ class _Mender:
                 self.unusable += 1
                 return _Unusable(too_many_bad_keys(shape.schema, self._document)), NO
         if changes:
-            mended = {key: item for key, item in (mended | changes).items() if item is not _LEFT_OUT}
+            mended = mended | changes
+            for key, new in changes.items():
+                if new is _LEFT_OUT:
+                    del mended[key]
         sent = {shape.other_names.get(key, key) for key in mended} if shape.other_names else mended.keys()
         return mended, fit if sent >= shape.required else NO
 
@@ -189,11 +209,9 @@ class _Mender:
 
     def _union(self, value: Any, union: Shape) -> Reading:
         self._open_unions += 1
-        if (tried := self._tried.get(key := (id(value), union.member_set))) is None:
-            tried = self._tried[key] = (
-                value,
-                self._best_member(value, union.members),
-            )  # It keeps the id taken.
+        if (tried := self._tried.get(key := (id(value), union.members_key))) is None:
+            # The value is kept too, so that no other gets its id.
+            tried = self._tried[key] = value, self._best_member(value, union.members)
         self._open_unions -= 1
         if not self._open_unions:
             self._tried.clear()

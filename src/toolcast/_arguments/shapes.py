@@ -86,12 +86,23 @@ class Shape:
         return "pattern" not in schema or matches(schema["pattern"], word)
 
     @cached_property
+    def already_checked(self) -> "Shape":
+        """The shape for values that are known to fit."""
+        shape = Shape({}, self._document)
+        shape.fitting_types = frozenset({*_SCALAR_TYPES.values(), dict, list})
+        return shape
+
+    @cached_property
     def members(self) -> list["Shape"]:
         return [*map(self.of, walk.members(self.schema))]
 
     @cached_property
-    def member_set(self) -> frozenset["Shape"]:
-        return frozenset(self.members)
+    def members_key(self) -> tuple[frozenset["Shape"], str]:
+        """The same for all the places where one union is written out, as it is in each of its recursive classes."""
+        written = walk.members(self.schema)
+        classes = frozenset(self.of(member) for member in written if "$ref" in member)
+        others = [{**member, markers.CHOICE: None} for member in written if "$ref" not in member]
+        return classes, repr(others)
 
     @cached_property
     def fields(self) -> dict[str, "Shape"]:
@@ -104,10 +115,11 @@ class Shape:
         for pattern, field in self.schema.get("patternProperties", {}).items():
             if matches(pattern, key):
                 return self.of(field)
-        return self._other_fields
+        return self.other_fields
 
     @cached_property
-    def _other_fields(self) -> "Shape | None":
+    def other_fields(self) -> "Shape | None":
+        """The shape for a key that is neither declared nor matches a pattern."""
         others = self.schema.get("additionalProperties")
         return None if others is False else self.of(others)
 

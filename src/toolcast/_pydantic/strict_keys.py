@@ -26,7 +26,7 @@ def strict_key(node: Any, strict_copy: Callable[..., Any], may_chain: bool) -> A
         pattern, error = _SPELLINGS[node["type"]]
         if may_chain:
             text = cs.custom_error_schema(plain_text(pattern.pattern), error)
-            return cs.chain_schema([text, cs.json_schema(strict_copy(from_python=False))])
+            return cs.chain_schema([text, {**strict_copy(from_python=False), "strict": False}])
 
         def read(key: Any) -> Any:
             if type(key) is str and not pattern.fullmatch(key):
