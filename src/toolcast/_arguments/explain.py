@@ -86,10 +86,9 @@ def _closest(name: str, names: list[str]) -> str | None:
 def explain(faults: list[Fault], arguments: Any, document: Document) -> Refused:
     """The refusal for these faults. Only the first `MAX_FAULTS` are looked at, however many there are."""
     faults = _without_passed_members(faults)
+    top = Location(arguments, document)
     located = [
-        _Located(
-            fault, Location(fault["loc"], arguments, document, missing=fault["type"].startswith("missing"))
-        )
+        _Located(fault, top.follow(fault["loc"], missing=fault["type"].startswith("missing")))
         for fault in faults[:MAX_FAULTS]
     ]
     problems: list[Problem] = []
@@ -128,8 +127,13 @@ def _without_passed_members(faults: list[Fault]) -> list[Fault]:
 
 def _likeliest(located: list[_Located], document: Document, depth: int = 0) -> list[_Located]:
     """Of each union, keep the errors of the member that was most likely meant."""
-    if len(located) == 1:
+    if len(located) < 2:
         return located
+    # The errors of one member come together, so what the first and the last share, all do.
+    for first, last in zip(located[0].at.branches[depth:], located[-1].at.branches[depth:], strict=False):
+        if (first.path, first.label) != (last.path, last.label):
+            break
+        depth += 1
 
     def branch(error: _Located) -> Branch | None:
         return error.at.branches[depth] if depth < len(error.at.branches) else None

@@ -1,11 +1,12 @@
 """Follows the location of a validator's error through the arguments and the schema."""
 
+import copy
 from typing import Any, NamedTuple
 
 from toolcast._arguments.redact import may_be_secret
 from toolcast._jsonschema import markers, unions, walk
-from toolcast._jsonschema.refs import Document, named_fields
-from toolcast._jsonschema.secrets import MASK, declares_secret, holds_secret, reachable
+from toolcast._jsonschema.refs import Document, named_fields, reachable
+from toolcast._jsonschema.secrets import MASK, declares_secret, holds_secret
 from toolcast._jsonschema.walk import Path, Schema
 from toolcast._pydantic.core_schemas import BRANCH
 from toolcast._pydantic.input_schema_generator import OTHER_NAMES
@@ -25,7 +26,7 @@ class Branch(NamedTuple):
 
 
 class Location:
-    """Where one error is.
+    """Where one error is. `Location(arguments, document)` is the top, and `follow` leads down from it.
 
     Attributes:
         path: Its path in the arguments, without the labels of union members.
@@ -33,32 +34,50 @@ class Location:
         schema: What is wanted there: the whole union, if it is one.
         parent: The schema of the last object on the way.
         branches: The union members on the way.
-        secret: Whether the value is, holds or is inside a secret, or may be.
     """
 
-    def __init__(self, steps: Path, arguments: Any, document: Document, *, missing: bool) -> None:
+    def __init__(self, arguments: Any, document: Document) -> None:
         self._document = document
         self.path: Path = ()
         self.value = arguments
         self.schema = self.parent = self._member = document.root
-        self.branches: list[Branch] = []
-        self.secret = False
+        self.branches: tuple[Branch, ...] = ()
+        self._in_secret = self._is_key = False
+        self._next: dict[tuple[str | int, bool], Location] = {}
+
+    @property
+    def secret(self) -> bool:
+        """Whether the value is, holds or is inside a secret, or may be."""
+        return self._in_secret or self._document.answer(holds_secret, self.schema)
+
+    def follow(self, steps: Path, *, missing: bool) -> "Location":
+        """Where an error's steps lead. Those that it shares with another error are worked out once."""
+        at = self
         for step in steps:
-            self._step_into_optional()
-            if self._step_into_member(step):
-                continue
-            if step == KEY_STEP and self.path:
-                self._enter(step, self.path[-1], self.parent.get("propertyNames", {}))
+            at = at._next.get((step, missing)) or at._after(step, missing)
+            if at._is_key:
                 break
-            self._step_into_value(step, missing)
-        self.secret = self.secret or document.answer(holds_secret, self.schema)
+        return at
+
+    def _after(self, step: str | int, missing: bool) -> "Location":
+        at = self._next[step, missing] = copy.copy(self)
+        at._next = {}
+        at._step_into_optional()
+        if at._step_into_member(step):
+            return at
+        if step == KEY_STEP and at.path:
+            at._is_key = True
+            at._enter(step, at.path[-1], at.parent.get("propertyNames", {}))
+        else:
+            at._step_into_value(step, missing)
+        return at
 
     def _step_into_optional(self) -> None:
         """An optional adds no step to an error's location."""
         document, kind = self._document, walk.kind_of(self.value)
         while True:
             schema = self._member = document.resolve(self._member)
-            self.secret |= _is_secret(schema)
+            self._in_secret |= _is_secret(schema)
             if "type" in schema or markers.TAGGED in schema:
                 return
             inner = [m for m in walk.members(schema) if markers.CHOICE not in m and kind in document.kinds(m)]
@@ -75,10 +94,10 @@ class Location:
                 self._member = named[0]
                 return True
             # The value may have been meant for another member, which keeps it secret.
-            self.secret |= document.answer(holds_secret, union)
+            self._in_secret |= document.answer(holds_secret, union)
         if type(step) is str and step.startswith(BRANCH) and step[1:].isdecimal() and len(step) < 30:
             self._member = unions.member_at(union, int(step[1:]), document)
-            self.branches.append(Branch(self.path, step, self.value, union, self._member))
+            self.branches += (Branch(self.path, step, self.value, union, self._member),)
             return True
         if markers.TAGGED in union:  # A function of the user's gave the tag.
             members = walk.members(union)
@@ -98,11 +117,11 @@ class Location:
             if name not in self.parent.get("properties", (name,)):
                 # pydantic knows a field that the schema does not show, which could be anything.
                 is_hidden = self.parent.get("additionalProperties") is False
-                self.secret |= is_hidden or may_be_secret(name, self.parent, self._document)
+                self._in_secret |= is_hidden or may_be_secret(name, self.parent, self._document)
             self._enter(step, value.get(step, ABSENT), walk.property_schema(self.parent, name))
         elif type(value) is list and isinstance(step, int):
             if "prefixItems" in schema:  # A tuple's items may have been sent in the wrong order.
-                self.secret |= self._document.answer(holds_secret, schema)
+                self._in_secret |= self._document.answer(holds_secret, schema)
             self._enter(step, value[step] if step < len(value) else ABSENT, walk.item_schema(schema, step))
         elif type(value) is list and missing:
             self._enter(step, ABSENT, {})

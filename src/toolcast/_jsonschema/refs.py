@@ -1,12 +1,12 @@
 """A root schema, and the questions whose answers depend on its references."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from toolcast._jsonschema.markers import NAMES
-from toolcast._jsonschema.walk import KINDS, Schema, as_schema, kind_of, members, merge, options
+from toolcast._jsonschema.walk import KINDS, Schema, as_schema, descend, kind_of, members, merge, options
 
 T = TypeVar("T")
 
@@ -59,6 +59,16 @@ def follow(root: Schema, ref: str) -> Any:
     except (LookupError, TypeError, ValueError):
         return None
     return found
+
+
+def reachable(schema: Schema, document: Document) -> Iterator[Schema]:
+    """A schema, its subschemas, and all that they refer to."""
+    todo, seen = [schema], set()
+    for node in (node for part in todo for node in descend(part)):
+        yield node
+        if isinstance(ref := node.get("$ref"), str) and ref not in seen:
+            seen.add(ref)
+            todo.append(document.target(ref))
 
 
 def _resolved(schema: Schema, document: Document) -> Schema:

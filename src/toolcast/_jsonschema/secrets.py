@@ -1,11 +1,11 @@
 """What a JSON Schema declares to be secret, and JSON with those parts masked."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from typing import Any
 
 from toolcast._jsonschema import markers, unions, walk
-from toolcast._jsonschema.refs import Document
+from toolcast._jsonschema.refs import Document, reachable
 from toolcast._jsonschema.walk import Schema
 
 MASK = "**********"
@@ -32,15 +32,6 @@ def may_be_secret(default: Any) -> bool:
 def _needs_masks(schema: Schema, document: Document) -> bool:
     has_url = any(node.get("format") in _URL_FORMATS for node in reachable(schema, document))
     return has_url or holds_secret(schema, document)
-
-
-def reachable(schema: Schema, document: Document) -> Iterator[Schema]:
-    todo, seen = [schema], set()
-    for node in (node for part in todo for node in walk.descend(part)):
-        yield node
-        if isinstance(ref := node.get("$ref"), str) and ref not in seen:
-            seen.add(ref)
-            todo.append(document.target(ref))
 
 
 def without_password(url: str, *, several_hosts: bool = False) -> str:

@@ -1,13 +1,15 @@
 """Validates JSON against a schema with jsonschema-rs, and finds the first few things that are wrong with it."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
+
 from toolcast._jsonschema import unions, walk
 from toolcast._jsonschema.drafts import objects_in, pointer, upgrade
-from toolcast._jsonschema.refs import Document, follow
+from toolcast._jsonschema.refs import Document, follow, reachable
 from toolcast._jsonschema.walk import Path, Schema
 
 _URI = "urn:toolcast:schema"
@@ -16,10 +18,11 @@ _OWN_RULES = frozenset({
     "minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties",
 })  # fmt: skip
 _ENTRY_RULES = ("properties", "patternProperties", "additionalProperties", "propertyNames")
-_BATCH = (
-    500  # Items are checked so many at a time, so that a long run of good ones costs no Python call each.
-)
+_BATCH = 500  # Items are checked so many at a time, so that good ones do not cost a Python call each.
 _FEW = 10
+# A verdict on n recursive members that look alike takes n² steps for each value in it, and is needed at each level.
+_STEPS_ALLOWED = 30_000  # Some 20 ms.
+_STEPS_FOR_EACH_BYTE = 100  # After the first kilobyte.
 _UNDECLARED = object()  # The schema of a key that a closed object does not have.
 _TYPES = ("type", "enum", "const")
 # These depend on their neighbours, so they are blamed only where nothing else is wrong.
@@ -81,7 +84,9 @@ class Validator:
 
     def violations(self, value: Any, limit: int) -> list[Violation]:
         """The first violations, up to a limit."""
-        return [] if self.is_valid(value) else _Search(self, limit).below(value, self.document.root, ())
+        return (
+            [] if self.is_valid(value) else _Search(self, value, limit).below(value, self.document.root, ())
+        )
 
     def accepts(self, value: Any, schema: Any, *keywords: str) -> bool:
         """Whether a value fits a subschema, or just these keywords of it."""
@@ -114,10 +119,13 @@ class Validator:
 
 
 class _Search:
-    def __init__(self, validator: Validator, limit: int) -> None:
+    def __init__(self, validator: Validator, whole: Any, limit: int) -> None:
         self._accepts, self._document, self._limit = validator.accepts, validator.document, limit
         # Several members of a union may lead to the same place.
         self._found: dict[tuple[int, Path], list[Violation]] = {}
+        self._verdicts: dict[tuple[int, Path], bool] = {}
+        self._lookalikes = 0  # How many recursive members look alike in the nearest such union above.
+        self._steps_left = _STEPS_ALLOWED + _STEPS_FOR_EACH_BYTE * max(0, len(to_json(whole)) - 1024)
 
     def below(self, value: Any, schema: Any, path: Path) -> list[Violation]:
         """The violations in a value that is known not to fit."""
@@ -142,7 +150,16 @@ class _Search:
         return self._found[key]
 
     def _is_refused(self, value: Any, schema: Any, path: Path) -> bool:
-        return (id(schema), path) in self._found or not self._accepts(value, schema)
+        if isinstance(schema, dict) and schema.keys() == {"$ref"}:
+            schema = follow(self._document.root, schema["$ref"])
+        if (key := (id(schema), path)) in self._found:
+            return True
+        if not self._lookalikes:
+            return not self._accepts(value, schema)
+        if key not in self._verdicts:
+            self._steps_left -= self._lookalikes**2 * sum(map(to_json(value).count, b"{[,"))
+            self._verdicts[key] = self._accepts(value, schema)
+        return not self._verdicts[key]
 
     def _own(self, value: Any, schema: Schema, path: Path) -> Iterator[Violation]:
         for keyword, rule in schema.items():
@@ -187,18 +204,46 @@ class _Search:
                     yield value[key], _UNDECLARED if is_unknown else part, (*path, key)
 
     def _union(self, value: Any, schema: Schema, keyword: str, path: Path) -> list[Violation]:
-        # With no other rule to blame, no member fits. To ask each again would cost time at every level.
-        unsure = () if schema.keys() <= {"anyOf", "title", "description", "default"} else schema[keyword]
-        fitting = sum(not self._is_refused(value, member, path) for member in unsure)
-        if fitting:
-            return [Violation(path, keyword, None)] if fitting > 1 and keyword == "oneOf" else []
+        """The violations of the member that fits best. None if one fits, or if it takes too long to find out."""
         members = [member for member in schema[keyword] if member is not False]
-        tries = [
-            self.below(value, members[at], path) for at in unions.candidates(value, members, self._document)
+        candidates = [members[at] for at in unions.candidates(value, members, self._document)]
+        recursive = [
+            each for each in candidates if self._document.answer(_is_recursive, walk.as_schema(each))
         ]
-        close = [
-            found for found in tries if found and (found[0].path != path or found[0].keyword not in _TYPES)
-        ]
-        return (
-            min(close, key=len) if close else [Violation(path, "type", sorted(self._document.kinds(schema)))]
-        )
+        above = self._lookalikes
+        self._lookalikes = len(recursive) if len(recursive) > 1 else above
+        try:
+            # With no other rule to blame, no member fits. To ask each again would cost time at every level.
+            unsure = () if schema.keys() <= {"anyOf", "title", "description", "default"} else members
+            fitting = sum(not self._is_refused(value, member, path) for member in self._in_time(unsure))
+            if fitting:
+                return [Violation(path, keyword, None)] if fitting > 1 and keyword == "oneOf" else []
+            if (best := self._fewest(value, candidates, path)) or self._is_out_of_time():
+                return best
+            return [Violation(path, "type", sorted(self._document.kinds(schema)))]
+        finally:
+            self._lookalikes = above
+
+    def _fewest(self, value: Any, members: list[Schema], path: Path) -> list[Violation]:
+        """The violations of the member that has the fewest, among those of the right type."""
+        best: list[Violation] = []
+        for member in self._in_time(members):
+            found = self.below(value, member, path)
+            is_right_type = found and (found[0].path != path or found[0].keyword not in _TYPES)
+            if is_right_type and (not best or len(found) < len(best)):
+                best = found
+            if len(best) == 1:
+                break
+        return best
+
+    def _in_time(self, members: Iterable[Schema]) -> Iterator[Schema]:
+        return itertools.takewhile(lambda _: not self._is_out_of_time(), members)
+
+    def _is_out_of_time(self) -> bool:
+        return self._lookalikes > 0 and self._steps_left < 0
+
+
+def _is_recursive(member: Schema, document: Document) -> bool:
+    if not isinstance(ref := member.get("$ref"), str):
+        return any(node is member for node in itertools.islice(reachable(member, document), 1, None))
+    return any(node.get("$ref") == ref for node in reachable(document.target(ref), document))
