@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
@@ -18,11 +19,20 @@ Arguments: TypeAlias = str | bytes | Mapping[str, Any] | None
 MAX_ARGUMENT_BYTES = 16 << 20
 MAX_PROBLEMS = 10
 SHORT_TEXT = 250_000  # Text this short is within every limit, so it needs no checks.
-_STAR = ord("*")  # A search for one byte is far quicker than for several.
+# To build each of these takes up to a second, in one call that holds the GIL. They are counted by their punctuation.
+_MOST_VALUES = {
+    b"{": (400_000, "objects"),
+    b"[": (1_000_000, "arrays"),
+    b":": (1_000_000, "keys"),
+    b",": (4_000_000, "values"),
+}
+_SHORTEST_WITH_TOO_MANY = len(b"{},") * 400_000
+_DEPTH_CHANGES = bytes.maketrans(b"{[}],", b"\x01\x01\xff\xff\x00")  # As signed bytes: 1, -1 and 0.
+_STAR, _BACKSLASH = b"*\\"  # A search for one byte is far quicker than for several.
 _NUMBER_SHAPES = bytes.maketrans(b"123456789.E", b"0" * 10 + b"e")
 _INTEGER_SHAPES = bytes.maketrans(b'123456789[,-" \t\r\n', b"0" * 9 + b":" * 8)
 _LONG = b"0" * 16
-STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _CODE_FENCE = rb"(?is)\s*+```+[ \t]*+(?:json)?+\s*+(\{.*\})\s*+```+\s*+"
 
 
@@ -56,9 +66,8 @@ class RoundedInteger(Rounded):
 
 def may_lose_digits(text: str | bytes) -> bool:
     """Whether JSON text may hold a number that a float cannot: a long one, or one with an exponent."""
-    digits = as_bytes(text).translate(
-        _NUMBER_SHAPES
-    )  # Ten times as fast to search as with a regular expression.
+    # This is ten times as fast as a regular expression.
+    digits = as_bytes(text).translate(_NUMBER_SHAPES)
     return digits.find(_LONG) >= 0 or digits.find(b"0e") >= 0
 
 
@@ -90,6 +99,35 @@ def as_text(arguments: Any) -> str | bytes:
     ):
         raise refusal(f"they are over the limit of {MAX_ARGUMENT_BYTES >> 20} MiB; send less at a time")
     return text
+
+
+def refuse_too_many_values(text: str | bytes, *, in_strings_too: bool = False) -> None:
+    """Raises Refused for JSON text whose values would hold up every other caller, or fill the memory."""
+    if len(text) < _SHORTEST_WITH_TOO_MANY:
+        return
+    data = as_bytes(text)
+    for mark, (most, what) in _MOST_VALUES.items():
+        if count(data, mark) > most and (in_strings_too or len(punctuation(data, mark)) > most):
+            raise refusal(f"they are over the limit of {most:,} {what}; send less at a time")
+
+
+def count(data: bytes, mark: bytes) -> int:
+    """Like `data.count(mark)`, and ten times as fast where the mark is rare."""
+    return len(data) - len(data.replace(mark, b""))
+
+
+def total_depth(text: str | bytes) -> int:
+    """About the number of values in JSON text, where each counts once for each level above it."""
+    changes = punctuation(as_bytes(text), b"{[}],").translate(_DEPTH_CHANGES)
+    return sum(itertools.accumulate(memoryview(changes).cast("b")))
+
+
+def punctuation(data: bytes, marks: bytes) -> bytes:
+    """JSON text with everything taken out but these marks, where they are outside strings."""
+    others = bytes(range(256)).translate(None, marks + b'"')
+    if _BACKSLASH in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return _STRING.sub(b"", data.translate(None, others).replace(b'""', b""))
 
 
 def _revealed(value: Any) -> Any:
@@ -131,21 +169,24 @@ def _decoder(rounded: bool) -> Any:
 
 
 def parse(text: str | bytes, *, rounded: bool = False) -> Any:
-    """Parse JSON, marking each number that a float cannot hold. Raises ValueError for anything else.
+    """Parse JSON, marking each number that a float cannot hold.
 
     Args:
         text: The JSON.
         rounded: Whether the host has already put every number through a float.
+
+    Raises:
+        ValueError: It is not JSON.
+        Refused: It has too many values.
     """
     data = (text.encode() if isinstance(text, str) else text).removeprefix(BOM_UTF8)
+    refuse_too_many_values(data)
     try:
-        parsed = from_json(
-            data
-        )  # It has the depth limit and the clearer messages, but shows no number's digits.
+        parsed = from_json(data)  # It has the depth limit and clear messages, but shows no number's digits.
     except ValueError as error:
         if "control character" not in str(error):
             raise
-        parsed = from_json(data := STRING.sub(_with_line_breaks_escaped, data))
+        parsed = from_json(data := _STRING.sub(_with_line_breaks_escaped, data))
     return _decoder(rounded).decode(data.decode()) if may_lose_digits(data) else parsed
 
 

@@ -12,16 +12,19 @@ from pydantic_core import to_json
 
 from toolcast._arguments.parse import (
     SHORT_TEXT,
+    as_bytes,
     as_text,
     has_long_integer,
     parse_arguments,
     refusal,
+    refuse_too_many_values,
 )
-from toolcast._jsonschema import markers, unions
+from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
 
 Values = dict[str, Any]
+ReadText = Callable[[str | bytes], Values]
 
 
 class Reader:
@@ -30,7 +33,7 @@ class Reader:
     __slots__ = ("__dict__", "read_as_sent")
 
     notes: Sequence[str] = ()
-    read_as_sent: Callable[[str | bytes], Values] | None
+    read_as_sent: ReadText | None
     """Validates JSON text that needs no repair, and raises ValueError for any other. None if repair must come first.
 
     It is an attribute so that it can be pydantic-core's own method, with no Python function around it.
@@ -42,8 +45,8 @@ class Reader:
         # Short text, which is nearly every call, is within every limit and is spared these function calls.
         if (type(text) is not str and type(text) is not bytes) or len(text) > SHORT_TEXT:
             text = as_text(arguments)
-            if len(text) > SHORT_TEXT and self._needs_repair_first(text):
-                read_as_sent = None
+            if len(text) > SHORT_TEXT:
+                read_as_sent = None if self._needs_repair_first(as_bytes(text)) else self.read_long_as_sent
         try:
             if read_as_sent is not None and not (rounded and has_long_integer(text)):
                 try:
@@ -54,13 +57,20 @@ class Reader:
         except RecursionError:
             raise refusal("they are nested too deeply") from None
 
-    def _needs_repair_first(self, text: str | bytes) -> bool:
+    @cached_property
+    def read_long_as_sent(self) -> ReadText | None:
+        """`read_as_sent` for text over `SHORT_TEXT`, whose errors may be too costly to build."""
+        return self.read_as_sent
+
+    def _needs_repair_first(self, data: bytes) -> bool:
         """Checks long text for what would hold up the validator. It raises Refused for the worst."""
         from toolcast._arguments.same_hash import refuse_same_hashes
         from toolcast._arguments.wide_objects import needs_repair_first
 
-        refuse_same_hashes(text, self.neutral_document)
-        return needs_repair_first(text, self.document)
+        has_json_strings = self.neutral_document.answer(_has_json_strings, self.neutral_document.root)
+        refuse_too_many_values(data, in_strings_too=has_json_strings)
+        refuse_same_hashes(data, self.neutral_document)
+        return needs_repair_first(data, self.document)
 
     def read_repaired(self, arguments: Any) -> Values:
         """Repair and validate parsed arguments, and explain a failure."""
@@ -96,3 +106,8 @@ class Reader:
     def neutral_document(self) -> Document:
         """The tool's own schema. A dialect's may no longer show that an array becomes a set."""
         return self.document
+
+
+def _has_json_strings(root: Schema, document: Document) -> bool:
+    """Whether the validator parses some string as JSON, as it does for `pydantic.Json`."""
+    return not document.foreign and any("contentSchema" in node for node in walk.descend(root))

@@ -7,7 +7,7 @@ all in one call that holds the GIL: a second for 12,000, and most of an hour at 
 import re
 from collections import Counter
 
-from toolcast._arguments.parse import as_bytes, refusal
+from toolcast._arguments.parse import refusal
 from toolcast._jsonschema import walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
@@ -17,11 +17,10 @@ _LONG_INTEGER = re.compile(rb"\d{19,4000}")  # A shorter one is its own hash.
 _UUID = re.compile(rb'"(?:urn:uuid:|\{)?([0-9a-fA-F-]{32,36})\}?"')
 
 
-def refuse_same_hashes(text: str | bytes, document: Document) -> None:
+def refuse_same_hashes(data: bytes, document: Document) -> None:
     """Raises Refused if a tool that takes a set, or a dict with typed keys, is sent many such numbers."""
     if not document.answer(_hashes_values, document.root):
         return
-    data = as_bytes(text)
     numbers = [*map(int, set(_LONG_INTEGER.findall(data)))]
     numbers += [int(b"0" + found.replace(b"-", b""), 16) for found in set(_UUID.findall(data))]
     if max(Counter(map(hash, numbers)).values(), default=0) > _MOST_WITH_ONE_HASH:

@@ -7,7 +7,7 @@ error for each key, and again for each member of a union. So large text is first
 import re
 
 from toolcast._arguments.expected import expected
-from toolcast._arguments.parse import STRING, as_bytes, refusal
+from toolcast._arguments.parse import count, punctuation, refusal
 from toolcast._jsonschema import unions, walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema
@@ -15,7 +15,6 @@ from toolcast._jsonschema.walk import Schema
 MAX_BAD_KEYS = 1000  # In one object. With more it is refused as a whole, before it is validated.
 _MANY_KEYS = 50_000  # Fewer than this in all cost little, whatever they are.
 _LEVELS = 8
-_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}:'))
 _NARROW_OBJECT = re.compile(rb"\{:{0,%d}\}" % MAX_BAD_KEYS)
 
 
@@ -23,7 +22,7 @@ def too_many_bad_keys(schema: Schema, document: Document) -> str:
     return f"over {MAX_BAD_KEYS} keys are unknown or wrong; expected {expected(schema, document)}"
 
 
-def needs_repair_first(text: str | bytes, document: Document) -> bool:
+def needs_repair_first(data: bytes, document: Document) -> bool:
     """Whether repair must count the bad keys of an object before the validator may see it.
 
     Raises Refused if an object has more keys than any in the schema could.
@@ -31,7 +30,7 @@ def needs_repair_first(text: str | bytes, document: Document) -> bool:
     most_keys = document.answer(_most_keys, document.root)
     if most_keys is None and not document.answer(_has_union_of_objects, document.root):
         return False  # One error for each key costs about as much as a valid mapping, which this tool takes.
-    wide = _without_narrow_objects(as_bytes(text))
+    wide = _without_narrow_objects(data)
     if most_keys is not None and b":" * (most_keys + MAX_BAD_KEYS + 1) in wide:
         raise refusal(too_many_bad_keys(document.root, document))
     return bool(wide)
@@ -39,10 +38,9 @@ def needs_repair_first(text: str | bytes, document: Document) -> bool:
 
 def _without_narrow_objects(data: bytes) -> bytes:
     """The objects that are wide or very deep, such as `{::{:}}`, with a colon for each key. Rows leave nothing."""
-    if data.count(b":") < _MANY_KEYS:
+    if count(data, b":") < _MANY_KEYS:
         return b""
-    punctuation = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_PUNCTUATION)
-    objects = STRING.sub(b"", punctuation.replace(b'""', b""))
+    objects = punctuation(data, b"{}:")
     for _ in range(_LEVELS):
         objects = _NARROW_OBJECT.sub(b"", objects)
     return objects

@@ -46,7 +46,6 @@ class Compiled:
         refs: The names of the classes in it. Types that share one must be compiled together.
         secret: Whether the value itself is a secret, so that its default must not be shown.
         has_input_validator: See `StrictCopy`.
-        has_trials: See `StrictCopy`.
         uses: How many parameters have this type.
 
     `strict` and `public` are kept only once a second parameter has the type. Making them again is most of what a
@@ -54,14 +53,14 @@ class Compiled:
     """
 
     __slots__ = (
-        "_holds_secret", "_public", "_strict", "core", "definitions", "has_input_validator", "has_trials",
-        "marked", "refs", "uses",
+        "_holds_secret", "_public", "_strict", "core", "definitions", "has_input_validator", "marked", "refs",
+        "uses",
     )  # fmt: skip
 
     def __init__(self, core: Any) -> None:
         copy = StrictCopy(core)
         self.core, self._strict = core, copy.schema
-        self.has_input_validator, self.has_trials = copy.has_input_validator, copy.has_trials
+        self.has_input_validator = copy.has_input_validator
         self.marked, self.refs = generate(core)
         self.definitions: Schema = self.marked.pop("$defs", {})
         self._public: Schema | None = None

@@ -51,6 +51,12 @@ def fields_of(core: Any) -> dict[str, Any]:
     return fields if isinstance(fields, dict) else {field["name"]: field for field in fields}
 
 
+def is_required(field: Any) -> bool:
+    return bool(
+        field.get("required", True) and field.get("init", True) and field["schema"]["type"] != "default"
+    )
+
+
 def aliases_of(field: Any) -> list[str]:
     """A field's validation aliases, but for those that are paths."""
     alias = field.get("validation_alias", [])

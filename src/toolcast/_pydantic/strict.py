@@ -19,6 +19,7 @@ from toolcast._pydantic.compat import build_validator, is_fraction
 from toolcast._pydantic.core_schemas import (
     BRANCH,
     CHILDREN,
+    CLASSES,
     MAPPINGS,
     SEQUENCES,
     choices_of,
@@ -28,6 +29,7 @@ from toolcast._pydantic.core_schemas import (
     is_users,
     wire_name,
 )
+from toolcast._pydantic.error_inputs import Errors, nodes_that_may_fail, stop_at_missing_fields
 from toolcast._pydantic.strict_keys import keys_can_collide, strict_key, with_distinct_keys
 from toolcast._pydantic.strict_scalars import (
     SCALARS,
@@ -37,7 +39,7 @@ from toolcast._pydantic.strict_scalars import (
     strict_scalar,
     text_only,
 )
-from toolcast._pydantic.union_dispatch import Members
+from toolcast._pydantic.union_dispatch import Definitions, Members
 from toolcast._pydantic.union_trials import Trial, reporting_the_winner
 
 _COLLECTIONS = frozenset({*SEQUENCES, *MAPPINGS, "tuple"})
@@ -66,21 +68,30 @@ class StrictCopy:
     Args:
         core: pydantic's own core schema.
         all_errors: Whether a collection goes on after its first bad item. Millions of errors would cost gigabytes.
+        errors: The kind of errors to give. The root must then come from `error_inputs.root_for`.
         for_trials: Whether this copy is for the second validator that `union_trials` describes.
 
     Attributes:
-        schema: The copy.
+        schema: The copy. If it has definitions, it must be validated through `union_trials.validate_json`.
         has_input_validator: Whether a user's own code gets to look at input before it is validated.
-        has_trials: Whether it must be validated through `union_trials.validate_json`.
     """
 
-    def __init__(self, core: Any, *, all_errors: bool = False, for_trials: bool = False) -> None:
+    def __init__(
+        self,
+        core: Any,
+        *,
+        all_errors: bool = False,
+        errors: Errors = Errors.WITH_COPIES,
+        for_trials: bool = False,
+    ) -> None:
         self._core, self._all_errors, self._for_trials = core, all_errors, for_trials
-        self.has_input_validator = self.has_trials = False
+        self._gives_no_errors, self._shares_input = errors is Errors.NONE, errors is Errors.WITH_SHARED_INPUT
+        self.has_input_validator = False
         self._refs_get_python = False
         self._trial_unions: dict[str, tuple[Any, Any]] = {}
         self._trial_validators: dict[str, SchemaValidator] = {}
-        self._definitions = {definition["ref"]: definition for definition in core.get("definitions", ())}
+        self._definitions = Definitions(core)
+        self._may_fail = nodes_that_may_fail(core, self._definitions) if self._gives_no_errors else set()
         if core["type"] != "definitions":
             self.schema = self._copy(core, Surroundings(False, False, {}))
             return
@@ -110,6 +121,8 @@ class StrictCopy:
             self._refs_get_python |= above.from_python
         copy = self._with_children_copied(node, above)
         ref = copy.pop("ref", None)
+        if self._shares_input and not above.from_python and (kind == "enum" or kind not in SCALARS):
+            copy["strict"] = False  # A strict tuple takes a JSON array, but not the list that it becomes.
         if kind == "union":
             choices = [ranked_like_a_string(choice) for choice in choices_of(copy)]
             copy["choices"] = [(choice, f"{BRANCH}{position}") for position, choice in enumerate(choices)]
@@ -159,6 +172,8 @@ class StrictCopy:
             choices = node["choices"]
             for tag in [tag for tag in choices if isinstance(tag, enum.Enum) and tag != tag.value]:
                 choices[tag.value] = choices[tag] if above.from_python else choices.pop(tag)
+        if self._gives_no_errors and kind in CLASSES and id(original) not in self._may_fail:
+            stop_at_missing_fields(node)
         if kind in ("model", "dataclass", "typed-dict"):
             _close(node)
             return self._with_custom_init(original, node) if node.get("custom_init") else node
@@ -181,21 +196,23 @@ class StrictCopy:
             union["mode"] = "left_to_right"
         if not self._definitions:
             return union
-        trial = None
+        trial, is_for_large_input = None, self._gives_no_errors or self._shares_input
         if lookalikes := members.recursive_lookalikes():
-            self.has_trials = True
             settings = {key: value for key, value in above.config.items() if key != "title"}
             name = repr((original["choices"], union.get("mode"), above.from_python, settings))
             trial = Trial(sys.intern(name), self._trial_validator)
             if self._for_trials:
                 self._trial_unions[name] = reporting_the_winner(union), above.config
                 return cs.no_info_plain_validator_function(trial.validate)
-        elif not members.are_classes_with_unions():  # Choosing costs a Python call, which would not pay.
-            return union
+        elif not (members.are_classes_with_unions() or (is_for_large_input and members.recursive)):
+            return union  # Choosing costs a Python call, which would not pay.
         choices = {label: choice for choice, label in union["choices"]}
         all_members = f"{BRANCH}{len(choices)}"
+        stops_early = self._gives_no_errors
 
-        def choose(value: Any) -> str:
+        def choose(value: Any) -> str | None:
+            if stops_early and members.rule_out(value):
+                return None
             candidates = members.candidates(value)
             if trial and len(lookalikes.intersection(candidates)) > 1:
                 return f"{BRANCH}{trial.choose(value, candidates)}"

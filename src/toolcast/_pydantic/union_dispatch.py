@@ -5,12 +5,22 @@ In a recursive type, that takes exponential time.
 """
 
 import itertools
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from toolcast._jsonschema.unions import Outline, pick
-from toolcast._pydantic.core_schemas import CLASSES, MAPPINGS, SEQUENCES, choices_of, descend, fields_of
+from toolcast._pydantic.core_schemas import (
+    CLASSES,
+    MAPPINGS,
+    SEQUENCES,
+    choices_of,
+    descend,
+    fields_of,
+    is_required,
+)
 
 _SCALARS = (
     "str", "int", "float", "bool", "none", "bytes", "decimal", "date", "datetime", "time", "timedelta", "uuid",
@@ -18,10 +28,45 @@ _SCALARS = (
 )  # fmt: skip
 
 
+class Definitions(dict[str, Any]):
+    """The definitions in a core schema, by reference."""
+
+    def __init__(self, core: Any) -> None:
+        super().__init__((definition["ref"], definition) for definition in core.get("definitions", ()))
+
+    def are_recursive(self) -> bool:
+        return any(ref in self._reached_from[ref] for ref in self)
+
+    def unions_below(self, core: Any) -> set[int]:
+        """The ids of the unions in a node, and in all that it refers to."""
+        refs, unions = _refs_and_unions(core)
+        reached = refs.union(*(self._reached_from.get(ref, ()) for ref in refs))
+        return unions.union(*(self._contents[ref][1] for ref in reached & self.keys()))
+
+    @cached_property
+    def _contents(self) -> dict[str, tuple[set[str], set[int]]]:
+        return {ref: _refs_and_unions(definition) for ref, definition in self.items()}
+
+    @cached_property
+    def _reached_from(self) -> dict[str, set[str]]:
+        reached = {ref: set(refs) for ref, (refs, _) in self._contents.items()}
+        for between, beyond in reached.items():  # Warshall's algorithm.
+            for refs in reached.values():
+                if between in refs:
+                    refs |= beyond
+        return reached
+
+
+def _refs_and_unions(core: Any) -> tuple[set[str], set[int]]:
+    nodes = list(descend(core, {}))
+    refs = {node["schema_ref"] for node in nodes if "schema_ref" in node}
+    return refs, {id(node) for node in nodes if node.get("type") == "union"}
+
+
 class Members:
     """The members of one union, by position, and which of them a value may be for."""
 
-    def __init__(self, union: Any, definitions: dict[str, Any]) -> None:
+    def __init__(self, union: Any, definitions: Definitions) -> None:
         self._union, self._definitions = union, definitions
         self._choices = choices_of(union)
         self._for_objects: dict[int, Outline] = {}
@@ -48,19 +93,37 @@ class Members:
 
     def are_classes_with_unions(self) -> bool:
         """Whether there are classes to tell apart, each attempt at which would repeat the unions below it."""
-        below = descend(self._choices, self._definitions)
-        return self._classes > 1 and any(node.get("type") == "union" for node in below)
+        return self._classes > 1 and bool(self._definitions.unions_below(self._choices))
 
-    def recursive_lookalikes(self) -> frozenset[int]:
-        """The members that lead back to this union, if one value could fit the top level of two of them."""
-        recursive = [
+    def have_rivals(self) -> bool:
+        """Whether more than one member takes objects, or more than one takes arrays."""
+        return len(self._for_objects) > 1 or len(self._for_arrays) > 1
+
+    def rule_out(self, value: Any) -> bool:
+        """Whether an object lacks the keys or the tags for every member."""
+        return type(value) is dict and not any(outline.fits(value) for outline in self._for_objects.values())
+
+    @cached_property
+    def recursive(self) -> list[int]:
+        """The members that lead back to this union."""
+        return [
             position
             for position in {*self._for_objects, *self._for_arrays}
-            if any(node is self._union for node in descend(self._choices[position], self._definitions))
+            if id(self._union) in self._definitions.unions_below(self._choices[position])
         ]
-        objects = [position for position in recursive if position in self._for_objects]
-        arrays = [position for position in recursive if position in self._for_arrays]
-        return frozenset(recursive if len(arrays) > 1 or self._overlap(objects) else ())
+
+    def recursive_lookalikes(self) -> frozenset[int]:
+        """The recursive members, if one value could fit the top level of two of them."""
+        return frozenset(self.recursive if self._look_alike(self.recursive) else ())
+
+    def are_recursive_and_overlap(self) -> bool:
+        """Whether some members are recursive, and one value could fit the top level of any two members."""
+        return bool(self.recursive) and self._look_alike(range(len(self._choices)))
+
+    def _look_alike(self, positions: Sequence[int]) -> bool:
+        objects = [position for position in positions if position in self._for_objects]
+        arrays = [position for position in positions if position in self._for_arrays]
+        return len(arrays) > 1 or self._overlap(objects)
 
     def _overlap(self, positions: list[int]) -> bool:
         pairs = itertools.combinations((self._for_objects[position] for position in positions), 2)
@@ -91,7 +154,7 @@ def _outline(layers: list[Any]) -> Outline:
             keys |= {key, name}
         else:
             keys.add(key)
-            if _is_required(field):
+            if is_required(field):
                 required.add(key)
             if options := _options(field):
                 tags[key] = options
@@ -101,12 +164,6 @@ def _outline(layers: list[Any]) -> Outline:
 def _is_open(core: Any) -> bool:
     declared = core.get("config", {}).get("extra_fields_behavior", "forbid")
     return bool(declared != "forbid" or core.get("extra_behavior") == "allow")
-
-
-def _is_required(field: Any) -> bool:
-    return bool(
-        field.get("required", True) and field.get("init", True) and field["schema"]["type"] != "default"
-    )
 
 
 def _options(field: Any) -> list[Any]:

@@ -1,13 +1,13 @@
 """A reader for a rewritten schema: decode, then hand over to the tool's own reader."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from toolcast._arguments.parse import Refused
-from toolcast._arguments.reader import Reader, Values
+from toolcast._arguments.parse import Refused, refuse_too_many_values
+from toolcast._arguments.reader import Reader, ReadText, Values
 from toolcast._arguments.repair import repair
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.walk import Schema
@@ -41,9 +41,16 @@ class DialectReader(Reader):
         self.document, self.notes = rewriter.wire, [*notes, *dict.fromkeys(lines)]
         self._codec, self._chooses_members = rewriter.codec, rewriter.chooses_members
         self._json = to_json(spell(markers.publish(rewriter.wire.root), dialect))
-        if self._codec is not None and inner.read_as_sent is not None:
-            decoding = partial(_decode_and_read, self._codec, inner.read_as_sent)
-            self.read_as_sent = None if self._chooses_members else decoding
+        self.read_as_sent = self._after_decoding(inner.read_as_sent)
+
+    @cached_property
+    def read_long_as_sent(self) -> ReadText | None:
+        return self._after_decoding(self._inner.read_long_as_sent)
+
+    def _after_decoding(self, read: ReadText | None) -> ReadText | None:
+        if self._codec is None or read is None:
+            return read
+        return None if self._chooses_members else partial(_decode_and_read, self._codec, read)
 
     def marked_schema(self) -> Schema:
         return self.document.root
@@ -71,11 +78,12 @@ class DialectReader(Reader):
         return encode(self._codec, self._inner.dump(values))
 
 
-def _decode_and_read(codec: Codec, read: Callable[[str | bytes], Values], text: str | bytes) -> Values:
+def _decode_and_read(codec: Codec, read: ReadText, text: str | bytes) -> Values:
     has_null = "null" in text if isinstance(text, str) else text.find(b"null") >= 0
     if has_null or not codec.only_drops_nulls:
         try:
             text = to_json(codec.decode(from_json(text)))
+            refuse_too_many_values(text)  # Some may have come inside strings.
         except (Refused, TypeError, RecursionError):
             raise ValueError from None
     return read(text)
