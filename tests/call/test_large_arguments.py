@@ -10,7 +10,16 @@ import sys
 from typing import Annotated, Any, Literal
 
 import pytest
-from pydantic import BaseModel, Field, Json, OnErrorOmit, ValidationError, WrapValidator, create_model
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    Field,
+    Json,
+    OnErrorOmit,
+    ValidationError,
+    WrapValidator,
+    create_model,
+)
 from typing_extensions import TypeAliasType, TypedDict
 
 from call.probes import Box, taking
@@ -148,6 +157,8 @@ def as_if_long(monkeypatch):
         (Box | Named | Sized, {"size": 1}),
         (Box | dict[str, int], {"h": 1}),
         (list[Box] | list[Named], [{"name": "a"}]),
+        (Json[Box] | str, "{}"),
+        (Annotated[Box, BeforeValidator(json.loads)] | str, "{}"),
         (Annotated[Box, WrapValidator(or_none)], {}),
         (list[OnErrorOmit[Box]], [{}, {"w": 1}]),
         (list[Sized] | str, [{}]),

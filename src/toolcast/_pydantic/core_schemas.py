@@ -36,6 +36,41 @@ def descend(core: Any, definitions: Mapping[str, Any]) -> Iterator[Any]:
                 todo.append([*node[key].values()] if is_by_name(key, node[key]) else node[key])
 
 
+class Definitions(dict[str, Any]):
+    """The definitions in a core schema, by reference."""
+
+    def __init__(self, core: Any) -> None:
+        super().__init__((definition["ref"], definition) for definition in core.get("definitions", ()))
+
+    def are_recursive(self) -> bool:
+        return any(ref in self._reached_from[ref] for ref in self)
+
+    def unions_below(self, core: Any) -> set[int]:
+        """The ids of the unions in a node, and in all that it refers to."""
+        refs, unions = _refs_and_unions(core)
+        reached = refs.union(*(self._reached_from.get(ref, ()) for ref in refs))
+        return unions.union(*(self._contents[ref][1] for ref in reached & self.keys()))
+
+    @functools.cached_property
+    def _contents(self) -> dict[str, tuple[set[str], set[int]]]:
+        return {ref: _refs_and_unions(definition) for ref, definition in self.items()}
+
+    @functools.cached_property
+    def _reached_from(self) -> dict[str, set[str]]:
+        reached = {ref: set(refs) for ref, (refs, _) in self._contents.items()}
+        for between, beyond in reached.items():  # Warshall's algorithm.
+            for refs in reached.values():
+                if between in refs:
+                    refs |= beyond
+        return reached
+
+
+def _refs_and_unions(core: Any) -> tuple[set[str], set[int]]:
+    nodes = list(descend(core, {}))
+    refs = {node["schema_ref"] for node in nodes if "schema_ref" in node}
+    return refs, {id(node) for node in nodes if node.get("type") == "union"}
+
+
 def choices_of(union: Any) -> list[Any]:
     """The members of a union, without their labels."""
     return [choice[0] if isinstance(choice, tuple) else choice for choice in union["choices"]]

@@ -12,8 +12,8 @@ from typing import Any, NoReturn
 from pydantic_core import core_schema as cs
 from pydantic_core import from_json, to_json
 
-from toolcast._pydantic.core_schemas import descend, fields_of, is_required
-from toolcast._pydantic.union_dispatch import Definitions, Members
+from toolcast._pydantic.core_schemas import Definitions, descend, fields_of, is_required
+from toolcast._pydantic.union_dispatch import Members
 
 # Limits on `parse.total_depth`. A recursive union looks at each value again from each level above it, and where it
 # must try several members, it keeps their errors.

@@ -22,6 +22,7 @@ from toolcast._pydantic.core_schemas import (
     CLASSES,
     MAPPINGS,
     SEQUENCES,
+    Definitions,
     choices_of,
     descend,
     fields_of,
@@ -39,7 +40,7 @@ from toolcast._pydantic.strict_scalars import (
     strict_scalar,
     text_only,
 )
-from toolcast._pydantic.union_dispatch import Definitions, Members
+from toolcast._pydantic.union_dispatch import Members
 from toolcast._pydantic.union_trials import Trial, reporting_the_winner
 
 _COLLECTIONS = frozenset({*SEQUENCES, *MAPPINGS, "tuple"})

@@ -16,8 +16,8 @@ from toolcast._pydantic.core_schemas import (
     CLASSES,
     MAPPINGS,
     SEQUENCES,
+    Definitions,
     choices_of,
-    descend,
     fields_of,
     is_required,
 )
@@ -26,41 +26,6 @@ _SCALARS = (
     "str", "int", "float", "bool", "none", "bytes", "decimal", "date", "datetime", "time", "timedelta", "uuid",
     "literal", "enum",
 )  # fmt: skip
-
-
-class Definitions(dict[str, Any]):
-    """The definitions in a core schema, by reference."""
-
-    def __init__(self, core: Any) -> None:
-        super().__init__((definition["ref"], definition) for definition in core.get("definitions", ()))
-
-    def are_recursive(self) -> bool:
-        return any(ref in self._reached_from[ref] for ref in self)
-
-    def unions_below(self, core: Any) -> set[int]:
-        """The ids of the unions in a node, and in all that it refers to."""
-        refs, unions = _refs_and_unions(core)
-        reached = refs.union(*(self._reached_from.get(ref, ()) for ref in refs))
-        return unions.union(*(self._contents[ref][1] for ref in reached & self.keys()))
-
-    @cached_property
-    def _contents(self) -> dict[str, tuple[set[str], set[int]]]:
-        return {ref: _refs_and_unions(definition) for ref, definition in self.items()}
-
-    @cached_property
-    def _reached_from(self) -> dict[str, set[str]]:
-        reached = {ref: set(refs) for ref, (refs, _) in self._contents.items()}
-        for between, beyond in reached.items():  # Warshall's algorithm.
-            for refs in reached.values():
-                if between in refs:
-                    refs |= beyond
-        return reached
-
-
-def _refs_and_unions(core: Any) -> tuple[set[str], set[int]]:
-    nodes = list(descend(core, {}))
-    refs = {node["schema_ref"] for node in nodes if "schema_ref" in node}
-    return refs, {id(node) for node in nodes if node.get("type") == "union"}
 
 
 class Members:
@@ -96,8 +61,10 @@ class Members:
         return self._classes > 1 and bool(self._definitions.unions_below(self._choices))
 
     def have_rivals(self) -> bool:
-        """Whether more than one member takes objects, or more than one takes arrays."""
-        return len(self._for_objects) > 1 or len(self._for_arrays) > 1
+        """Whether one member may take a value in which another finds a field missing."""
+        # One that is in both lists, such as a before-validator or `Json[...]`, may make an object of any value.
+        takes_anything = not self._for_objects.keys().isdisjoint(self._for_arrays)
+        return takes_anything or len(self._for_objects) > 1 or len(self._for_arrays) > 1
 
     def rule_out(self, value: Any) -> bool:
         """Whether an object lacks the keys or the tags for every member."""
