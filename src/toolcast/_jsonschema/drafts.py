@@ -169,9 +169,8 @@ def _nodes_and_references(root: Schema) -> tuple[list[Schema], dict[int, _Target
 
 
 def _absolute(reference: str, base: str) -> str:
-    return (
-        base + reference if reference.startswith("#") else urljoin(base, reference)
-    )  # urljoin knows no `urn:`.
+    # urljoin knows no `urn:`.
+    return base + reference if reference.startswith("#") else urljoin(base, reference)
 
 
 def _forget_identity(node: Schema, *, is_root: bool) -> None:

@@ -224,9 +224,8 @@ def code_point(text: str) -> int | None:
 def _character(text: str, code: int) -> str:
     """One character, as it was written if that is valid inside a class."""
     if len(text) == 1:
-        return (
-            f"\\{text}" if text in "[]" else text
-        )  # To Rust's and Java's engines, `[` opens a class within.
+        # To Rust's and Java's engines, `[` opens a class within.
+        return f"\\{text}" if text in "[]" else text
     if text[1] in f"{_SYNTAX}-bcutnvfr" or text == r"\0" or (text[1] == "x" and "{" not in text):
         return text
     if len(text) == 2 and code == ord(text[1]):

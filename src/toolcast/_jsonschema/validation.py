@@ -215,10 +215,10 @@ class _Search:
         try:
             # With no other rule to blame, no member fits. To ask each again would cost time at every level.
             unsure = () if schema.keys() <= {"anyOf", "title", "description", "default"} else members
-            fitting = sum(not self._is_refused(value, member, path) for member in self._in_time(unsure))
+            fitting = sum(not self._is_refused(value, member, path) for member in self._while_allowed(unsure))
             if fitting:
                 return [Violation(path, keyword, None)] if fitting > 1 and keyword == "oneOf" else []
-            if (best := self._fewest(value, candidates, path)) or self._is_out_of_time():
+            if (best := self._fewest(value, candidates, path)) or self._is_out_of_steps():
                 return best
             return [Violation(path, "type", sorted(self._document.kinds(schema)))]
         finally:
@@ -227,7 +227,7 @@ class _Search:
     def _fewest(self, value: Any, members: list[Schema], path: Path) -> list[Violation]:
         """The violations of the member that has the fewest, among those of the right type."""
         best: list[Violation] = []
-        for member in self._in_time(members):
+        for member in self._while_allowed(members):
             found = self.below(value, member, path)
             is_right_type = found and (found[0].path != path or found[0].keyword not in _TYPES)
             if is_right_type and (not best or len(found) < len(best)):
@@ -236,10 +236,10 @@ class _Search:
                 break
         return best
 
-    def _in_time(self, members: Iterable[Schema]) -> Iterator[Schema]:
-        return itertools.takewhile(lambda _: not self._is_out_of_time(), members)
+    def _while_allowed(self, members: Iterable[Schema]) -> Iterator[Schema]:
+        return itertools.takewhile(lambda _: not self._is_out_of_steps(), members)
 
-    def _is_out_of_time(self) -> bool:
+    def _is_out_of_steps(self) -> bool:
         return self._lookalikes > 0 and self._steps_left < 0
 
 

@@ -20,7 +20,7 @@ _VALUE = f"{BRANCH}value"
 
 def wrapped_json(value: Any) -> bytes:
     """JSON that may hold `Chosen` values, as text for the validator of a `StrictCopyWithChoices` schema."""
-    return to_json(value, fallback=_pin)
+    return to_json(value, fallback=_wrapper_for)
 
 
 def without_wrappers(location: Path) -> Path:
@@ -34,7 +34,7 @@ class StrictCopyWithChoices(StrictCopy):
     def _made_strict(self, original: Any, node: Any, above: Surroundings) -> Any:
         kind = node.get("type")
         if kind == "tagged-union" and callable(node["discriminator"]):
-            node["discriminator"] = _unpinning(node["discriminator"])
+            node["discriminator"] = _given_plain_json(node["discriminator"])
         elif kind == "tagged-union" and any(map(_takes_wrappers, node["choices"].values())):
             tag = node["discriminator"]
             paths = [[tag]] if isinstance(tag, str) else tag if isinstance(tag[0], list) else [tag]
@@ -53,16 +53,16 @@ class StrictCopyWithChoices(StrictCopy):
         return cls(**unwrapped(value))
 
 
-def _pin(chosen: Chosen) -> dict[str, Any]:
+def _wrapper_for(chosen: Chosen) -> dict[str, Any]:
     return {_MEMBER: f"{BRANCH}{chosen.position}", _VALUE: chosen.value}
 
 
-def _is_pin(value: Any) -> bool:
+def _is_wrapper(value: Any) -> bool:
     return type(value) is dict and _MEMBER in value and _VALUE in value
 
 
 def _member_of(value: Any) -> Any:
-    return value[_MEMBER] if _is_pin(value) else _VALUE
+    return value[_MEMBER] if _is_wrapper(value) else _VALUE
 
 
 def _takes_wrappers(core: Any) -> bool:
@@ -76,7 +76,7 @@ def _held(schema: Any) -> Any:
 
 def unwrapped(value: Any) -> Any:
     """Parsed JSON without its wrappers."""
-    if _is_pin(value):
+    if _is_wrapper(value):
         return unwrapped(value[_VALUE])
     if type(value) is dict:
         return {key: unwrapped(item) for key, item in value.items()}
@@ -85,7 +85,7 @@ def unwrapped(value: Any) -> Any:
 
 def _rewrapped(value: Any, before: Any) -> Any:
     """What a user's validator made of `before`, with each wrapper back in place unless the type there changed."""
-    if _is_pin(before):
+    if _is_wrapper(before):
         inner = _rewrapped(value, before[_VALUE])
         return {**before, _VALUE: inner} if type(value) is type(unwrapped(before)) else value
     if type(value) is type(before) is dict:
@@ -95,7 +95,7 @@ def _rewrapped(value: Any, before: Any) -> Any:
     return value
 
 
-def _unpinning(function: Callable[..., Any]) -> Callable[..., Any]:
+def _given_plain_json(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda value, *info: function(unwrapped(value), *info)
 
 
@@ -110,4 +110,4 @@ def _around(function: Callable[..., Any]) -> Callable[..., Any]:
     return around
 
 
-_HIDE_WRAPPERS = {"function-before": _before, "function-wrap": _around, "function-plain": _unpinning}
+_HIDE_WRAPPERS = {"function-before": _before, "function-wrap": _around, "function-plain": _given_plain_json}
