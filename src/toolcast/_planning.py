@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
 from toolcast._arguments.reader import Reader, Values
+from toolcast._arguments.signature_reader import SignatureReader
 from toolcast._call import pipeline
 from toolcast._call.call import Call
 from toolcast._call.plan import Layers, Plan
 from toolcast._call.provider_graph import Dependencies, plan_dependencies
+from toolcast._call.shared_arguments import ToolArguments
 from toolcast._call.slots import Slots
 from toolcast._context import Context
 from toolcast._definition import Definition
@@ -79,11 +81,13 @@ def _dependencies(tool: Tool[..., Any], definition: Definition, layers: Layers) 
     of_route = definition.route_dependencies(tool.name)
     if not (hidden or arguments or of_route):
         return None
+    fields = definition.reader.fields if isinstance(definition.reader, SignatureReader) else ()
     return plan_dependencies(
         tool.name,
         hidden,
         arguments,
         of_route,
+        tool_arguments=ToolArguments(tool.fn, {field.wire: field.name for field in fields}, definition.bound),
         known=definition.providers,
         overrides=layers.overrides,
         tool_may_await=is_async(tool.fn) or is_async(find_source(tool.fn).function),

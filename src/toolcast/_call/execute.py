@@ -70,13 +70,15 @@ def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, r
 
 
 def _with_context(dependencies: Dependencies, call: Call) -> tuple[Step, ...]:
-    """The steps, with their context parameters filled for this call."""
+    """The steps, with their context parameters and shared arguments filled for this call."""
     steps, context = list(dependencies.steps), call.context
     try:
         for number, hidden in dependencies.context.items():
             given = steps[number].given.copy()
             for each in hidden:
                 given[each.name] = each.value(context)
+            for argument in dependencies.shared[number]:
+                argument.fill(given, call._values | call._plan.pinned)
             steps[number] = steps[number].with_arguments(given)
     except Exception as error:
         raise ProviderFailed(error, "before") from None

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from toolcast._call.shared_arguments import SharedArgument, ToolArguments
 from toolcast._errors import definition_error
-from toolcast._introspect.injection import Dependency, Hidden
-from toolcast._introspect.providers import Provider, classes_of
+from toolcast._introspect.injection import EMPTY, Dependency, Hidden, plain_default
+from toolcast._introspect.providers import Provider, Reading, classes_of
 
 Targets: TypeAlias = tuple[tuple[str, int, bool], ...]
 """Each parameter of a tool, the step that fills it, and whether it was the model's until `bind` took it."""
@@ -47,7 +48,10 @@ class Dependencies:
     """A tool's providers, in the order in which they open."""
 
     steps: tuple[Step, ...]
-    context: dict[int, tuple[Hidden, ...]]  # The context parameters of the steps that have any.
+    context: dict[
+        int, tuple[Hidden, ...]
+    ]  # The context parameters of each step that differs from call to call.
+    shared: dict[int, list[SharedArgument]]  # The parameters of those steps that get the tool's arguments.
     targets: Targets
     on_loop: frozenset[int]  # The steps that need the event loop, and those that they need.
     has_sync_steps: bool
@@ -60,12 +64,13 @@ def plan_dependencies(
     arguments: dict[str, Dependency],
     of_route: Iterable[Dependency],
     *,
+    tool_arguments: ToolArguments,
     known: dict[int, Provider],
     overrides: Iterable[tuple[Any, Provider]],
     tool_may_await: bool,
 ) -> Dependencies:
     """Raises DefinitionError for a provider that cannot be called."""
-    graph = _Graph(known, list(overrides))
+    graph = _Graph(known, list(overrides), tool_arguments, arguments)
     for each in of_route:  # As in FastAPI, they come first: one may be there to refuse the call.
         graph.add(each)
     graph.faults = [f"its FastAPI route depends on {fault}" for fault in graph.faults]
@@ -83,6 +88,7 @@ def plan_dependencies(
     return Dependencies(
         tuple(graph.steps),
         graph.context,
+        graph.shared,
         targets,
         frozenset(on_loop),
         has_sync_steps=not all(step.is_async for step in graph.steps),
@@ -91,11 +97,19 @@ def plan_dependencies(
 
 
 class _Graph:
-    def __init__(self, known: dict[int, Provider], overrides: list[tuple[Any, Provider]]) -> None:
+    def __init__(
+        self,
+        known: dict[int, Provider],
+        overrides: list[tuple[Any, Provider]],
+        tool_arguments: ToolArguments,
+        bound: dict[str, Dependency],
+    ) -> None:
+        self._tool_arguments, self._bound = tool_arguments, bound
         self._known, self._overrides = known, overrides
-        self._shared: list[tuple[object, int]] = []  # Providers need not be hashable.
+        self._made: list[tuple[object, int]] = []  # Providers need not be hashable.
         self.steps: list[Step] = []
         self.context: dict[int, tuple[Hidden, ...]] = {}
+        self.shared: dict[int, list[SharedArgument]] = {}
         self.faults: list[str] = []
         self.may_await = False
 
@@ -108,7 +122,8 @@ class _Graph:
         scopes += tuple(scope for scope in wanted.scopes if scope not in scopes)
         is_original = provider.fn == wanted.provider
         reading = provider.read(wanted.bindings if is_original else {})
-        faults = [*reading.faults, *(wanted.faults if is_original else ())]
+        shared, unfilled = self._plain_parameters(reading, wanted)
+        faults = [*reading.faults, *unfilled, *(wanted.faults if is_original else ())]
         self.faults += [
             f"the provider {provider.name}: {fault} Or replace it: Toolset(..., overrides={{{provider.name}: other}})."
             for fault in faults
@@ -118,9 +133,15 @@ class _Graph:
             for each in reading.hidden
             if each.dependency
         )
+        needs += tuple(  # An argument that is bound to a `Depends` is the value of another step.
+            (each.name, self.add(self._bound[each.tool_parameter], (*above, provider)))
+            for each in shared
+            if each.tool_parameter in self._bound
+        )
+        shared = [each for each in shared if each.tool_parameter not in self._bound]
         asked_scopes = scopes if reading.scope_parameters else ()
-        identity = provider.fn, needs, wanted.bindings, asked_scopes
-        for earlier, number in self._shared if wanted.shared else ():
+        identity = provider.fn, needs, wanted.bindings, asked_scopes, bool(shared)
+        for earlier, number in self._made if wanted.shared else ():
             if earlier == identity:
                 return number
         number = len(self.steps)
@@ -139,11 +160,26 @@ class _Graph:
                 provider.makes_new,
             )
         )
-        if context := tuple(each for each in reading.hidden if not each.dependency):
-            self.context[number] = context
-        self._shared.append((identity, number))
+        if (context := tuple(each for each in reading.hidden if not each.dependency)) or shared:
+            self.context[number], self.shared[number] = context, shared
+        self._made.append((identity, number))
         self.may_await |= reading.may_await
         return number
+
+    def _plain_parameters(
+        self, reading: Reading, wanted: Dependency
+    ) -> tuple[list[SharedArgument], list[str]]:
+        """Those that get an argument of the tool, and a fault for each that gets nothing."""
+        shared, faults = [], []
+        for argument in reading.plain:
+            if wanted.library == "fastapi" and (found := self._tool_arguments.shared_with(argument)):
+                shared.append(found)
+            elif plain_default(argument.default) is EMPTY:
+                faults.append(
+                    f"nothing fills its parameter {argument.name!r}. "
+                    "If it is for the deps, name it ctx. If not, give it a default or a Depends."
+                )
+        return shared, faults
 
     def _provider(self, wanted: Dependency, above: tuple[Provider, ...]) -> Provider:
         for original, replacement in self._overrides:

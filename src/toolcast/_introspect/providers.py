@@ -12,7 +12,7 @@ from toolcast._frameworks import lineage
 from toolcast._introspect.callables import find_source, is_async
 from toolcast._introspect.hints import Scope
 from toolcast._introspect.injection import EMPTY, Hidden, dependency_in, plain_default
-from toolcast._introspect.parameters import read_parameters
+from toolcast._introspect.parameters import Argument, read_parameters
 from toolcast._introspect.shapes import origin_of, peel
 from toolcast._introspect.signatures import written_parameters
 
@@ -23,7 +23,8 @@ class Reading(NamedTuple):
     """How to call a provider."""
 
     hidden: list[Hidden]  # Its context parameters and its own dependencies.
-    defaults: dict[str, Any]  # What its plain parameters get. The model never fills those.
+    defaults: dict[str, Any]  # What its plain parameters get, unless Python gives it them.
+    plain: list[Argument]  # The parameters that are neither context nor dependencies.
     scope_parameters: dict[str, type]  # Those that take FastAPI's `SecurityScopes`.
     positional: tuple[str, ...]
     returns: tuple[type, ...]  # The classes in its return hint.
@@ -92,21 +93,22 @@ class Provider:
             else:
                 defaults[name] = value
         written = {parameter.name: parameter.default for parameter in unbound}
+        plain = []
         for argument in found.arguments:
             if ("fastapi", "SecurityScopes") in lineage(argument.hint):
                 scope_parameters[argument.name] = argument.hint
-            elif (default := plain_default(written[argument.name])) is EMPTY:
-                faults.append(
-                    f"nothing fills its parameter {argument.name!r}. "
-                    "If it is for the deps, name it ctx. If not, give it a default or a Depends."
-                )
-            elif default is not written[argument.name] or argument.name in found.positional:
+                continue
+            plain.append(argument)
+            default = plain_default(written[argument.name])
+            if default is not EMPTY and (
+                default is not written[argument.name] or argument.name in found.positional
+            ):
                 defaults[argument.name] = default
         returns = self._returned_classes()
         awaits = is_async(self.fn) or is_async(self._source.function) or any(map(_is_only_async, returns))
         may_await = awaits or not (returns or self.yields)
         return Reading(
-            hidden, defaults, scope_parameters, found.positional, returns, awaits, may_await, faults
+            hidden, defaults, plain, scope_parameters, found.positional, returns, awaits, may_await, faults
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
