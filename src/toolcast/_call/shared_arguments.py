@@ -67,10 +67,11 @@ class ToolArguments:
         if name not in self._places:
             return None
         parameter, field, own_hint = self._places[name]
-        validator = None
+        validator: TypeAdapter[Any] | None = None
         if hint != own_hint or parameter in self._bound:  # A bound value has not been validated.
             config: Any = {"coerce_numbers_to_str": True, "arbitrary_types_allowed": True}
-            validator = TypeAdapter(GenericAlias(list, annotate(*hint)), config=config)
+            in_a_list: Any = GenericAlias(list, annotate(*hint))  # A model on its own takes no config.
+            validator = TypeAdapter(in_a_list, config=config)
         has_default = plain_default(wanted.default) is not EMPTY
         return SharedArgument(wanted.name, parameter, field, validator, has_default)
 
