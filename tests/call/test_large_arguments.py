@@ -226,13 +226,6 @@ def counting(monkeypatch, cls, name):
     return calls
 
 
-def test_rows_that_fit_are_not_walked(monkeypatch):
-    walked = counting(monkeypatch, repair._Mender, "_object")
-    rows = [{"box": {"w": 1}, "n": 1}] * 2000 + [{"box": {"w": 1}, "n": "2"}]
-    assert taking(list[create_model("Row", box=Box, n=int)]).prepare({"x": rows}).arguments["x"][-1].n == 2
-    assert len(walked) == 2  # The call itself and the last row.
-
-
 def test_the_way_to_many_deep_faults_is_followed_once(monkeypatch):
     steps = counting(monkeypatch, locate.Location, "_after")
     text = taking(Value).prepare(f'{{"x":{nested(array("true", 50), 100)}}}').text

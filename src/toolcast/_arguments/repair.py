@@ -7,7 +7,6 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from toolcast._arguments.columns import Columns
 from toolcast._arguments.locate import without_secret_keys
 from toolcast._arguments.parse import MAX_PROBLEMS, Problem, Refused
 from toolcast._arguments.shapes import Shape
@@ -122,9 +121,8 @@ class _Mender:
             types = set(map(type, value)) - items[0].fitting_types
             if not types:
                 return value, YES
-            if len(value) > _LONG_ARRAY:
-                are_scalars = types.isdisjoint((dict, list, Chosen))
-                return self._scalars(value, items[0], types) if are_scalars else self._rows(value, items[0])
+            if len(value) > _LONG_ARRAY and types.isdisjoint((dict, list, Chosen)):
+                return self._scalars(value, items[0], types)
         last, mended, fit = len(items) - 1, value, YES
         for at, item in enumerate(value):
             field, new = items[at if at < last else last], item
@@ -135,21 +133,6 @@ class _Mender:
             if new is not item:
                 mended = value.copy() if mended is value else mended
                 mended[at] = new
-        return mended, fit
-
-    def _rows(self, value: list[Any], row_shape: Shape) -> Reading:
-        """A long array of objects or arrays. Of each batch, only what may need repair is walked."""
-        mended, fit, columns = value, YES, Columns(self.mend)
-        for start in range(0, len(value), _LONG_ARRAY):
-            batch = value[start : start + _LONG_ARRAY]
-            if (shape := columns.shape_to_walk(batch, row_shape)) is None:
-                continue
-            for at, row in enumerate(batch, start):
-                new, row_fit = self.mend(row, shape)
-                fit = row_fit if row_fit < fit else fit
-                if new is not row:
-                    mended = value.copy() if mended is value else mended
-                    mended[at] = new
         return mended, fit
 
     def _scalars(self, value: list[Any], item_shape: Shape, types: set[type]) -> Reading:

@@ -86,13 +86,6 @@ class Shape:
         return "pattern" not in schema or matches(schema["pattern"], word)
 
     @cached_property
-    def already_checked(self) -> "Shape":
-        """The shape for values that are known to fit."""
-        shape = Shape({}, self._document)
-        shape.fitting_types = frozenset({*_SCALAR_TYPES.values(), dict, list})
-        return shape
-
-    @cached_property
     def members(self) -> list["Shape"]:
         return [*map(self.of, walk.members(self.schema))]
 
@@ -115,10 +108,10 @@ class Shape:
         for pattern, field in self.schema.get("patternProperties", {}).items():
             if matches(pattern, key):
                 return self.of(field)
-        return self.other_fields
+        return self._other_fields
 
     @cached_property
-    def other_fields(self) -> "Shape | None":
+    def _other_fields(self) -> "Shape | None":
         """The shape for a key that is neither declared nor matches a pattern."""
         others = self.schema.get("additionalProperties")
         return None if others is False else self.of(others)
