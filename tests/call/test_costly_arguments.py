@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, create_model, model_validator
 from typing_extensions import TypeAliasType
 
 from call.probes import Box, taking
+from toolcast import Result
 from toolcast.dialects import OPENAI_STRICT
 
 LEAF_VISITS = []
@@ -142,6 +143,11 @@ def test_equal_branches_are_separate_objects():
 def test_a_large_and_deep_value_for_members_that_look_alike_is_refused():
     sent = tree({}, {"args": [], "padding": "x" * 1_000_000}, 30)
     assert "send less at a time" in taking(And | Or).prepare({"x": sent}).text
+
+
+def test_a_long_array_of_members_that_look_alike_is_refused():
+    assert not isinstance(taking(And | Or).prepare({"x": {"args": [{"args": []}] * 1000}}), Result)
+    assert "send less at a time" in taking(And | Or).prepare({"x": {"args": [{"args": []}] * 60_000}}).text
 
 
 def peak(run):

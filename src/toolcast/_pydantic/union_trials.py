@@ -17,6 +17,7 @@ _MAX_REMEMBERED = 16 << 20
 _FIRST_KILOBYTE_ALLOWS = 200_000  # Of what is looked up, which takes some 20 ms.
 _EACH_FURTHER_BYTE_ALLOWS = 1000
 _COST_OF_A_LOOKUP = 50
+_MAX_LOOKUPS = 50_000  # A third of a second, which a refused call spends up to three times.
 
 
 class TooManyTrials(Exception):
@@ -36,6 +37,7 @@ class _Memory:
     def __init__(self, sent_bytes: int) -> None:
         self.outcomes: dict[tuple[str, bytes], _Outcome] = {}
         self.room = _MAX_REMEMBERED
+        self.lookups = 0
         self.allowance = _FIRST_KILOBYTE_ALLOWS + _EACH_FURTHER_BYTE_ALLOWS * max(0, sent_bytes - 1024)
 
 
@@ -90,7 +92,8 @@ class Trial:
         memory = _memory.get()
         key = self.name, (text := to_json(value, serialize_unknown=True))
         memory.allowance -= len(text) + _COST_OF_A_LOOKUP
-        if memory.allowance < 0 or memory.room < len(text):
+        memory.lookups += 1
+        if memory.allowance < 0 or memory.room < len(text) or memory.lookups > _MAX_LOOKUPS:
             raise TooManyTrials
         if key in memory.outcomes:
             return memory.outcomes[key]
