@@ -242,6 +242,19 @@ def test_the_dependencies_around_a_route_can_refuse_the_call(place):
     assert wiped == [True]
 
 
+def test_an_app_that_is_made_after_the_tool_and_before_the_export_counts():
+    part = fastapi.APIRouter()
+
+    @part.delete("/")
+    def wipe():
+        return "wiped"
+
+    tools = Toolset([wipe])
+    local = fastapi.FastAPI()
+    local.include_router(part, dependencies=[fastapi.Depends(admins_only)])
+    assert Host(tools).call_sync("wipe", {}).text == "Admins only."
+
+
 def test_a_dependency_of_the_route_that_needs_a_request_is_an_error_at_export():
     def check_key(key: str = fastapi.Header()):
         pass

@@ -19,19 +19,26 @@ class RouteSearch:
     """
 
     def __init__(self, fn: Any, source: Source) -> None:
-        self._function = function = source.function
+        self._function = source.function
         self._instance = None
         self._routers: list[Any] = []
         if source.owner is not None:
             self._instance = _instance_of(fn)
             for holder in (self._instance, source.owner):
                 self._routers += _routers_in(_attributes(holder).values())
-        for frame in _nearby_frames(getattr(function, "__globals__", None)):
+        self._routers += self._local_routers()
+
+    def _local_routers(self) -> list[Any]:
+        found = []
+        for frame in _nearby_frames(getattr(self._function, "__globals__", None)):
             names = frame.f_locals
-            self._routers += _routers_in([*names.values(), *_attributes(names.get("self")).values()])
+            found += _routers_in([*names.values(), *_attributes(names.get("self")).values()])
+        return found
 
     def routes(self) -> list[Any]:
-        routers = self._routers + _GLOBALS.routers(getattr(self._function, "__globals__", {}))
+        """The function's routes. The app may be newer than the tool, so the running functions are read again."""
+        own = getattr(self._function, "__globals__", {})
+        routers = self._routers + self._local_routers() + _GLOBALS.routers(own)
         if not routers:
             return []
         routes = _index_of(routers).by_function.get(id(self._function), ())
@@ -63,7 +70,7 @@ class _GlobalRouters:
 
     def routers(self, own: Namespace) -> list[Any]:
         """The routers of all modules, and of a function's own globals, which need not be a module's."""
-        sizes = len(sys.modules), len(getattr(sys.modules.get("__main__"), "__dict__", ()))
+        sizes = len(sys.modules), *_sizes_of_running_modules()
         if sizes != self._sizes or self._names.get(id(own), (-1,))[0] != len(own):
             self._search([own, *map(_attributes, list(sys.modules.values()))])
             self._sizes = sizes
@@ -94,13 +101,23 @@ def _attributes(holder: object) -> Namespace:
 
 
 def _nearby_frames(module: Namespace | None) -> Iterator[FrameType]:
-    """The running functions of a module, such as an app factory, and those of the module that makes the tool."""
+    """The running functions of a module, such as an app factory, and those of the module that has called toolcast."""
     frame, caller = sys._getframe().f_back, None
     while frame:
         if caller is None and not frame.f_globals.get("__name__", "").startswith("toolcast"):
             caller = frame.f_globals
         if (frame.f_globals is module or frame.f_globals is caller) and frame.f_code.co_name != "<module>":
             yield frame
+        frame = frame.f_back
+
+
+def _sizes_of_running_modules() -> Iterator[int]:
+    """Those that are being imported, and the main one, are the modules that still gain names."""
+    yield len(_attributes(sys.modules.get("__main__")))
+    frame = sys._getframe().f_back
+    while frame:
+        if frame.f_code.co_name == "<module>":
+            yield len(frame.f_globals)
         frame = frame.f_back
 
 
