@@ -225,6 +225,8 @@ class Manager:
 
     def __exit__(self, *details): ...
 
+    def close(self): ...  # With this, it may stand in for a connection.
+
 
 def ways_to_share(value):
     """Providers of one object, none of which names it."""
@@ -244,7 +246,7 @@ def ways_to_share(value):
     return [functools.cache(lambda: pool[0][0]), lambda: variable.get(), Holder(), Singleton, awaited]
 
 
-@pytest.mark.parametrize("hint", [Any, str, Manager, sqlite3.Connection])
+@pytest.mark.parametrize("hint", [Any, Manager, sqlite3.Connection])
 def test_a_shared_object_is_neither_entered_nor_closed(hint):
     manager, connection = Manager(), sqlite3.connect(":memory:", check_same_thread=False)
     connection.execute("BEGIN")
@@ -252,6 +254,21 @@ def test_a_shared_object_is_neither_entered_nor_closed(hint):
         call(provider, hint, id)
     assert (manager.uses, connection.in_transaction) == (0, True)
     connection.close()
+
+
+def test_a_manager_that_cannot_be_what_the_hint_asks_for_is_entered_although_its_maker_keeps_it():
+    made, got = [], []
+
+    class Login(Manager):
+        def __enter__(self):
+            return "a token"
+
+    def login():
+        made.append(Login())
+        return made[-1]
+
+    call(login, str, got.append)
+    assert got == ["a token"]
 
 
 @pytest.mark.parametrize("ending", ["returns", "raises"])

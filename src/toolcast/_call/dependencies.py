@@ -18,7 +18,14 @@ from toolcast._call.concurrency import (
 )
 from toolcast._call.crash_log import logger
 from toolcast._call.failures import ProviderFailed
-from toolcast._call.ownership import SHARED, Leftover, is_left_over, is_new, is_wanted_as_it_is
+from toolcast._call.ownership import (
+    SHARED,
+    Leftover,
+    is_left_over,
+    is_new,
+    is_only_for_entering,
+    is_wanted_as_it_is,
+)
 from toolcast._call.provider_graph import Step
 from toolcast._call.shield import Shield
 from toolcast._call.shutdown import OPEN_CALLS
@@ -145,9 +152,12 @@ class OpenProviders:
         """Whether to enter what a plain provider returned. A new handle is also noted, to be closed afterwards."""
         if id(box[0]) in SHARED:
             return False
-        handle, is_wanted = handle_of(type(box[0])), is_wanted_as_it_is(box[0], step)
+        cls: type = type(box[0])
+        handle, is_wanted = handle_of(cls), is_wanted_as_it_is(box[0], step)
         if handle is None:
-            return not is_wanted and (step.makes_new or is_new(box, None))
+            return not is_wanted and (
+                step.makes_new or is_only_for_entering(cls, step.keeps) or is_new(box, None)
+            )
         if not handle.is_open(box[0]):
             return object not in step.keeps and is_new(box, None)  # A FastAPI route enters it itself.
         if not (step.makes_new or is_new(box, handle)):

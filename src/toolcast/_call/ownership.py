@@ -1,5 +1,6 @@
 """Tells what a plain provider made for one call from what the application shares, by who refers to it."""
 
+import functools
 import gc
 import sys
 import traceback
@@ -12,15 +13,15 @@ from weakref import WeakValueDictionary
 
 from toolcast._call.provider_graph import Step
 from toolcast._frameworks import Handle, transaction_owner
+from toolcast._introspect.type_checking import is_placeholder
 
 _MOST_OBJECTS = 50_000
 _SINGLE_USE = ("_GeneratorContextManager", "_AsyncGeneratorContextManager")  # From `@contextmanager`.
 
 # What has once been found to be shared, by its id. To find that out takes ten times as long as a call.
 SHARED: WeakValueDictionary[int, Any] = WeakValueDictionary()
-_LATELY_SHARED: deque[Any] = deque(
-    maxlen=16
-)  # Those that cannot have a weak reference, such as asyncpg's pool.
+# Those that cannot have a weak reference, such as asyncpg's pool.
+_LATELY_SHARED: deque[Any] = deque(maxlen=16)
 
 
 class Leftover(NamedTuple):
@@ -44,6 +45,18 @@ def _fits(made: Any, hinted: type) -> bool:
     if getattr(hinted, "_is_protocol", False) or hinted.__module__ == "typing":  # Such as `TextIO`.
         return type(made).__module__ not in ("contextlib", "builtins")
     return isinstance(made, hinted)
+
+
+@functools.lru_cache(maxsize=256)
+def is_only_for_entering(cls: type, hinted: tuple[type, ...]) -> bool:
+    """Whether a context manager has none of the methods of the classes that the hints name.
+
+    It cannot be that value or a stand-in for it, so it is entered whoever else refers to it.
+    """
+    if not hinted or any(map(is_placeholder, hinted)) or hasattr(cls, "__getattr__"):
+        return False
+    offered = {name for name in dir(cls) if not name.startswith("_")}
+    return all(offered.isdisjoint(dir(each)) for each in hinted)
 
 
 def is_new(box: list[Any], handle: Handle | None) -> bool:
