@@ -191,9 +191,8 @@ def _is_async(value: Any) -> bool:
     cls = type(value)
     if cls in PLAIN_VALUES or not issubclass(cls, (Awaitable, AsyncIterator)):
         return False
-    return (
-        issubclass(cls, Awaitable) or data_converter(cls) is None
-    )  # To iterate Slack's response fetches pages.
+    # To iterate Slack's response fetches pages.
+    return issubclass(cls, Awaitable) or data_converter(cls) is None
 
 
 async def finish(value: Any, returns: Returns, run: Run | None) -> Result:

@@ -86,9 +86,8 @@ class Plan:
     needs_context: bool = field(init=False)  # `prepare` has more to do than to read the arguments.
     sees_context: bool = field(init=False)  # That, the function or a provider looks at the call's context.
     is_plain: bool = field(init=False)  # Nothing stands between a valid call and the function, or after it.
-    is_awaited_directly: bool = field(
-        init=False
-    )  # It is also async, and takes only keywords that are at hand.
+    # It is also async, and takes only keywords that are at hand.
+    is_awaited_directly: bool = field(init=False)
     can_run_inline: bool = field(init=False)  # `invoke_sync` may run the function in the calling thread.
 
     def __post_init__(self) -> None:

@@ -48,9 +48,8 @@ class Dependencies:
     """A tool's providers, in the order in which they open."""
 
     steps: tuple[Step, ...]
-    context: dict[
-        int, tuple[Hidden, ...]
-    ]  # The context parameters of each step that differs from call to call.
+    # The context parameters of each step that differs from call to call.
+    context: dict[int, tuple[Hidden, ...]]
     shared: dict[int, list[SharedArgument]]  # The parameters of those steps that get the tool's arguments.
     targets: Targets
     on_loop: frozenset[int]  # The steps that need the event loop, and those that they need.

@@ -142,9 +142,8 @@ def numpy_value(value: Any) -> Any:
         return [*value] if value.ndim else _record(value.dtype.names, value[()])
     if value.dtype.str.endswith("[ns]"):  # These times would become bare integers.
         value = value.astype(f"{value.dtype.kind}8[us]")
-    elif (
-        value.dtype.kind == "f" and value.itemsize != 8
-    ):  # As a Python float, 0.1 in 32 bits gains nine digits.
+    elif value.dtype.kind == "f" and value.itemsize != 8:
+        # As a Python float, 0.1 in 32 bits gains nine digits.
         value = value.astype(str).astype(float)
     return value.tolist()
 

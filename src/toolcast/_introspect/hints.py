@@ -348,9 +348,8 @@ class Scope:
                     frame.f_locals
                 )
         lineage = self._owner.__mro__[:-1] if self._owner else ()
-        home = self._qualname.rpartition(".")[
-            0
-        ]  # A subclass's attributes do not reach into its base's hints.
+        # A subclass's attributes do not reach into its base's hints.
+        home = self._qualname.rpartition(".")[0]
         for cls in sorted(lineage, key=lambda cls: cls.__qualname__ != home):
             classes += [vars(cls), {cls.__name__: cls}]
         shadows = name in self.globals or name in vars(builtins)

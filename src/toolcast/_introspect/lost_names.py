@@ -142,9 +142,8 @@ def _may_have_changed(
     now, latest = flow.instruction_at(frame.f_lasti), _look_up(frame.f_locals, path)
     if latest is function:  # So the statement has not run again.
         return any(flow.can_reach(store, now, avoiding=defined) for store in later)
-    if (
-        latest is None or latest.__code__ is not function.__code__
-    ):  # A loop that still runs may be in its round.
+    # A loop that still runs may be in its round.
+    if latest is None or latest.__code__ is not function.__code__:
         later = [store for store in later if not flow.can_reach(now, store)]
     return any(flow.can_reach(store, now) for store in later)
 

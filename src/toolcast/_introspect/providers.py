@@ -118,9 +118,8 @@ class Provider:
         if self._class is not None:
             return (self._class,)
         if self._return_hint is not EMPTY and not self.yields:
-            with contextlib.suppress(
-                Exception
-            ):  # The hint only helps; it may name a type that is not imported.
+            # The hint only helps; it may name a type that is not imported.
+            with contextlib.suppress(Exception):
                 return classes_of(self._scope.resolve(self._return_hint))
         return ()
 

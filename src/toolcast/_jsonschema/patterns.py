@@ -88,9 +88,8 @@ def _validator(pattern: str) -> Any:
 
 class _Translator:
     def __init__(self) -> None:
-        self._groups: list[tuple[str, str]] = [
-            ("", "")
-        ]  # Each open group's opening, and the flags inside it.
+        # Each open group's opening, and the flags inside it.
+        self._groups: list[tuple[str, str]] = [("", "")]
         self._names: list[str] = []  # Of the capturing groups.
         self._references: list[str] = []
         self._can_repeat = False
