@@ -7,7 +7,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel
 
 import toolcast
-from toolcast import DefinitionError, Tool, tool
+from toolcast import DefinitionError, Tool, Toolset, tool
 
 fastapi = pytest.importorskip("fastapi")
 Depends, Query = fastapi.Depends, fastapi.Query
@@ -100,3 +100,23 @@ def test_toolcasts_own_depends_never_hands_a_provider_the_models_value():
 
     with pytest.raises(DefinitionError, match="nothing fills its parameter 'item_id'"):
         tool(f).invoke_sync({"item_id": 1})
+
+
+def test_an_override_gets_only_the_arguments_that_the_original_takes():
+    def signed_in(item_id: int, authorization: str = fastapi.Header()): ...
+
+    def show(item_id: int, user: str, me=fastapi.Depends(signed_in)):
+        return me
+
+    tools = Toolset([show], overrides={signed_in: lambda item_id, user="guest": f"{user} at {item_id}"})
+    assert tools.invoke_sync("show", {"item_id": 7, "user": "admin"}).text == "guest at 7"
+
+
+def test_a_provider_cannot_change_the_argument_of_the_tool():
+    def meddle(tags: list[str]):
+        tags.append("more")
+
+    def show(tags: list[str], _=fastapi.Depends(meddle)):
+        return tags
+
+    assert Toolset([show]).invoke_sync("show", {"tags": ["a"]}).text == '["a"]'

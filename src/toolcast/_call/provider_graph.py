@@ -121,7 +121,7 @@ class _Graph:
         scopes += tuple(scope for scope in wanted.scopes if scope not in scopes)
         is_original = provider.fn == wanted.provider
         reading = provider.read(wanted.bindings if is_original else {})
-        shared, unfilled = self._plain_parameters(reading, wanted)
+        shared, unfilled = self._plain_parameters(reading, self._names_to_share(wanted, above))
         faults = [*reading.faults, *unfilled, *(wanted.faults if is_original else ())]
         self.faults += [
             f"the provider {provider.name}: {fault} Or replace it: Toolset(..., overrides={{{provider.name}: other}})."
@@ -165,13 +165,20 @@ class _Graph:
         self.may_await |= reading.may_await
         return number
 
+    def _names_to_share(self, wanted: Dependency, above: tuple[Provider, ...]) -> set[str]:
+        """The plain parameters of a FastAPI provider. Not those that only its override has: `lambda user=ann: user`."""
+        if wanted.library != "fastapi":
+            return set()
+        original = Provider.of(wanted.provider, above[-1].known if above else self._known)
+        return {argument.name for argument in original.read({}).plain}
+
     def _plain_parameters(
-        self, reading: Reading, wanted: Dependency
+        self, reading: Reading, to_share: set[str]
     ) -> tuple[list[SharedArgument], list[str]]:
         """Those that get an argument of the tool, and a fault for each that gets nothing."""
         shared, faults = [], []
         for argument in reading.plain:
-            if wanted.library == "fastapi" and (found := self._tool_arguments.shared_with(argument)):
+            if argument.name in to_share and (found := self._tool_arguments.shared_with(argument)):
                 shared.append(found)
             elif plain_default(argument.default) is EMPTY:
                 faults.append(

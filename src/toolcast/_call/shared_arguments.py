@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
+from toolcast._call.copying import copied
 from toolcast._call.messages import ToolError
 from toolcast._frameworks import lineage
 from toolcast._introspect.callables import find_source
@@ -31,7 +32,7 @@ class SharedArgument(NamedTuple):
     has_default: bool
 
     def fill(self, given: dict[str, Any], values: Mapping[str, Any]) -> None:
-        value = values[self.tool_parameter]
+        value = copied(values[self.tool_parameter])  # A provider must not change what was approved.
         value = getattr(value, self.field, None) if self.field else value
         try:
             given[self.name] = self._validated(value)
