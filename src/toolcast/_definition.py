@@ -80,6 +80,9 @@ class Definition:
 
             self._returns = route_returns(name, routes) or self._returns
             self._route_dependencies = dependencies_of(routes)
+        elif search is not None and search.is_guarded():
+            fault = "its FastAPI route is gone, and with it what that checks or hides. Keep the app in a variable."
+            raise definition_error(name, [fault])
         self.route_search = None
 
     @cached_property

@@ -9,7 +9,7 @@ from types import ModuleType, SimpleNamespace
 import pytest
 from pydantic import BaseModel, Field, field_serializer
 
-from toolcast import DefinitionError, Toolset, tool
+from toolcast import DefinitionError, Image, Toolset, tool
 from toolcast.adapting import Host
 
 fastapi = pytest.importorskip("fastapi")
@@ -292,3 +292,56 @@ def test_each_instance_has_its_own_route(endpoint):
         (True, True),
         (True, False),
     ]
+
+
+def test_a_route_whose_app_is_deep_inside_another_object():
+    made, find = make_app()
+    server = SimpleNamespace(parts=[made])
+    del made
+    assert json.loads(tool(find).invoke_sync().text) == {"userName": "dear ada", "nickname": None}
+    assert server.parts
+
+
+def test_a_route_that_hid_fields_and_is_gone_is_an_error():
+    made, find = make_app()
+    made.routes[-1].original_router.routes.clear()
+    made.routes.clear()
+    with pytest.raises(DefinitionError, match="Keep the app in a variable"):
+        Host([find])
+
+
+@pytest.mark.parametrize(
+    ("response", "text", "is_error"),
+    [
+        (fastapi.Response(status_code=204), "HTTP status 204.", False),
+        (fastapi.responses.JSONResponse({"city": "Zürich"}), '{"city":"Zürich"}', False),
+        (
+            fastapi.responses.JSONResponse({"detail": "No such user."}, 404),
+            '{"detail":"No such user."}',
+            True,
+        ),
+        (fastapi.responses.PlainTextResponse("s3cret", 503), "It failed with HTTP status 503.", True),
+        (fastapi.responses.RedirectResponse("/users/1"), "[redirect: /users/1]", False),
+    ],
+)
+def test_a_response_reads_as_over_http(response, text, is_error):
+    local = fastapi.FastAPI()
+
+    @local.get("/", response_model=User)
+    def find():
+        return response
+
+    result = tool(find).invoke_sync()
+    assert (result.text, result.is_error) == (text, is_error)
+
+
+def test_a_response_with_a_file_is_media_and_one_with_work_left_is_an_error(tmp_path):
+    def answering(response):
+        return tool(lambda: response, name="answer").invoke_sync()
+
+    (path := tmp_path / "chart.png").write_bytes(data := b"\x89PNG\r\n\x1a\n")
+    for response in (fastapi.responses.FileResponse(path), fastapi.Response(data, media_type="image/png")):
+        [image] = answering(response).content
+        assert (type(image), image.data) == (Image, data)
+    assert answering(fastapi.responses.StreamingResponse(iter("ab"))).is_error
+    assert answering(fastapi.Response("Sent.", background=fastapi.BackgroundTasks())).is_error

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from toolcast._frameworks.names import is_instance
-from toolcast._media import Audio, Image, Media
+from toolcast._media import Audio, File, Image, Media
 
 _FORMATS_THAT_MODELS_READ = ("PNG", "JPEG", "GIF", "WEBP")
 _PNG_MODES = ("1", "L", "LA", "I;16", "P", "RGB", "RGBA")
@@ -45,6 +45,26 @@ def pil_image(image: Any) -> Content:
     file = io.BytesIO()
     image.save(file, file_format)
     return Content([Image(file.getvalue(), f"image/{file_format.lower()}")])
+
+
+def starlette_response(response: Any) -> Content:
+    """As with an `HTTPException`, the body of a 4xx is for the caller, and that of a 5xx is not."""
+    status = response.status_code
+    if response.background is not None or hasattr(response, "body_iterator"):
+        raise TypeError("Only a web server can run a response's stream or its background task.")
+    if status >= 500:
+        return Content([f"It failed with HTTP status {status}."], True)
+    if 300 <= status < 400 and "location" in response.headers:
+        return Content([linked("redirect", response.headers["location"])])
+    if hasattr(response, "path"):
+        file = File.from_path(response.path, response.media_type)
+        return Content([Media.of(file.data, file.media_type, response.filename or file.name)], status >= 400)
+    body: str | Media
+    try:
+        body = str(response.body, response.charset)
+    except UnicodeDecodeError:
+        body = Media.of(bytes(response.body), response.media_type)
+    return Content([body or f"HTTP status {status}."], status >= 400)
 
 
 # MCP and FastMCP. Version 1 of the SDK spells attributes as the protocol does, and version 2 as Python does.

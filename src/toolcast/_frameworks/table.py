@@ -165,7 +165,9 @@ LIBRARIES: dict[str, Library] = {
         markers={"Depends": "fastapi_depends", "Header": "request_value", "Cookie": "request_value"},
         marker_names=("Depends", "Security", "Header", "Cookie"),
     ),
-    "starlette": Library(errors={"HTTPException": errors.client_error_detail}),
+    "starlette": Library(
+        errors={"HTTPException": errors.client_error_detail}, results={"Response": results.starlette_response}
+    ),
     "uncalled_for": Library(
         markers={"_Depends": "fastmcp_depends", "Dependency": "server_value"}, marker_names=("Depends",)
     ),

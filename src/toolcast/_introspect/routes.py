@@ -1,5 +1,9 @@
 """Finds the FastAPI routes that a function serves. The function itself carries no trace of them."""
 
+import gc
+import itertools
+import linecache
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -10,6 +14,9 @@ from toolcast._introspect.callables import Source, find_source
 from toolcast._introspect.injection import Dependency, dependency_in
 
 Namespace = dict[str, Any]
+
+_DEF = r"\s*(async +)?def "
+_ROUTE = r"@[\w.]+\.(get|post|put|patch|delete|head|options|api_route)\("
 
 
 class RouteSearch:
@@ -39,10 +46,27 @@ class RouteSearch:
         """The function's routes. The app may be newer than the tool, so the running functions are read again."""
         own = getattr(self._function, "__globals__", {})
         routers = self._routers + self._local_routers() + _GLOBALS.routers(own)
-        if not routers:
-            return []
-        routes = _index_of(routers).by_function.get(id(self._function), ())
+        routes = _index_of(routers).routes_of(self._function) if routers else []
+        if not routes and self._route_decorators():
+            # Its app is somewhere else, such as in an attribute. Only a search of all objects can find that.
+            earlier = (route for index in _last_index for route in index.routes_of(self._function))
+            routes = [*earlier] or _index_of(_routers_in(gc.get_objects())).routes_of(self._function)
         return [route for route in routes if self._is_for_our_instance(route.endpoint)]
+
+    def is_guarded(self) -> bool:
+        """Whether the source shows a route with a `response_model` or `dependencies`."""
+        return bool(re.search(r"\b(response_model\w*|dependencies) *=", self._route_decorators()))
+
+    def _route_decorators(self) -> str:
+        """The source of the function's decorators, if one is like `@app.get(...)` in a file that uses FastAPI."""
+        if (code := getattr(self._function, "__code__", None)) is None:
+            return ""
+        lines, at = linecache.getlines(code.co_filename), code.co_firstlineno - 1
+        if not (0 <= at < len(lines) and lines[at].lstrip().startswith("@")):
+            return ""
+        following = (lines[number] for number in range(at, len(lines)))
+        text = "".join(itertools.takewhile(lambda line: not re.match(_DEF, line), following))
+        return text if re.search(_ROUTE, text) and any("fastapi" in line for line in lines) else ""
 
     def _is_for_our_instance(self, endpoint: Any) -> bool:
         other = _instance_of(endpoint)
@@ -142,7 +166,7 @@ class _Index:
 
     def __init__(self, routers: list[Any]) -> None:
         self.routers = routers
-        self.by_function: dict[int, list[Any]] = {}
+        self._by_function: dict[int, list[Any]] = {}
         self._lists: list[list[Any]] = []
         # An older FastAPI copies the routes of an included router. A newer one lists them through this.
         with_included = getattr(sys.modules["fastapi.routing"], "iter_route_contexts", iter)
@@ -155,8 +179,11 @@ class _Index:
                 for route in with_included(routes):
                     if hasattr(route, "response_model"):
                         endpoint = getattr(route.endpoint, "fn", route.endpoint)  # It may be a tool.
-                        self.by_function.setdefault(id(find_source(endpoint).function), []).append(route)
+                        self._by_function.setdefault(id(find_source(endpoint).function), []).append(route)
         self._sizes = list(map(len, self._lists))
+
+    def routes_of(self, function: Any) -> list[Any]:
+        return self._by_function.get(id(function), [])
 
     def is_current(self, routers: list[Any]) -> bool:
         return [*map(id, routers)] == [*map(id, self.routers)] and [*map(len, self._lists)] == self._sizes

@@ -1,6 +1,6 @@
 """A FastAPI route's results, with only the fields that its `response_model` lets out over HTTP."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable
 from typing import Any, get_args
 
 from pydantic import TypeAdapter
@@ -52,7 +52,8 @@ class RouteReturns(Returns):
                 await source.aclose()
 
     def _filtered(self, value: Any) -> Any:
-        if form_of(type(value)) == "content" or _is_response(type(value).__mro__):
+        # FastAPI sends a `Response` or a `ServerSentEvent` as it is.
+        if form_of(type(value)) == "content" or type(value).__module__ == "fastapi.sse":
             return value
         try:
             valid = self._adapter.validate_python(value, from_attributes=True)
@@ -62,11 +63,6 @@ class RouteReturns(Returns):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RouteReturns, (self._model, self._streams, self._options)
-
-
-def _is_response(classes: Iterable[type]) -> bool:
-    """FastAPI sends a `Response` or a `ServerSentEvent` as it is."""
-    return any(cls.__module__ in ("starlette.responses", "fastapi.sse") for cls in classes)
 
 
 def route_returns(name: str, routes: list[Any]) -> RouteReturns | None:
