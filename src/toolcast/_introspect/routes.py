@@ -1,20 +1,17 @@
 """Finds the FastAPI routes that a function serves. The function itself carries no trace of them."""
 
-import gc
 import itertools
 import linecache
 import re
 import sys
-from collections.abc import Iterable, Iterator
 from functools import partial
-from types import FrameType
 from typing import Any
 
 from toolcast._introspect.callables import Source, find_source
 from toolcast._introspect.injection import Dependency, dependency_in
+from toolcast._introspect.routers import all_routers, global_routers, local_routers, routers_of
 
-Namespace = dict[str, Any]
-
+_NO_GLOBALS: dict[str, Any] = {}
 _DEF = r"\s*(async +)?def "
 _ROUTE = r"@[\w.]+\.(get|post|put|patch|delete|head|options|api_route)\("
 
@@ -27,30 +24,19 @@ class RouteSearch:
 
     def __init__(self, fn: Any, source: Source) -> None:
         self._function = source.function
+        self._globals: dict[str, Any] | None = getattr(source.function, "__globals__", None)
         self._instance = None
-        self._routers: list[Any] = []
+        self._routers = local_routers(self._globals)
         if source.owner is not None:
             self._instance = _instance_of(fn)
-            for holder in (self._instance, source.owner):
-                self._routers += _routers_in(_attributes(holder).values())
-        self._routers += self._local_routers()
-
-    def _local_routers(self) -> list[Any]:
-        found = []
-        for frame in _nearby_frames(getattr(self._function, "__globals__", None)):
-            names = frame.f_locals
-            found += _routers_in([*names.values(), *_attributes(names.get("self")).values()])
-        return found
+            self._routers += routers_of(self._instance) + routers_of(source.owner)
 
     def routes(self) -> list[Any]:
         """The function's routes. The app may be newer than the tool, so the running functions are read again."""
-        own = getattr(self._function, "__globals__", {})
-        routers = self._routers + self._local_routers() + _GLOBALS.routers(own)
-        routes = _index_of(routers).routes_of(self._function) if routers else []
-        if not routes and self._route_decorators():
-            # Its app is somewhere else, such as in an attribute. Only a search of all objects can find that.
-            earlier = (route for index in _last_index for route in index.routes_of(self._function))
-            routes = [*earlier] or _index_of(_routers_in(gc.get_objects())).routes_of(self._function)
+        routers = self._routers + local_routers(self._globals) + global_routers(self._globals or _NO_GLOBALS)
+        routes = _routes_among(routers, self._function) if routers else []
+        if not routes and self._route_decorators():  # Its app is held in some other way.
+            routes = _routes_anywhere(self._function)
         return [route for route in routes if self._is_for_our_instance(route.endpoint)]
 
     def is_guarded(self) -> bool:
@@ -84,83 +70,6 @@ def dependencies_of(routes: list[Any]) -> list[Dependency]:
     return [found for marker in markers.values() if (found := dependency_in(marker, Any))]
 
 
-class _GlobalRouters:
-    """Remembers which globals hold a router, so that each tool need not look at every name in the process."""
-
-    def __init__(self) -> None:
-        self._sizes: object = None  # Of what is likeliest to have grown since the last search.
-        self._names: dict[int, tuple[int, list[str]]] = {}  # By a namespace's id: its size, and those names.
-        self._found: list[tuple[Namespace, str]] = []
-
-    def routers(self, own: Namespace) -> list[Any]:
-        """The routers of all modules, and of a function's own globals, which need not be a module's."""
-        sizes = len(sys.modules), *_sizes_of_running_modules()
-        if sizes != self._sizes or self._names.get(id(own), (-1,))[0] != len(own):
-            self._search([own, *map(_attributes, list(sys.modules.values()))])
-            self._sizes = sizes
-        return _routers_in(namespace.get(name) for namespace, name in self._found) if self._found else []
-
-    def _search(self, namespaces: list[Namespace]) -> None:
-        known, found = {}, []
-        for namespace in namespaces:
-            size, names = self._names.get(id(namespace), (-1, []))
-            if size != len(namespace):
-                size, names = len(namespace), _router_names(namespace.copy())
-            if id(namespace) not in known:
-                found += [(namespace, name) for name in names]
-            known[id(namespace)] = size, names
-        self._names, self._found = known, found
-
-
-_GLOBALS = _GlobalRouters()
-
-
-def _attributes(holder: object) -> Namespace:
-    """`vars`, which would load a lazy module, or run a proxy's `__getattr__`."""
-    try:
-        found: Namespace = object.__getattribute__(holder, "__dict__")
-    except AttributeError:
-        return {}
-    return found
-
-
-def _nearby_frames(module: Namespace | None) -> Iterator[FrameType]:
-    """The running functions of a module, such as an app factory, and those of the module that has called toolcast."""
-    frame, caller = sys._getframe().f_back, None
-    while frame:
-        if caller is None and not frame.f_globals.get("__name__", "").startswith("toolcast"):
-            caller = frame.f_globals
-        if (frame.f_globals is module or frame.f_globals is caller) and frame.f_code.co_name != "<module>":
-            yield frame
-        frame = frame.f_back
-
-
-def _sizes_of_running_modules() -> Iterator[int]:
-    """Those that are being imported, and the main one, are the modules that still gain names."""
-    yield len(_attributes(sys.modules.get("__main__")))
-    frame = sys._getframe().f_back
-    while frame:
-        if frame.f_code.co_name == "<module>":
-            yield len(frame.f_globals)
-        frame = frame.f_back
-
-
-def _router_classes() -> Any:
-    fastapi = sys.modules.get("fastapi")
-    return getattr(fastapi, "FastAPI", ()), getattr(fastapi, "APIRouter", ())
-
-
-def _router_names(namespace: Namespace) -> list[str]:
-    classes = _router_classes()
-    return [name for name, value in namespace.items() if issubclass(type(value), classes)]
-
-
-def _routers_in(values: Iterable[Any]) -> list[Any]:
-    classes = _router_classes()
-    # `isinstance` would wake a lazy proxy.
-    return [value for value in list(values) if issubclass(type(value), classes)]
-
-
 class _Index:
     """The routes of some routers, and of the routers and apps inside them, by the id of their functions."""
 
@@ -189,13 +98,17 @@ class _Index:
         return [*map(id, routers)] == [*map(id, self.routers)] and [*map(len, self._lists)] == self._sizes
 
 
-_last_index: list[_Index] = []
+# The last index of each kind is kept, or n tools from n routes would take n * n steps.
+_indexes: dict[str, _Index] = {}
 
 
-def _index_of(routers: list[Any]) -> _Index:
-    """The last one is kept, or n tools from n routes would take n * n steps."""
-    for index in _last_index:
-        if index.is_current(routers):
-            return index
-    _last_index[:] = [index := _Index(routers)]
-    return index
+def _routes_among(routers: list[Any], function: Any) -> list[Any]:
+    if (index := _indexes.get("nearby")) is None or not index.is_current(routers):
+        index = _indexes["nearby"] = _Index(routers)
+    return index.routes_of(function)
+
+
+def _routes_anywhere(function: Any) -> list[Any]:
+    if (index := _indexes.get("all")) is None or not index.routes_of(function):
+        index = _indexes["all"] = _Index(all_routers())
+    return index.routes_of(function)
