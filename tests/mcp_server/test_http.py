@@ -8,11 +8,11 @@ from typing import Annotated
 import anyio
 import httpx2
 import pytest
-from mcp import Client
+from mcp import Client, types
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
-from pydantic import Field
+from pydantic import BaseModel, Field
 from starlette.applications import Starlette
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import PlainTextResponse
@@ -264,3 +264,52 @@ def test_an_argument_that_is_mirrored_in_a_header_must_agree_with_it(header, sta
     with TestClient(mcp.app([ship]), LOCAL) as client:
         reply = client.post("/mcp", json=request, headers=ACCEPT | headers | {"mcp-param-region": header})
     assert reply.status_code == status
+
+
+class Found(BaseModel):
+    name: str
+    note: str | None = None
+
+
+def find(name: str) -> list[Found]:
+    return [Found(name=name)]
+
+
+def picture():
+    return ["A dot.", Image(b"\x89PNG\r\n\x1a\n", "image/png")]
+
+
+def native():
+    return types.CallToolResult(content=[types.TextContent(text="Hi.")], _meta={"team": "core"})
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"name": "find", "arguments": {"name": "Zürich"}},
+        {"name": "find", "arguments": {"name": []}},
+        {"name": "find", "arguments": []},
+        {"name": "find", "_meta": {"progressToken": {}}},
+        {"name": "picture"},
+        {"name": "native"},
+        {"name": "gated", "arguments": {"name": "a"}},
+        {"name": "unknown"},
+    ],
+)
+def test_a_new_client_gets_the_reply_that_the_sdk_itself_would_send(params):
+    tools = [find, picture, native, tool(find, name="gated", approval=True)]
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
+    }
+    request = REQUEST | {"params": params | {"_meta": meta | params.get("_meta", {})}}
+    headers = {"mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": params["name"]}
+    replies = []
+    for app in (mcp.app(tools), mcp.export(tools).streamable_http_app(stateless_http=True)):
+        with TestClient(app, f"{LOCAL}:8000") as client:
+            reply = client.post("/mcp", json=request, headers=ACCEPT | headers)
+        body = reply.json()
+        is_question = bool(body.get("result", {}).pop("requestState", None))  # It is sealed with a new key.
+        replies.append((reply.status_code, body, is_question))
+    assert replies[0] == replies[1]
+    assert is_question == (params["name"] == "gated")

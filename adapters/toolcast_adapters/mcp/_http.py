@@ -17,6 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from toolcast import Approve, OnProgress, Tools
 from toolcast_adapters._shared.mcp_approval import ClaimAnswer
 from toolcast_adapters._shared.mcp_wire import SHUTDOWN_GRACE
+from toolcast_adapters.mcp._direct_calls import answer_calls_directly
 from toolcast_adapters.mcp._endpoint import Endpoint
 from toolcast_adapters.mcp._json_replies import with_json_replies
 from toolcast_adapters.mcp._server import Lifespan, export
@@ -78,6 +79,7 @@ def app(
         request_state_security=request_state_security,
         claim_answer=claim_answer,
     )
+    answer_calls_directly(server)
     endpoint = Endpoint(
         lambda: server.streamable_http_app(auth=auth, token_verifier=token_verifier, **defaults | settings),
         shutdown_grace,

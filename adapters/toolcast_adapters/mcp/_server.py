@@ -73,7 +73,7 @@ def export(
     server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _allow_logging)
     server.middleware[:] = map(skip_idle_tracing, server.middleware)
     boundary = RequestStateBoundary(security, default_audience=server.name)
-    server.middleware.append(functools.partial(handlers.guard_state, boundary))
+    server.middleware.append(functools.partial(handlers.guard_state, boundary) if host.observed else boundary)
     return server
 
 
