@@ -36,7 +36,8 @@ def parameter_texts(entries: list[Entry]) -> dict[str, str]:
 
 
 def _parse_google(entries: Iterable[Entry]) -> list[Any]:
-    return _GOOGLE.parse("\n ".join(["\nArgs:", *map(_written, entries)])).meta
+    """`parse` would only split the section again, which takes longer than to read its entries."""
+    return [_GOOGLE._build_meta(_written(entry), "Args") for entry in entries]
 
 
 def _parse_sphinx(entries: Iterable[Entry]) -> list[Any]:
