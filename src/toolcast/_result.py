@@ -124,9 +124,16 @@ class Result:
         return f"Result({self.text[:200]!r}, is_error={self.is_error})"
 
 
+class TextResult(Result):
+    """The commonest result, whose maker sets every attribute. This is the quickest way to make an object."""
+
+    __slots__ = ()
+    __init__ = object.__init__
+
+
 def text_result(text: str, value: Any) -> Result:
-    """The commonest result: a success whose text is known not to be blank. It skips the checks in `__init__`."""
-    result = object.__new__(Result)
+    """A success whose text is known not to be blank. It skips the checks in `__init__`."""
+    result: Result = TextResult()
     result.text, result.value, result.exception = text, value, None
     result.is_error = result.has_media = result.is_cut = False
     return result

@@ -124,7 +124,7 @@ class OpenProviders:
                 box[0] = await box[0]
             else:
                 run_blocking(_await_in(box))
-        if type(box[0]) not in _GENERATORS and not _is_manager(box[0]):
+        if not _is_manager(box[0]) and type(box[0]) not in _GENERATORS:
             if step.keeps or not inspect.isawaitable(box[0]):
                 return box.pop()
             return await box.pop() if self._has_loop else run_blocking(box.pop())
@@ -223,7 +223,7 @@ async def _await_in(box: list[Any]) -> None:
 
 
 def _is_manager(value: Any) -> bool:
-    return isinstance(value, (contextlib.AbstractAsyncContextManager, contextlib.AbstractContextManager))
+    return hasattr(type(value), "__aexit__") or hasattr(type(value), "__exit__")
 
 
 def _itself(generator: Any) -> Any:

@@ -33,7 +33,7 @@ async def execute(call: Call, caller: Caller, run: Run | None = None) -> Result:
             return await _run_job(Job(call, run or Run()), caller)
         if type(value) is CoroutineType:
             value = await value
-        if type(value) in PLAIN_VALUES:
+        if type(value) is str or type(value) in PLAIN_VALUES:
             return plan.returns.render(value)
         return await finish(value, plan.returns, run or Run())
     except BaseException as raised:

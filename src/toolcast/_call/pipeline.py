@@ -36,13 +36,14 @@ def attempt(
     plan: Plan, arguments: Arguments, context: Context[Any] | None, caller: Caller
 ) -> Coroutine[Any, Any, Result]:
     """Both halves. Neither this nor `run` is a coroutine itself, so a plain tool pays for no step that it skips."""
-    try:
-        text = arguments if type(arguments) is str else as_text(arguments)
-    except Exception:  # `prepare` meets the same fault, and words it.
-        return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
-    if len(text) > _LARGE:
-        return _attempt_large(plan, text, context, caller)
-    call = prepare(plan, text, context, caller.rounds_numbers)
+    if type(arguments) is not str:
+        try:
+            arguments = as_text(arguments)
+        except Exception:  # `prepare` meets the same fault, and words it.
+            return run(prepare(plan, arguments, context, caller.rounds_numbers), caller)
+    if len(arguments) > _LARGE:
+        return _attempt_large(plan, arguments, context, caller)
+    call = prepare(plan, arguments, context, caller.rounds_numbers)
     if context is None and plan.is_awaited_directly and caller.is_plain and type(call) is Call:
         return execute(call, caller)  # As `run` would, a twentieth sooner.
     return run(call, caller)

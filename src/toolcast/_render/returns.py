@@ -14,9 +14,8 @@ from toolcast._pydantic.output_type import ANY, OutputType
 from toolcast._render.output_schema import output_schema
 from toolcast._render.render import SAFE_LENGTH, render, render_async
 from toolcast._render.return_hint import as_sent, resolved, unsendable
-from toolcast._result import Result
+from toolcast._result import Result, TextResult
 
-_new = object.__new__
 _NO_HINT: Any = inspect.Parameter.empty
 
 
@@ -60,9 +59,15 @@ class Returns:
 
     def render(self, value: Any, abandoned: Callable[[], bool] = bool) -> Result:
         """The result for a returned value. Its iterators are read until they end or `abandoned()` is true."""
-        is_text = type(value) is str and self._declared is ANY
-        if is_text and value.isascii() and len(value) <= SAFE_LENGTH and value.strip():
-            result = _new(Result)  # The commonest result needs nothing done to it, not even a further call.
+        if (
+            type(value) is str
+            and self._declared is ANY
+            and value.isascii()
+            and len(value) <= SAFE_LENGTH
+            and value.strip()
+        ):
+            # The commonest result needs nothing done to it, not even a further call.
+            result: Result = TextResult()
             result.text = result.value = value
             result.is_error = result.has_media = result.is_cut = False
             result.exception = None
