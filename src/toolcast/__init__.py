@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from toolcast._call.call import Approve, Call, Middleware
+from toolcast._call.caller import Preprocess
 from toolcast._call.messages import ToolError
 from toolcast._call.outcome import Observer, Outcome
-from toolcast._call.plan import Preprocess
 from toolcast._context import Context, Depends, Injected, OnProgress, per_call
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError

@@ -1,5 +1,7 @@
 """Everything that is read from a function, or from a JSON Schema, to make a tool of it."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property, partial
@@ -11,7 +13,6 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.signature_reader import SignatureReader
-from toolcast._call.plan import Arrange
 from toolcast._errors import definition_error
 from toolcast._introspect.arranging import arranger
 from toolcast._introspect.callables import (
@@ -26,7 +27,6 @@ from toolcast._introspect.hints import NotYetDefined, Scope
 from toolcast._introspect.injection import EMPTY, Dependency, Hidden, is_marker
 from toolcast._introspect.parameters import LeftOut, Parameters, read_parameters
 from toolcast._introspect.providers import Provider
-from toolcast._introspect.routes import RouteSearch, dependencies_of
 from toolcast._introspect.shapes import substitute
 from toolcast._introspect.signatures import written_parameters
 from toolcast._jsonschema.refs import Document
@@ -36,7 +36,9 @@ from toolcast._render.return_hint import resolved
 from toolcast._render.returns import Returns
 
 if TYPE_CHECKING:
+    from toolcast._call.plan import Arrange
     from toolcast._call.slots import Slots
+    from toolcast._introspect.routes import RouteSearch
 
 
 class Definition:
@@ -76,6 +78,7 @@ class Definition:
 
     def _read_routes(self, name: str) -> None:
         if (search := self.route_search) is not None and (routes := search.routes()):
+            from toolcast._introspect.routes import dependencies_of
             from toolcast._render.route_returns import route_returns
 
             self._returns = route_returns(name, routes) or self._returns
@@ -90,7 +93,7 @@ class Definition:
         return {}
 
     @cached_property
-    def thread_slots(self) -> "Slots":
+    def thread_slots(self) -> Slots:
         """Bounds the threads of a tool that has no `max_concurrency`, so that hung calls cannot pile up."""
         from toolcast._call.slots import MAX_THREADS_PER_TOOL, Slots
 
@@ -158,7 +161,7 @@ def define_function(
         if found.waiting or fields is None:
             raise NotYetDefined
         returns = Returns(return_hint, scope)
-        route_search = RouteSearch(fn, source) if "fastapi" in sys.modules else None
+        route_search = _route_search(fn, source) if "fastapi" in sys.modules else None
         if (unsendable := returns.faults()) and not (route_search and route_search.routes()):
             faults += unsendable
         if faults:
@@ -178,6 +181,12 @@ def define_function(
         for hint in (returned, *(parameter.annotation for parameter in parameters)):
             scope.keep_values(hint)
         return Pending(source.name, read), description, unbound
+
+
+def _route_search(fn: Callable[..., Any], source: Source) -> RouteSearch:
+    from toolcast._introspect.routes import RouteSearch
+
+    return RouteSearch(fn, source)
 
 
 def _taken_names(found: Parameters, source: Source) -> frozenset[str]:

@@ -11,8 +11,8 @@ from toolcast._arguments.parse import Arguments, Refused
 from toolcast._call import concurrency, pipeline
 from toolcast._call.approval import OpenQuestions
 from toolcast._call.call import Approve, Call
+from toolcast._call.caller import Answer, Caller, Passthrough
 from toolcast._call.outcome import Failure, Status
-from toolcast._call.plan import Answer, Caller, Passthrough
 from toolcast._context import Context, OnProgress, PerCall
 from toolcast._result import Result
 from toolcast._tool import Tool

@@ -9,7 +9,8 @@ from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.signature_reader import SignatureReader
 from toolcast._call import pipeline
 from toolcast._call.call import Call
-from toolcast._call.plan import Layers, Plan
+from toolcast._call.caller import Layers
+from toolcast._call.plan import Plan
 from toolcast._call.provider_graph import Dependencies, plan_dependencies
 from toolcast._call.shared_arguments import ToolArguments
 from toolcast._call.slots import Slots

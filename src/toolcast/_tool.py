@@ -13,7 +13,7 @@ from typing_extensions import ParamSpec, TypeVar
 from toolcast._arguments.parse import Arguments
 from toolcast._arguments.reader import Reader
 from toolcast._call.call import Approve, Call, Middleware
-from toolcast._call.plan import NO_LAYERS, NOBODY, Answer, Caller, Layers, Passthrough, Plan
+from toolcast._call.caller import NO_LAYERS, NOBODY, Answer, Caller, Layers, Passthrough
 from toolcast._context import Context, OnProgress
 from toolcast._definition import Definition, Pending, define_function, define_schema
 from toolcast._errors import DefinitionError, definition_error
@@ -28,6 +28,7 @@ from toolcast._result import Result
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from toolcast._call.plan import Plan
     from toolcast._call.slots import Slots
     from toolcast._planning import Forwarder
     from toolcast.dialects import Dialect

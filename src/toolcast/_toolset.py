@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, Unpack
 
 from toolcast._arguments.parse import Arguments
 from toolcast._call.call import Approve, Call, Middleware
+from toolcast._call.caller import NO_LAYERS, NOBODY, Layers, Preprocess
 from toolcast._call.outcome import Observer
-from toolcast._call.plan import NO_LAYERS, NOBODY, Layers, Preprocess
 from toolcast._context import Context, OnProgress
 from toolcast._decorator import tool
 from toolcast._errors import DefinitionError

@@ -13,10 +13,10 @@ from toolcast._arguments.parse import as_text
 from toolcast._arguments.reader import Values
 from toolcast._call import messages
 from toolcast._call.call import Call, digest
+from toolcast._call.caller import Answer, Caller
 from toolcast._call.concurrency import in_thread
 from toolcast._call.failures import Pause
 from toolcast._call.outcome import Failure
-from toolcast._call.plan import Answer, Caller
 from toolcast._context import Context
 from toolcast._introspect.callables import is_async
 

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pydantic_core import to_json
 
 from toolcast._arguments.parse import Arguments
-from toolcast._call.plan import Plan
 from toolcast._context import Context
 from toolcast._result import Result
 
 if TYPE_CHECKING:
+    from toolcast._call.plan import Plan
     from toolcast._tool import Tool
 
 

@@ -6,11 +6,11 @@ from collections.abc import Awaitable
 from types import CoroutineType
 
 from toolcast._call.call import Call
+from toolcast._call.caller import Caller
 from toolcast._call.concurrency import run_blocking
 from toolcast._call.dependencies import OpenProviders
 from toolcast._call.failures import ProviderFailed, result_for
 from toolcast._call.job import PLAIN_VALUES, Job, Run, finish, in_worker
-from toolcast._call.plan import Caller
 from toolcast._call.provider_graph import Dependencies, Step
 from toolcast._call.threads import CallThread
 from toolcast._result import Result

@@ -6,11 +6,11 @@ import sys
 from typing import TYPE_CHECKING
 
 from toolcast._call import messages
+from toolcast._call.caller import Passthrough
 from toolcast._call.concurrency import is_being_cancelled, is_cancellation
 from toolcast._call.crash_log import Sent, log_crash
 from toolcast._call.messages import Stage
 from toolcast._call.outcome import Failure
-from toolcast._call.plan import Passthrough
 from toolcast._render.errors import NoJsonForm, TooLarge
 
 if TYPE_CHECKING:

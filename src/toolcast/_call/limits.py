@@ -10,10 +10,10 @@ from typing import Any
 
 from toolcast._call import messages
 from toolcast._call.call import Call
+from toolcast._call.caller import Caller
 from toolcast._call.concurrency import Task, wait
 from toolcast._call.execute import execute
 from toolcast._call.job import Run
-from toolcast._call.plan import Caller
 from toolcast._call.slots import Slots, Ticket
 from toolcast._result import Result
 

@@ -10,7 +10,7 @@ from toolcast._result import Result
 
 if TYPE_CHECKING:
     from toolcast._call.call import Call
-    from toolcast._call.plan import Layers
+    from toolcast._call.caller import Layers
 
 Status: TypeAlias = Literal[
     "ok", "error", "crashed", "timed_out", "invalid", "unknown", "disabled", "refused", "cancelled"

@@ -16,13 +16,14 @@ from toolcast._arguments.parse import Arguments, as_text, parse_arguments, reser
 from toolcast._call import messages, observers
 from toolcast._call.approval import refusal_of
 from toolcast._call.call import Call
+from toolcast._call.caller import INLINE, NO_LAYERS, NOBODY, Answer, Caller, Layers
 from toolcast._call.concurrency import in_thread, is_cancellation, run_blocking, run_without_loop
 from toolcast._call.crash_log import Sent, logger
 from toolcast._call.execute import execute
 from toolcast._call.failures import result_for
 from toolcast._call.limits import execute_within_limits
 from toolcast._call.outcome import Failure, Outcome, Status, status_of
-from toolcast._call.plan import INLINE, NO_LAYERS, NOBODY, Answer, Caller, Layers, Plan
+from toolcast._call.plan import Plan
 from toolcast._call.progress import Relay
 from toolcast._context import Context, PerCall
 from toolcast._render.budget import cut

@@ -12,12 +12,11 @@ from toolcast._pydantic.output_type import ANY, OutputType
 from toolcast._render.collect import Reading
 from toolcast._render.content import read_content
 from toolcast._render.direct import dump_data, write_directly
-from toolcast._render.errors import MAX_RESULT_BYTES, TooLarge
+from toolcast._render.errors import MAX_RESULT_BYTES, SAFE_LENGTH, TooLarge
 from toolcast._render.forms import form_of
 from toolcast._render.serialize import collector_for, to_json, to_json_by_parts
 from toolcast._result import Result, encodable, text_result
 
-SAFE_LENGTH = MAX_RESULT_BYTES // 4  # A character takes at most four bytes.
 _ITEMS_BETWEEN_CHECKPOINTS = 512
 
 

@@ -1,5 +1,6 @@
 """What one tool's return hint says about its results."""
 
+import functools
 import inspect
 from collections.abc import AsyncIterator, Callable
 from typing import Any
@@ -11,8 +12,7 @@ from toolcast._jsonschema.walk import Schema
 from toolcast._pickling import portable, published
 from toolcast._pydantic.output_compile import output_type
 from toolcast._pydantic.output_type import ANY, OutputType
-from toolcast._render.output_schema import output_schema
-from toolcast._render.render import SAFE_LENGTH, render, render_async
+from toolcast._render.errors import SAFE_LENGTH
 from toolcast._render.return_hint import as_sent, resolved, unsendable
 from toolcast._result import Result, TextResult
 
@@ -52,6 +52,8 @@ class Returns:
     def schema(self) -> Schema | None:
         """The output schema."""
         if self._schema is None:
+            from toolcast._render.output_schema import output_schema
+
             assert self._scope is not None
             self._schema = output_schema(self._hint, self._scope)
         schema: Schema | None = from_json(self._schema)
@@ -72,10 +74,12 @@ class Returns:
             result.is_error = result.has_media = result.is_cut = False
             result.exception = None
             return result
-        return render(value, abandoned, self._declared or self._compile())
+        return _renderer()(value, abandoned, self._declared or self._compile())
 
     async def render_async(self, source: AsyncIterator[Any]) -> Result:
         """The result for an async generator."""
+        from toolcast._render.render import render_async
+
         return await render_async(source, self._declared or self._compile())
 
     def _compile(self) -> OutputType:
@@ -100,6 +104,13 @@ class Returns:
             if holder is not None:
                 return _of_function, (portable(getattr(holder, "fn", holder)),)
         return _of_hint, (hint,)
+
+
+@functools.cache
+def _renderer() -> Callable[[Any, Callable[[], bool], OutputType], Result]:
+    from toolcast._render.render import render  # Defining a tool does not need it.
+
+    return render
 
 
 def _of_hint(hint: Any) -> Returns:

@@ -13,8 +13,8 @@ from toolcast._arguments.explain import nearest
 from toolcast._arguments.reader import Values
 from toolcast._call import pipeline
 from toolcast._call.call import Call
+from toolcast._call.caller import Layers
 from toolcast._call.concurrency import in_thread
-from toolcast._call.plan import Layers
 from toolcast._context import Context
 from toolcast._errors import DefinitionError
 from toolcast._jsonschema import markers

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from toolcast._call.call import Call
+from toolcast._call.caller import Answer
 from toolcast._call.failures import Pause
 from toolcast._call.limits import GRACE_SECONDS
-from toolcast._call.plan import Answer
 from toolcast._context import Context
 from toolcast._host import Host
 from toolcast._jsonschema.patterns import ecma_pattern
