@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from toolcast._call.provider_graph import Step
-from toolcast._frameworks import Handle, transaction_owner
+from toolcast._frameworks import transaction_owner
+from toolcast._frameworks.handles import Handle
 from toolcast._introspect.type_checking import is_placeholder
 
 _MOST_OBJECTS = 50_000

@@ -1,8 +1,5 @@
 """Other libraries' types, recognised by name and never imported. `table.py` lists them all."""
 
-from toolcast._frameworks.contexts import Fill
-from toolcast._frameworks.data import load_expired, row_with_fields, row_with_keys
-from toolcast._frameworks.handles import Handle
 from toolcast._frameworks.lookup import (
     data_converter,
     framework_fill,
@@ -16,15 +13,8 @@ from toolcast._frameworks.lookup import (
     transaction_owner,
 )
 from toolcast._frameworks.names import lineage
-from toolcast._frameworks.results import Content
-from toolcast._frameworks.strands import strands_result
-from toolcast._frameworks.table import EXPORT_METHODS
 
 __all__ = [
-    "EXPORT_METHODS",
-    "Content",
-    "Fill",
-    "Handle",
     "data_converter",
     "framework_fill",
     "handle_of",
@@ -32,12 +22,8 @@ __all__ = [
     "is_marker_name",
     "is_native_tool",
     "lineage",
-    "load_expired",
     "marker_kind",
     "message_for_model",
     "result_reader",
-    "row_with_fields",
-    "row_with_keys",
-    "strands_result",
     "transaction_owner",
 ]

@@ -272,6 +272,3 @@ PROTOCOLS: dict[str, Callable[[Any], Any]] = {
     "__attrs_attrs__": data.attrs_object,
     "__json_encoder__": data.pydantic_v1_model,
 }
-
-# Methods by which a class that has no other form gives its data.
-EXPORT_METHODS = ("model_dump", "to_dict", "as_dict", "asdict", "_asdict", "__json__", "tolist")

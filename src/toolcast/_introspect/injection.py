@@ -1,18 +1,23 @@
 """Tells context parameters from the model's arguments, and says how to fill each."""
 
+from __future__ import annotations
+
 import inspect
 import operator
 from collections.abc import Callable, Mapping
 from types import NoneType
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args
 
 from pydantic.fields import FieldInfo
 
 from toolcast._context import Context, Depends, DependsMarker, FromDeps
 from toolcast._errors import DefinitionError
-from toolcast._frameworks import Fill, framework_fill, marker_kind
+from toolcast._frameworks import framework_fill, marker_kind
 from toolcast._introspect.shapes import origin_of, peel
 from toolcast._introspect.type_checking import is_placeholder
+
+if TYPE_CHECKING:
+    from toolcast._frameworks.contexts import Fill
 
 EMPTY: Any = inspect.Parameter.empty
 _SCALARS = (str, int, float, bool, NoneType)
@@ -47,7 +52,7 @@ class Hidden(NamedTuple):
     dependency: Dependency | None = None  # If there is one, it fills the parameter, after approval.
 
     @classmethod
-    def depending(cls, name: str, dependency: Dependency) -> "Hidden":
+    def depending(cls, name: str, dependency: Dependency) -> Hidden:
         return cls(name, _itself, False, EMPTY, dependency)
 
     def value(self, context: Context[Any]) -> Any:

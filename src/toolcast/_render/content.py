@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from toolcast._frameworks import Content, result_reader
+from toolcast._frameworks import result_reader
+from toolcast._frameworks.results import Content
 from toolcast._render.errors import NoJsonForm
 from toolcast._result import Result
 

@@ -35,6 +35,8 @@ Form = Literal[
 ]
 
 ATOMS = frozenset({str, int, float, bool, type(None)})
+# Methods by which a class that has no other form gives its data.
+EXPORT_METHODS = ("model_dump", "to_dict", "as_dict", "asdict", "_asdict", "__json__", "tolist")
 _SCALARS = (int, datetime.date, datetime.time, datetime.timedelta, decimal.Decimal, uuid.UUID, PurePath)
 _BY_BASE: dict[Form, type | tuple[type, ...]] = {
     "enum": enum.Enum,

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from toolcast._frameworks import strands_result
+from toolcast._frameworks.strands import strands_result
 from toolcast._media import Media
 from toolcast._pydantic.output_fit import member_for
 from toolcast._pydantic.output_type import ANY, OutputType

@@ -7,12 +7,11 @@ from collections import abc
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args
 
-from toolcast._frameworks import EXPORT_METHODS
 from toolcast._introspect.hints import Scope
 from toolcast._introspect.shapes import ALIASES, UNIONS, origin_of, source_of, unalias
 from toolcast._introspect.type_checking import is_placeholder
 from toolcast._pydantic.output_compile import Unknown, map_arguments
-from toolcast._render.forms import ATOMS, form_of
+from toolcast._render.forms import ATOMS, EXPORT_METHODS, form_of
 
 _CODE: tuple[Any, ...] = (type, abc.Callable)
 _JSON_TYPES = ATOMS | {dict, list}

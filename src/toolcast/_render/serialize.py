@@ -11,7 +11,8 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, from_json
 
-from toolcast._frameworks import EXPORT_METHODS, data_converter, load_expired, row_with_fields, row_with_keys
+from toolcast._frameworks import data_converter
+from toolcast._frameworks.data import load_expired, row_with_fields, row_with_keys
 from toolcast._media import Media
 from toolcast._pydantic.output_compile import output_type_of_class
 from toolcast._pydantic.output_fit import as_record, member_for
@@ -20,7 +21,7 @@ from toolcast._render.collect import Collector, Reading
 from toolcast._render.content import read_content
 from toolcast._render.direct import dump_data, write_directly
 from toolcast._render.errors import NoJsonForm
-from toolcast._render.forms import Form, form_of
+from toolcast._render.forms import EXPORT_METHODS, Form, form_of
 from toolcast._result import encodable
 
 _READING: contextvars.ContextVar[Reading] = contextvars.ContextVar("toolcast reading")
