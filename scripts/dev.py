@@ -68,7 +68,7 @@ ENVIRONMENTS = {
         (*ADAPTERS, "tests/cli/test_export.py"),
         "strands",
     ),
-    # CrewAI caps pydantic below what toolcast needs, so it reaches the main environment's command over MCP.
+    # CrewAI pins older libraries, so it reaches the main environment's command over MCP.
     "crewai": Environment(
         "3.12", None, ["crewai>=1.15.44", "pytest>=9"], "crewai", ("tests/frameworks/test_crewai.py",)
     ),

@@ -28,6 +28,11 @@ def wipe(path: str) -> str:
 @tool
 def crash() -> str:  # With no docstring, it must still be offered.
     raise RuntimeError("hunter2")
+
+
+@tool
+def greet(name: str | None = "you") -> str:
+    return f"Hello, {name}."
 '''
 
 
@@ -74,10 +79,11 @@ def scripted_model(calls, offered, shown):
 
 def test_the_documented_crew_uses_the_served_tools(project):
     calls = [
-        ("lookup_order", {"order_id": "A17", "lines": None}),  # In strict mode, null leaves it out.
+        ("lookup_order", {"order_id": "A17"}),
         ("lookup_order", {"order_id": "B2", "lines": 1}),
         ("wipe", {"path": "/"}),
         ("crash", {}),
+        ("greet", {"name": None}),
     ]
     offered, shown, crew = {}, [], {}
     exec(example("crew.py"), crew)
@@ -93,3 +99,4 @@ def test_the_documented_crew_uses_the_served_tools(project):
     assert not (project / "wiped").exists()
     assert "internal error" in shown[3]
     assert "hunter2" not in shown[3]
+    assert shown[4] == "Hello, you."  # CrewAI drops a null.
