@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 OURS = "toolcast"
 FLOOR = "pydantic alone"
-IDLE = "a server that does nothing"
+IDLE = "an SDK server that does nothing"
 
 
 class Target(NamedTuple):
