@@ -67,7 +67,7 @@ class Result:
         if not content or content.isspace():  # Providers refuse an empty result.
             content = NO_OUTPUT
         self.text = content
-        self.is_error = is_error
+        self.is_error = bool(is_error)
         self.value = value
         self.exception = exception
 

@@ -8,7 +8,7 @@ import pytest
 from pydantic import SecretStr
 from typing_extensions import TypedDict
 
-from toolcast import DefinitionError, Image, ToolError, Toolset, tool
+from toolcast import DefinitionError, Image, Result, ToolError, Toolset, tool
 from toolcast_adapters.testing import Values, installed_targets, play
 
 pytest.importorskip("claude_agent_sdk")
@@ -369,3 +369,12 @@ def test_a_long_result_is_cut_where_the_model_could_not_read_a_file():
 
     [shown] = play("claude", [dump], [("dump", {})], options=Options(tools=[])).results
     assert 490_000 < len(shown.text) <= 500_000
+
+
+@own_server
+def test_an_error_flag_that_is_no_bool_is_sent_as_one():
+    def run(code: int | None):
+        return Result("The output.", is_error=code)
+
+    results = play("claude", [run], [("run", {"code": None}), ("run", {"code": 2})]).results
+    assert [(each.text, each.is_error) for each in results] == [("The output.", False), ("The output.", True)]

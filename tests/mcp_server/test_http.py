@@ -19,7 +19,7 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Mount
 from starlette.testclient import TestClient
 
-from toolcast import Context, Image, per_call, tool
+from toolcast import Context, Image, Toolset, per_call, tool
 from toolcast_adapters import mcp
 
 pytestmark = pytest.mark.anyio
@@ -313,3 +313,32 @@ def test_a_new_client_gets_the_reply_that_the_sdk_itself_would_send(params):
         replies.append((reply.status_code, body, is_question))
     assert replies[0] == replies[1]
     assert is_question == (params["name"] == "gated")
+
+
+@both_generations
+async def test_a_native_result_that_json_cannot_carry_still_gets_a_reply(mode):
+    def file_name():
+        name = "caf\udce9"
+        return types.CallToolResult(content=[types.TextContent(text=name)], structured_content={"name": name})
+
+    def odd():
+        return types.CallToolResult(content=[types.TextContent(text="x")], structured_content={"k": object()})
+
+    with serve(mcp.app([file_name, odd])) as url:
+        async with Client(f"{url}/mcp", mode=mode) as client:
+            escaped, failed = [await client.call_tool(name) for name in ("file_name", "odd")]
+    assert text(escaped) == escaped.structured_content["name"] == "caf\\udce9"
+    assert failed.is_error
+    assert "did run" in failed.content[1].text
+
+
+@pytest.mark.parametrize("flag", [None, 2, "no such user"])
+async def test_an_error_flag_that_is_no_bool_is_sent_as_one(flag):
+    async def assign(call, proceed):
+        result = await proceed()
+        result.is_error = flag
+        return result
+
+    with serve(mcp.app(Toolset([whoami], middleware=[assign]))) as url:
+        async with Client(f"{url}/mcp") as client:
+            assert (await client.call_tool("whoami")).is_error is bool(flag)

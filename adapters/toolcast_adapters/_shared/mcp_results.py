@@ -7,6 +7,7 @@ from mcp import types
 from pydantic_core import to_json
 
 from toolcast import Result, Tool
+from toolcast.adapting import result_of
 from toolcast_adapters._shared.mcp_output import SHORTENED, Output
 from toolcast_adapters._shared.mcp_wire import read_blocks, write_block
 
@@ -46,15 +47,19 @@ def write_result(result: Result, item: Tool | None, output: Output | None) -> Js
     """A `CallToolResult` as plain data, which the SDK would otherwise validate twice."""
     answer = {
         "content": [*map(write_block, result.content)],
-        "isError": result.is_error,
+        "isError": bool(result.is_error),  # Middleware may have assigned anything.
         "resultType": "complete",
     }
     data = None  # Structured content that came beside the text, and was not made from it.
     if result.native is not None and (native := _as_sdk_result(result.native)):
         if isinstance(native, types.InputRequiredResult):
             return _dump(native)
-        answer |= _dump(native.model_copy(update={"structured_content": None}))
-        data = native.structured_content
+        rest = native.model_copy(update={"structured_content": None})
+        try:  # Written like any other value, so that a lone surrogate cannot break the reply.
+            written = result_of({"rest": _dump(rest), "data": native.structured_content}).structured
+        except Exception:
+            return _as_error(answer, "The tool did run, but the rest of its result could not be sent.")
+        answer, data = answer | written["rest"], written["data"]
     elif isinstance(result.value, _Received) and result.value.text == result.text:
         data = result.value.copy()  # type: ignore[attr-defined]
     budget = item and item.max_result_chars
@@ -76,8 +81,11 @@ def _with_declared_content(answer: Json, result: Result, data: Any, output: Outp
     if content is not None:
         return {**answer, "structuredContent": content}
     # A client would raise on it, and the model would never learn that the tool ran.
-    note = write_block("The tool did run, but this result does not fit its output schema.")
-    return {**answer, "content": [*answer["content"], note], "isError": True}
+    return _as_error(answer, "The tool did run, but this result does not fit its output schema.")
+
+
+def _as_error(answer: Json, note: str) -> Json:
+    return {**answer, "content": [*answer["content"], write_block(note)], "isError": True}
 
 
 def _as_sdk_result(value: Any) -> types.CallToolResult | types.InputRequiredResult | None:

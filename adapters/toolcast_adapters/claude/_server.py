@@ -40,7 +40,7 @@ def build_server(
         result = await run(params.name, params.arguments or {}, call_id=call_id, native=ctx)
         # No structured content: the CLI would show it to the model in place of the text.
         # Plain data, because the SDK would dump a model again before it validates the result.
-        answer = {"content": content_of(result), "isError": result.is_error}
+        answer = {"content": content_of(result), "isError": bool(result.is_error)}
         return (
             answer | {"resultType": "complete"}
             if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS

@@ -18,7 +18,7 @@ def tool_output(result: Result, name: str, arguments: dict[str, Any]) -> ToolOut
         blocks = [_block(block) for block in result.content_for(IMAGES_AND_PDF)]
     # `raw_output` is saved with the context, so it is not the function's value, which may hold more.
     return ToolOutput(
-        name, blocks=blocks, raw_input=arguments, raw_output=result.text, is_error=result.is_error
+        name, blocks=blocks, raw_input=arguments, raw_output=result.text, is_error=bool(result.is_error)
     )
 
 
