@@ -316,3 +316,39 @@ def test_a_hint_that_can_never_be_sent_is_a_definition_error(hint):
 )
 def test_a_hint_that_may_be_sendable_is_taken(hint):
     assert sent(Circle(1), hint) in ({"radius": 1}, "Circle(radius=1)")
+
+
+@pytest.mark.parametrize("library", ["sqlalchemy", "sqlmodel"])
+def test_a_column_that_the_query_left_out_is_not_loaded(engine, library):
+    from sqlalchemy import orm, select
+
+    if library == "sqlmodel":
+        sqlmodel = pytest.importorskip("sqlmodel")
+
+        class Base(sqlmodel.SQLModel, registry=orm.registry()): ...
+
+        class User(Base, table=True):
+            id: int = sqlmodel.Field(primary_key=True)
+            name: str | None = None
+            password: str
+    else:
+
+        class Base(orm.DeclarativeBase): ...
+
+        class User(Base):
+            __tablename__ = "user"
+            id: orm.Mapped[int] = orm.mapped_column(primary_key=True)
+            name: orm.Mapped[str | None]
+            password: orm.Mapped[str]
+
+    Base.metadata.create_all(engine)
+    with orm.Session(engine) as session, session.begin():
+        session.add(User(id=1, password="hunter2"))
+    for option in (
+        orm.load_only(User.name),
+        orm.defer(User.password),
+        orm.defer(User.password, raiseload=True),
+    ):
+        with orm.Session(engine) as session:
+            user = session.scalars(select(User).options(option)).one()
+            assert sent(user) == sent(user, User) == {"id": 1, "name": None}

@@ -64,19 +64,22 @@ def odbc_row(row: Any) -> dict[str, Any]:
 
 def orm_object(row: Any) -> dict[str, Any]:
     """The columns of a SQLAlchemy object. Relationships and deferred columns are not loaded."""
-    columns = row._sa_instance_state.mapper.column_attrs
-    return {
-        column.key: getattr(row, column.key)
-        for column in columns
-        if not column.key.startswith("_") and (not column.deferred or column.key in vars(row))
-    }
+    columns, deferred = row._sa_instance_state.mapper.column_attrs.keys(), _deferred_columns(row)
+    return {key: getattr(row, key) for key in columns if not key.startswith("_") and key not in deferred}
 
 
 def load_expired(row: Any) -> None:
     """A commit empties an ORM object's `__dict__`, which is all that pydantic reads. Reading a field refills it."""
     if hasattr(row, "_sa_instance_state"):
-        for name in type(row).model_fields:
+        for name in type(row).model_fields.keys() - _deferred_columns(row):
             getattr(row, name)
+
+
+def _deferred_columns(row: Any) -> set[str]:
+    """Those that the class, or the query's `load_only` or `defer`, has left out, and that nothing has loaded since."""
+    state = row._sa_instance_state
+    by_class = (column.key for column in state.mapper.column_attrs if column.deferred)
+    return {key for key in (*by_class, *state.callables) if key not in vars(row)}
 
 
 # Frames and arrays
