@@ -246,7 +246,7 @@ def ways_to_share(value):
     return [functools.cache(lambda: pool[0][0]), lambda: variable.get(), Holder(), Singleton, awaited]
 
 
-@pytest.mark.parametrize("hint", [Any, Manager, sqlite3.Connection])
+@pytest.mark.parametrize("hint", [Any, Any | None, object | None, Manager, sqlite3.Connection])
 def test_a_shared_object_is_neither_entered_nor_closed(hint):
     manager, connection = Manager(), sqlite3.connect(":memory:", check_same_thread=False)
     connection.execute("BEGIN")
@@ -323,3 +323,17 @@ def test_a_transaction_that_a_provider_begins_is_committed_and_the_applications_
         own = db.begin()
         call(lambda: own, Any, id)
         assert own.is_active
+
+
+def test_a_connection_is_closed_though_a_thread_holds_it_a_moment_longer(monkeypatch):
+    monkeypatch.setattr("toolcast._call.dependencies._PAUSES", (0.01,) * 1000)  # For a busy machine.
+    log, timers = [], []
+
+    def use(db):
+        timers.append(threading.Timer(0.02, [db].clear))
+        timers[0].start()
+
+    for is_async in (False, True):
+        timers.clear()
+        call(lambda: connect(log), sqlite3.Connection, use, is_async=is_async)
+        assert log.pop() == "closed"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
@@ -29,11 +30,13 @@ from toolcast._call.ownership import (
 from toolcast._call.provider_graph import Step
 from toolcast._call.shield import Shield
 from toolcast._call.shutdown import OPEN_CALLS
-from toolcast._call.threads import CallThread
+from toolcast._call.threads import CallThread, submit
 from toolcast._frameworks import handle_of
 from toolcast._result import Result
 
 _GENERATORS = (GeneratorType, AsyncGeneratorType)
+# After `asyncio.to_thread` has given its result, its thread still refers to the arguments for a moment.
+_PAUSES = (0.001, 0.004, 0.02)
 
 
 class OpenProviders:
@@ -113,7 +116,7 @@ class OpenProviders:
         return future
 
     async def _value_of(self, step: Step) -> Any:
-        # Whether an object is shared is told from its references. So it travels in a list, which leaves none behind.
+        # `is_new` counts references, and a local variable would add one. So only this list holds the value.
         box: list[Any] = [self._with_arguments(step) if step.given or step.needs else step.fn]
         if step.is_async:
             box[0] = box[0]()
@@ -203,8 +206,11 @@ class OpenProviders:
         self, leftover: Leftover, state: list[Any], error: BaseException | None
     ) -> None:
         """Close it now, in place of the garbage collector. Not if the tool has passed it on, as to a pool or a task."""
-        if not is_left_over(leftover, [*state, self, self._values], error):
-            return
+        pauses = list(_PAUSES)
+        while not is_left_over(leftover, [*state, self, self._values], error):
+            if not pauses:
+                return
+            await self._sleep(pauses.pop(0))
         close = getattr(leftover.value, leftover.handle.close)
         if leftover.handle.is_async:
             await self._shield.finish(close()) if self._shield else run_blocking(close())
@@ -212,6 +218,12 @@ class OpenProviders:
             close()
         else:
             await self.run_sync(close)
+
+    async def _sleep(self, seconds: float) -> None:
+        if self._has_loop:
+            await self.ended(submit(partial(time.sleep, seconds)))
+        else:
+            time.sleep(seconds)
 
 
 def _call_in(box: list[Any]) -> None:

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from types import NoneType
 from typing import Any, NamedTuple
 
 from toolcast._frameworks import lineage
@@ -126,8 +127,9 @@ class Provider:
 
 def classes_of(hint: Any) -> tuple[type, ...]:
     """The classes that a hint names, if it says anything."""
-    members = (origin_of(member) or member for member in peel(hint)[0])
-    return tuple(cls for cls in members if isinstance(cls, type) and cls not in (object, Any, EMPTY))
+    members = [origin_of(member) or member for member in peel(hint)[0]]
+    classes = tuple(cls for cls in members if isinstance(cls, type) and cls not in (object, Any, EMPTY))
+    return () if classes == (NoneType,) and len(members) > 1 else classes  # `Any | None` says nothing.
 
 
 def _is_only_async(cls: type) -> bool:
