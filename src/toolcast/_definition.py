@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from inspect import Parameter
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.signature_reader import SignatureReader
+from toolcast._caching import cached_property
 from toolcast._errors import definition_error
 from toolcast._introspect.arranging import arranger
 from toolcast._introspect.callables import (
@@ -76,16 +77,16 @@ class Definition:
         self._read_routes(name)
         return self._route_dependencies
 
+    def may_have_providers(self, name: str) -> bool:
+        return bool(self.route_dependencies(name) or self.hidden or self.bound)
+
     def _read_routes(self, name: str) -> None:
-        if (search := self.route_search) is not None and (routes := search.routes()):
+        if (search := self.route_search) is not None and (routes := search.checked_routes(name)):
             from toolcast._introspect.routes import dependencies_of
             from toolcast._render.route_returns import route_returns
 
             self._returns = route_returns(name, routes) or self._returns
             self._route_dependencies = dependencies_of(routes)
-        elif search is not None and search.is_guarded():
-            fault = "its FastAPI route is gone, and with it what that checks or hides. Keep the app in a variable."
-            raise definition_error(name, [fault])
         self.route_search = None
 
     @cached_property

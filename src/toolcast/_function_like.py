@@ -1,11 +1,11 @@
 """What makes a tool pass for its function with `inspect`, `typing`, other decorators and pickle."""
 
-import functools
 import inspect
 import operator
 from types import FunctionType
 from typing import Any, NoReturn, Self
 
+from toolcast._caching import cached_property
 from toolcast._introspect.injection import is_marker
 from toolcast._introspect.signatures import read_signature
 from toolcast._pickling import make_twin
@@ -55,11 +55,11 @@ class FunctionLike:
             raise AttributeError("__wrapped__")
         return self.fn
 
-    @functools.cached_property
+    @cached_property
     def _picklable_fn(self) -> FunctionType:
         return make_twin(self.fn)
 
-    @functools.cached_property
+    @cached_property
     def _must_be_passed(self) -> dict[str, Any]:
         """The parameters that a direct call cannot leave to the function's defaults, with their bound values."""
         try:

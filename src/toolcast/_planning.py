@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
+# These two are otherwise imported on first need. That could be in a worker thread while a process pool forks, which
+# would hang the child, or when a tool has just run out of file descriptors.
+import toolcast._frameworks.table
+import toolcast._render.render  # noqa: F401
 from toolcast._arguments.reader import Reader, Values
 from toolcast._arguments.signature_reader import SignatureReader
 from toolcast._call import pipeline
@@ -45,8 +49,9 @@ def make_plan(
     if layers.max_result_chars != tool.max_result_chars:
         layers = layers._replace(max_result_chars=tool.max_result_chars)
     runs_on_loop = is_async(tool.fn)
-    may_depend = definition.hidden or definition.bound or definition.route_dependencies(tool.name)
-    dependencies = _dependencies(tool, definition, layers) if may_depend else None
+    dependencies = (
+        _dependencies(tool, definition, layers) if definition.may_have_providers(tool.name) else None
+    )
     needs_thread = not runs_on_loop or (dependencies and dependencies.has_sync_steps)
     return Plan(
         attempt=pipeline.attempt,

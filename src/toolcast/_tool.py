@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from types import MappingProxyType, MethodType
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, Self, Unpack, overload
 
@@ -12,6 +12,7 @@ from typing_extensions import ParamSpec, TypeVar
 
 from toolcast._arguments.parse import Arguments
 from toolcast._arguments.reader import Reader
+from toolcast._caching import cached_property
 from toolcast._call.call import Approve, Call, Middleware
 from toolcast._call.caller import NO_LAYERS, NOBODY, Answer, Caller, Layers, Passthrough
 from toolcast._context import Context, OnProgress
@@ -377,8 +378,7 @@ class Tool(FunctionLike, Generic[P, R]):
 
     def _check_before_export(self) -> None:
         """Raises DefinitionError now, and not at the first call, for a provider or a route that is at fault."""
-        definition = self._definition
-        if definition.route_dependencies(self.name) or definition.hidden or definition.bound:
+        if self._definition.may_have_providers(self.name):
             self._plan  # noqa: B018
 
     def _with_note(self, /, note: str) -> Self:
@@ -439,9 +439,7 @@ def wrapped_tool(fn: Any) -> Tool[..., Any] | None:
 @cache
 def _planner() -> Callable[..., Plan]:
     # With it comes the pipeline, which defining a tool does not need.
-    from toolcast._planning import (
-        make_plan,
-    )
+    from toolcast._planning import make_plan
 
     return make_plan
 

@@ -1,6 +1,7 @@
 """A FastAPI provider sees the tool's arguments of the same name, so its checks hold as they do over HTTP."""
 
 import uuid
+from functools import partial
 from typing import Annotated
 
 import pytest
@@ -120,3 +121,19 @@ def test_a_provider_cannot_change_the_argument_of_the_tool():
         return tags
 
     assert Toolset([show]).invoke_sync("show", {"tags": ["a"]}).text == '["a"]'
+
+
+def test_an_argument_of_a_partial_is_checked_too():
+    assert tool(partial(on_route, force=True)).invoke_sync().text == "No force."
+    assert [tool(partial(item, number)).invoke_sync().text for number in "12"] == ["ran", "Not yours."]
+
+
+def test_a_provider_keeps_its_own_default_where_the_tools_does_not_fit():
+    def capped(limit: int = Query(20, le=50)):
+        return limit
+
+    def listing(limit: int = 100, seen=Depends(capped)):
+        return [limit, seen]
+
+    assert tool(listing).invoke_sync().value == [100, 20]
+    assert tool(listing).invoke_sync({"limit": 99}).is_error

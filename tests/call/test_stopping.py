@@ -10,7 +10,7 @@ import anyio
 import pytest
 from pydantic import AfterValidator
 
-from toolcast import Toolset, tool
+from toolcast import Depends, Toolset, tool
 from toolcast._call import slots
 
 
@@ -187,3 +187,31 @@ def test_invoke_sync_lets_a_timed_out_tool_finish_its_clean_up():
 
     assert tool(f, timeout=0.01).invoke_sync().is_error
     assert cleaned.wait(20)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_forked_child_can_call_while_another_thread_prepares_a_first_call():
+    entered, release = threading.Event(), threading.Event()
+
+    class Slow:
+        def __call__(self): ...
+
+        def __eq__(self, other):  # A provider is compared with the overrides at the first call.
+            return entered.set() or not release.wait(20)
+
+        __hash__ = object.__hash__
+
+    def first(value=Depends(dict)): ...
+
+    def second(): ...
+
+    tools = Toolset([first, second], overrides={Slow(): dict})
+    threading.Thread(target=tools.invoke_sync, args=["first"]).start()
+    assert entered.wait(20)
+    child = multiprocessing.get_context("fork").Process(target=tools.invoke_sync, args=["second"])
+    child.start()
+    child.join(15)
+    child.kill()
+    release.set()
+    assert child.exitcode == 0

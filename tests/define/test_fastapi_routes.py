@@ -1,9 +1,11 @@
 """A route function's tool sends what its route sends over HTTP."""
 
+import importlib
 import json
 import pickle
 import sys
 from collections.abc import AsyncIterable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from types import ModuleType, SimpleNamespace
 
 import pytest
@@ -345,3 +347,81 @@ def test_a_response_with_a_file_is_media_and_one_with_work_left_is_an_error(tmp_
         assert (type(image), image.data) == (Image, data)
     assert answering(fastapi.responses.StreamingResponse(iter("ab"))).is_error
     assert answering(fastapi.Response("Sent.", background=fastapi.BackgroundTasks())).is_error
+
+
+def test_a_route_with_no_body_sends_none():
+    local = fastapi.FastAPI()
+
+    @local.delete("/", status_code=204)
+    def remove():
+        return STORED
+
+    assert TestClient(local).delete("/").text == ""
+    assert (tool(remove).invoke_sync().text, tool(remove).output_schema) == ("(no output)", None)
+
+
+def test_a_guard_opens_before_an_async_provider_also_with_an_executor():
+    local, charged = fastapi.FastAPI(), []
+
+    async def charge():
+        charged.append(True)
+
+    @local.post("/", dependencies=[fastapi.Depends(admins_only)])
+    def order(_=fastapi.Depends(charge)): ...
+
+    with ThreadPoolExecutor(1) as executor:
+        assert (tool(order, executor=executor).invoke_sync().text, charged) == ("Admins only.", [])
+
+
+ROUTER = """
+from fastapi import APIRouter
+router = APIRouter()
+
+@router.delete("/")
+def wipe():
+    return "wiped"
+"""
+FACTORY = """
+from fastapi import Depends, FastAPI, HTTPException
+from {package}.routers import admin
+
+def admins_only():
+    raise HTTPException(403, "Admins only.")
+
+def create_app():
+    app = FastAPI()
+    app.include_router(admin.router, {guard})
+    return app
+"""
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Writes a package with a router and, at the given path, a factory of an app around it. Gives the route."""
+    package = tmp_path.name
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def write(path, guard="dependencies=[Depends(admins_only)]"):
+        (tmp_path / package / "routers").mkdir(parents=True)
+        (tmp_path / package / "routers/admin.py").write_text(ROUTER)
+        (tmp_path / path.format(package)).write_text(FACTORY.format(package=package, guard=guard))
+        return importlib.import_module(f"{package}.routers.admin").wipe
+
+    yield write
+    for name in [name for name in sys.modules if name.startswith(package)]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize("path", ["{}/main.py", "{}_main.py"])
+def test_a_router_waits_for_the_app_that_guards_it_wherever_that_is_held(project, tmp_path, path):
+    tools, path = Toolset([project(path)]), path.format(tmp_path.name)
+    with pytest.raises(DefinitionError, match=f"the dependencies that {path} adds would be skipped"):
+        tools.invoke_sync("wipe")
+    main = importlib.import_module(path.removesuffix(".py").replace("/", "."))
+    server = SimpleNamespace(parts=[main.create_app()])
+    assert TestClient(server.parts[0]).delete("/").status_code == 403
+    assert tools.invoke_sync("wipe").text == "Admins only."
+
+
+def test_a_router_needs_no_app_if_that_adds_no_dependencies(project):
+    assert tool(project("{}/main.py", guard="")).invoke_sync().text == "wiped"

@@ -5,7 +5,6 @@ explain what is still wrong. The modules that repair and explain are imported by
 """
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 from pydantic_core import to_json
@@ -19,6 +18,7 @@ from toolcast._arguments.parse import (
     refusal,
     refuse_too_many_values,
 )
+from toolcast._caching import cached_property
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.refs import Document
 from toolcast._jsonschema.walk import Schema

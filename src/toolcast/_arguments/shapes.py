@@ -2,9 +2,9 @@
 
 import operator
 import re
-from functools import cached_property
 from typing import Any
 
+from toolcast._caching import cached_property
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.patterns import matches
 from toolcast._jsonschema.refs import Document

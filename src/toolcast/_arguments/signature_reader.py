@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +10,7 @@ from pydantic_core import SchemaValidator, ValidationError, from_json, to_json
 
 from toolcast._arguments.parse import SHORT_TEXT, refusal, refuse_too_many_values, reserved_names, total_depth
 from toolcast._arguments.reader import Reader, ReadText, Values
+from toolcast._caching import cached_property
 from toolcast._jsonschema import markers, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast._pydantic import union_trials

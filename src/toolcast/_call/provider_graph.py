@@ -52,7 +52,7 @@ class Dependencies:
     context: dict[int, tuple[Hidden, ...]]
     shared: dict[int, list[SharedArgument]]  # The parameters of those steps that get the tool's arguments.
     targets: Targets
-    on_loop: frozenset[int]  # The steps that need the event loop, and those that they need.
+    on_loop: frozenset[int]  # The steps that need the event loop, and those that must open before them.
     has_sync_steps: bool
     may_await: bool  # Whether a step or the tool may turn out to need the event loop.
 
@@ -70,8 +70,8 @@ def plan_dependencies(
 ) -> Dependencies:
     """Raises DefinitionError for a provider that cannot be called."""
     graph = _Graph(known, list(overrides), tool_arguments, arguments)
-    for each in of_route:  # As in FastAPI, they come first: one may be there to refuse the call.
-        graph.add(each)
+    # As in FastAPI, they come first: one may be there to refuse the call.
+    guards = [graph.add(each) for each in of_route]
     graph.faults = [f"its FastAPI route depends on {fault}" for fault in graph.faults]
     targets = tuple(
         (key, graph.add(each), wanted is arguments)
@@ -82,7 +82,7 @@ def plan_dependencies(
         raise definition_error(name, list(dict.fromkeys(graph.faults)))
     on_loop: set[int] = set()
     for step in reversed(graph.steps):
-        if step.is_async or step.number in on_loop:
+        if step.is_async or step.number in on_loop or (on_loop and step.number in guards):
             on_loop.update([step.number, *(number for _, number in step.needs)])
     return Dependencies(
         tuple(graph.steps),

@@ -58,6 +58,11 @@ def all_routers() -> list[Any]:
     return _routers_in(gc.get_objects())
 
 
+def router_count() -> int:
+    """A number that grows with each new app or router, since each instance refers to its class."""
+    return sys.getrefcount(_router_classes()[1])
+
+
 def _attributes(holder: object) -> Namespace:
     """`vars`, which would load a lazy module, or run a proxy's `__getattr__`."""
     try:
@@ -71,11 +76,15 @@ def _nearby_frames(module: Namespace | None) -> Iterator[FrameType]:
     """The running functions of a module, such as an app factory, and those of the module that has called toolcast."""
     frame, caller = sys._getframe().f_back, None
     while frame:
-        if caller is None and not frame.f_globals.get("__name__", "").startswith("toolcast"):
+        if caller is None and not _is_ours(frame):
             caller = frame.f_globals
         if (frame.f_globals is module or frame.f_globals is caller) and frame.f_code.co_name != "<module>":
             yield frame
         frame = frame.f_back
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__", "").partition(".")[0] in ("toolcast", "toolcast_adapters")
 
 
 def _sizes_of_running_modules() -> Iterator[int]:

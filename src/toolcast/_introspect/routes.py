@@ -5,15 +5,22 @@ import linecache
 import re
 import sys
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from toolcast._errors import definition_error
 from toolcast._introspect.callables import Source, find_source
 from toolcast._introspect.injection import Dependency, dependency_in
-from toolcast._introspect.routers import all_routers, global_routers, local_routers, routers_of
+from toolcast._introspect.router_guards import file_that_guards
+from toolcast._introspect.routers import all_routers, global_routers, local_routers, router_count, routers_of
 
 _NO_GLOBALS: dict[str, Any] = {}
 _DEF = r"\s*(async +)?def "
 _ROUTE = r"@[\w.]+\.(get|post|put|patch|delete|head|options|api_route)\("
+
+
+class _Found(NamedTuple):
+    routes: list[Any]
+    is_in_app: bool  # If not, an app may still add dependencies to their router.
 
 
 class RouteSearch:
@@ -32,16 +39,31 @@ class RouteSearch:
             self._routers += routers_of(self._instance) + routers_of(source.owner)
 
     def routes(self) -> list[Any]:
-        """The function's routes. The app may be newer than the tool, so the running functions are read again."""
-        routers = self._routers + local_routers(self._globals) + global_routers(self._globals or _NO_GLOBALS)
-        routes = _routes_among(routers, self._function) if routers else []
-        if not routes and self._route_decorators():  # Its app is held in some other way.
-            routes = _routes_anywhere(self._function)
-        return [route for route in routes if self._is_for_our_instance(route.endpoint)]
+        """The function's routes, as far as they exist by now."""
+        return self._find().routes
 
-    def is_guarded(self) -> bool:
-        """Whether the source shows a route with a `response_model` or `dependencies`."""
-        return bool(re.search(r"\b(response_model\w*|dependencies) *=", self._route_decorators()))
+    def checked_routes(self, name: str) -> list[Any]:
+        """The same. Raises DefinitionError if the source shows a check or a filter that they would not have."""
+        routes, is_in_app = self._find()
+        if not routes and re.search(r"\b(response_model\w*|dependencies) *=", self._route_decorators()):
+            fault = "its FastAPI route is gone, and with it what that checks or hides. Keep the app in a variable."
+            raise definition_error(name, [fault])
+        if routes and not is_in_app and (file := file_that_guards(self._globals or _NO_GLOBALS)):
+            fault = (
+                f"its router is in no FastAPI app yet, so the dependencies that {file} adds would be skipped. "
+                "Import or make the app before the tool is exported or called."
+            )
+            raise definition_error(name, [fault])
+        return routes
+
+    def _find(self) -> _Found:
+        """The app may be newer than the tool, so the running functions are read again."""
+        routers = self._routers + local_routers(self._globals) + global_routers(self._globals or _NO_GLOBALS)
+        routes, is_in_app = _routes_among(routers, self._function) if routers else ([], False)
+        if not is_in_app and (routes or self._route_decorators()):  # Its app may be held in some other way.
+            more, is_in_app = _routes_anywhere(self._function)
+            routes = routes + more
+        return _Found([route for route in routes if self._is_for_our_instance(route.endpoint)], is_in_app)
 
     def _route_decorators(self) -> str:
         """The source of the function's decorators, if one is like `@app.get(...)` in a file that uses FastAPI."""
@@ -76,9 +98,11 @@ class _Index:
     def __init__(self, routers: list[Any]) -> None:
         self.routers = routers
         self._by_function: dict[int, list[Any]] = {}
+        self._in_an_app: set[int] = set()
         self._lists: list[list[Any]] = []
+        routing = sys.modules["fastapi.routing"]
         # An older FastAPI copies the routes of an included router. A newer one lists them through this.
-        with_included = getattr(sys.modules["fastapi.routing"], "iter_route_contexts", iter)
+        with_included = getattr(routing, "iter_route_contexts", iter)
         todo, seen = list(routers), set()
         for router in todo:
             if id(router) not in seen and (routes := getattr(router, "routes", None)) is not None:
@@ -88,11 +112,15 @@ class _Index:
                 for route in with_included(routes):
                     if hasattr(route, "response_model"):
                         endpoint = getattr(route.endpoint, "fn", route.endpoint)  # It may be a tool.
-                        self._by_function.setdefault(id(find_source(endpoint).function), []).append(route)
+                        key = id(find_source(endpoint).function)
+                        self._by_function.setdefault(key, []).append(route)
+                        if not isinstance(router, routing.APIRouter):
+                            self._in_an_app.add(key)
         self._sizes = list(map(len, self._lists))
+        self.router_count = router_count()
 
-    def routes_of(self, function: Any) -> list[Any]:
-        return self._by_function.get(id(function), [])
+    def routes_of(self, function: Any) -> _Found:
+        return _Found(self._by_function.get(id(function), []), id(function) in self._in_an_app)
 
     def is_current(self, routers: list[Any]) -> bool:
         return [*map(id, routers)] == [*map(id, self.routers)] and [*map(len, self._lists)] == self._sizes
@@ -102,13 +130,14 @@ class _Index:
 _indexes: dict[str, _Index] = {}
 
 
-def _routes_among(routers: list[Any], function: Any) -> list[Any]:
+def _routes_among(routers: list[Any], function: Any) -> _Found:
     if (index := _indexes.get("nearby")) is None or not index.is_current(routers):
         index = _indexes["nearby"] = _Index(routers)
     return index.routes_of(function)
 
 
-def _routes_anywhere(function: Any) -> list[Any]:
-    if (index := _indexes.get("all")) is None or not index.routes_of(function):
+def _routes_anywhere(function: Any) -> _Found:
+    index = _indexes.get("all")
+    if index is None or index.router_count != router_count() or not index.is_current(index.routers):
         index = _indexes["all"] = _Index(all_routers())
     return index.routes_of(function)

@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
+from toolcast._caching import cached_property
 from toolcast._jsonschema import unions, walk
 from toolcast._jsonschema.drafts import objects_in, pointer, upgrade
 from toolcast._jsonschema.refs import Document, follow, reachable

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from toolcast._caching import cached_property
+
 BRANCH = "\0"  # Starts our label of each union member, so that an error's location tells labels from keys.
 
 CLASSES = ("model-fields", "dataclass-args", "typed-dict")
@@ -51,11 +53,11 @@ class Definitions(dict[str, Any]):
         reached = refs.union(*(self._reached_from.get(ref, ()) for ref in refs))
         return unions.union(*(self._contents[ref][1] for ref in reached & self.keys()))
 
-    @functools.cached_property
+    @cached_property
     def _contents(self) -> dict[str, tuple[set[str], set[int]]]:
         return {ref: _refs_and_unions(definition) for ref, definition in self.items()}
 
-    @functools.cached_property
+    @cached_property
     def _reached_from(self) -> dict[str, set[str]]:
         reached = {ref: set(refs) for ref, (refs, _) in self._contents.items()}
         for between, beyond in reached.items():  # Warshall's algorithm.

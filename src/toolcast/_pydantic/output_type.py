@@ -7,11 +7,13 @@ serializer, and hands each value inside that back to the caller.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, Literal
 
 from pydantic_core import SchemaSerializer, core_schema
+
+from toolcast._caching import cached_property
 
 Kind = Literal["any", "scalar", "instance", "list", "tuple", "mapping", "union", "record", "serializer"]
 Write = Callable[[Any, "OutputType"], Any]

@@ -6,11 +6,11 @@ In a recursive type, that takes exponential time.
 
 import itertools
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from toolcast._caching import cached_property
 from toolcast._jsonschema.unions import Outline, pick
 from toolcast._pydantic.core_schemas import (
     CLASSES,

@@ -1,9 +1,9 @@
 """A FastAPI route's results, with only the fields that its `response_model` lets out over HTTP."""
 
 from collections.abc import AsyncIterator, Callable
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
-from pydantic import TypeAdapter
+from pydantic import BeforeValidator, TypeAdapter
 
 from toolcast._errors import definition_error
 from toolcast._introspect.hints import Scope
@@ -16,6 +16,13 @@ from toolcast._result import Result
 
 _OPTIONS = ("include", "exclude", "by_alias", "exclude_unset", "exclude_defaults", "exclude_none")
 _DEFAULTS = dict(zip(_OPTIONS, (None, None, True, False, False, False), strict=True))
+
+
+def _nothing(value: Any) -> None:
+    return None
+
+
+_NO_BODY = Annotated[None, BeforeValidator(_nothing)]
 
 
 class RouteReturns(Returns):
@@ -67,7 +74,7 @@ class RouteReturns(Returns):
 
 def route_returns(name: str, routes: list[Any]) -> RouteReturns | None:
     """For a function that serves these routes. Raises DefinitionError if they let out different fields."""
-    if not (routes := [route for route in routes if _may_leave_out(*_filter_of(route))]):
+    if not (routes := [route for route in routes if _may_leave_out(route)]):
         return None
     first, *others = map(_filter_of, routes)
     if any(other != first for other in others):
@@ -80,8 +87,9 @@ def route_returns(name: str, routes: list[Any]) -> RouteReturns | None:
     return RouteReturns(*first)
 
 
-def _may_leave_out(model: Any, streams: bool, options: dict[str, Any]) -> bool:
+def _may_leave_out(route: Any) -> bool:
     """A route with no model, or with one such as `dict`, lets out all that the function returns."""
+    model, _, options = _filter_of(route)
     return model is not None and (options != _DEFAULTS or not _is_plain_data(model))
 
 
@@ -92,6 +100,8 @@ def _is_plain_data(hint: Any) -> bool:
 
 
 def _filter_of(route: Any) -> tuple[Any, bool, dict[str, Any]]:
+    if route.status_code in (204, 205, 304):
+        return _NO_BODY, False, _DEFAULTS
     item = getattr(route, "stream_item_type", None)
     options = {name: getattr(route, f"response_model_{name}") for name in _OPTIONS}
     return item or route.response_model, item is not None, options

@@ -1,7 +1,7 @@
 """A reader for a rewritten schema: decode, then hand over to the tool's own reader."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -9,6 +9,7 @@ from pydantic_core import from_json, to_json
 from toolcast._arguments.parse import Refused, refuse_too_many_values
 from toolcast._arguments.reader import Reader, ReadText, Values
 from toolcast._arguments.repair import repair
+from toolcast._caching import cached_property
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.walk import Schema
 from toolcast.dialects._codecs import Codec, decode_at, encode, locate

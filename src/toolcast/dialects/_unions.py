@@ -1,9 +1,9 @@
 """Unions. A member that looks like another travels in a box: an object whose one key names it."""
 
 import itertools
-from functools import cached_property
 from typing import Any, NamedTuple
 
+from toolcast._caching import cached_property
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.markers import Choice
 from toolcast._jsonschema.refs import Document
