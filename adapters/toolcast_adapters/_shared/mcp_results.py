@@ -32,7 +32,7 @@ class _ReceivedArray(_Received, list[Any]):
 
 def read_result(answer: Any) -> Result:
     """A `CallToolResult`, or FastMCP's `ToolResult`. Its structured content is the `value`."""
-    blocks = read_blocks(map(_dump, answer.content))
+    blocks = read_blocks(map(as_json, answer.content))
     data = answer.structured_content
     if data is not None and not any(isinstance(block, str) and block.strip() for block in blocks):
         blocks.insert(0, json.dumps(data, ensure_ascii=False, separators=(",", ":")))
@@ -53,10 +53,10 @@ def write_result(result: Result, item: Tool | None, output: Output | None) -> Js
     data = None  # Structured content that came beside the text, and was not made from it.
     if result.native is not None and (native := _as_sdk_result(result.native)):
         if isinstance(native, types.InputRequiredResult):
-            return _dump(native)
+            return as_json(native)
         rest = native.model_copy(update={"structured_content": None})
         try:  # Written like any other value, so that a lone surrogate cannot break the reply.
-            written = result_of({"rest": _dump(rest), "data": native.structured_content}).structured
+            written = result_of({"rest": as_json(rest), "data": native.structured_content}).structured
         except Exception:
             return _as_error(answer, "The tool did run, but the rest of its result could not be sent.")
         answer, data = answer | written["rest"], written["data"]
@@ -106,6 +106,6 @@ def _as_sdk_result(value: Any) -> types.CallToolResult | types.InputRequiredResu
     return types.CallToolResult(content=content)
 
 
-def _dump(model: Any) -> Json:
+def as_json(model: Any) -> Json:
     dumped: Json = model.model_dump(by_alias=True, mode="json", exclude_none=True)
     return dumped

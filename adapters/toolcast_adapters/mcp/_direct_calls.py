@@ -8,6 +8,8 @@ from mcp.server.context import CallNext, HandlerResult
 from mcp.types.methods import validate_client_request
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from toolcast_adapters._shared.mcp_results import as_json
+
 
 def answer_calls_directly(server: Server[Any]) -> None:
     """Add the innermost middleware. It is only for a server to which no user can add another.
@@ -24,7 +26,7 @@ def answer_calls_directly(server: Server[Any]) -> None:
         validate_client_request(ctx.method, ctx.protocol_version, ctx.params)
         result = await entry.handler(ctx, entry.params_type.model_validate(ctx.params, by_name=False))
         if not isinstance(result, dict):
-            result = result.model_dump(by_alias=True, mode="json", exclude_none=True)
+            result = as_json(result)
         return {**result, "_meta": about_server | result.get("_meta", {})}
 
     server.middleware.append(answer)

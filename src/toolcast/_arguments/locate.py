@@ -3,7 +3,7 @@
 import copy
 from typing import Any, NamedTuple
 
-from toolcast._arguments.redact import may_be_secret
+from toolcast._arguments.redact import may_name_a_secret
 from toolcast._jsonschema import markers, unions, walk
 from toolcast._jsonschema.refs import Document, named_fields, reachable
 from toolcast._jsonschema.secrets import MASK, declares_secret, holds_secret
@@ -117,7 +117,7 @@ class Location:
             if name not in self.parent.get("properties", (name,)):
                 # pydantic knows a field that the schema does not show, which could be anything.
                 is_hidden = self.parent.get("additionalProperties") is False
-                self._in_secret |= is_hidden or may_be_secret(name, self.parent, self._document)
+                self._in_secret |= is_hidden or may_name_a_secret(name, self.parent, self._document)
             self._enter(step, value.get(step, ABSENT), walk.property_schema(self.parent, name))
         elif type(value) is list and isinstance(step, int):
             if "prefixItems" in schema:  # A tuple's items may have been sent in the wrong order.

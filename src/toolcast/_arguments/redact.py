@@ -6,7 +6,7 @@ from toolcast._jsonschema.secrets import holds_secret
 from toolcast._jsonschema.walk import Schema
 
 
-def may_be_secret(key: str, parent: Schema, document: Document) -> bool:
+def may_name_a_secret(key: str, parent: Schema, document: Document) -> bool:
     """For a key that an object does not declare. A model may take a field under a name that it does not advertise."""
     fields = parent.get("properties", {})
     alike = [field for name, field in fields.items() if letters(name) == letters(key)]

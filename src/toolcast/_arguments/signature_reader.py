@@ -60,7 +60,7 @@ class SignatureReader(Reader):
     def _read_as_sent(self, text: str | bytes) -> Values:
         if self._errors_may_copy(text):
             return self._validate(self._validator, text)
-        return self._validate(self._validator_for(StrictCopy, Errors.NONE), text)
+        return self._validate(self._validator_for(StrictCopy, Errors.WITHOUT_DETAILS), text)
 
     def core_schema(self, version: Callable[[Compiled], Any], errors: Errors | None = None) -> Any:
         """One typed-dict core schema, made from the given version of each type's core schema."""
@@ -136,7 +136,7 @@ class SignatureReader(Reader):
         errors = Errors.WITH_COPIES if self._errors_may_copy(text) else Errors.WITH_SHARED_INPUT
         if errors is Errors.WITH_SHARED_INPUT:
             with contextlib.suppress(Invalid, ValidationError):
-                return self._validate(self._validator_for(kind, Errors.NONE), text)
+                return self._validate(self._validator_for(kind, Errors.WITHOUT_DETAILS), text)
         validator = self._validator_for(kind, errors, all_errors=len(text) < _ALL_ERRORS_BYTES)
         try:
             values = self._validate(validator, input_for(errors, text))

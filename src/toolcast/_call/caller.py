@@ -65,7 +65,7 @@ class Caller:
     max_result_chars: int | None = None
     running: set[object] | None = None  # Holds each call until it ends, and work that outlives its call.
     inline: bool = False  # Whether sync code may block this thread.
-    is_plain: bool = field(init=False)  # Whether a plain tool's result is all that it needs.
+    is_plain: bool = field(init=False)  # There is no answer to check, and no result limit to apply.
 
     def __post_init__(self) -> None:
         self.is_plain = self.answer is Answer.NOT_ASKED and self.max_result_chars is None

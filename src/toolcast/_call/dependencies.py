@@ -128,7 +128,7 @@ class OpenProviders:
             else:
                 run_blocking(_await_in(box))
         if not _is_manager(box[0]) and type(box[0]) not in _GENERATORS:
-            if step.keeps or not inspect.isawaitable(box[0]):
+            if step.not_entered or not inspect.isawaitable(box[0]):
                 return box.pop()
             return await box.pop() if self._has_loop else run_blocking(box.pop())
         if not (step.yields or self._claim(box, step, is_from_loop or step.is_async)):
@@ -159,10 +159,10 @@ class OpenProviders:
         handle, is_wanted = handle_of(cls), is_wanted_as_it_is(box[0], step)
         if handle is None:
             return not is_wanted and (
-                step.makes_new or is_only_for_entering(cls, step.keeps) or is_new(box, None)
+                step.makes_new or is_only_for_entering(cls, step.not_entered) or is_new(box, None)
             )
         if not handle.is_open(box[0]):
-            return object not in step.keeps and is_new(box, None)  # A FastAPI route enters it itself.
+            return object not in step.not_entered and is_new(box, None)  # A FastAPI route enters it itself.
         if not (step.makes_new or is_new(box, handle)):
             return False
         if handle.is_async and self._has_loop:

@@ -37,7 +37,7 @@ def is_wanted_as_it_is(made: Any, step: Step) -> bool:
     """Whether a context manager or a generator is itself the value that the hints ask for."""
     if type(made).__module__ == "unittest.mock" or getattr(made, "__name__", None) == "<genexpr>":
         return True
-    return any(_fits(made, hinted) for hinted in step.keeps)
+    return any(_fits(made, hinted) for hinted in step.not_entered)
 
 
 def _fits(made: Any, hinted: type) -> bool:

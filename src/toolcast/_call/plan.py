@@ -54,9 +54,9 @@ class Plan:
 
     # These follow from the fields above. They let a call skip the steps that have nothing to do for this tool.
     needs_context: bool = field(init=False)  # `prepare` has more to do than to read the arguments.
-    sees_context: bool = field(init=False)  # That, the function or a provider looks at the call's context.
+    sees_context: bool = field(init=False)  # `prepare`, the function or a provider reads the context.
     is_plain: bool = field(init=False)  # Nothing stands between a valid call and the function, or after it.
-    # It is also async, and takes only keywords that are at hand.
+    # `is_plain` and async, with no providers and no bound or positional arguments.
     is_awaited_directly: bool = field(init=False)
     can_run_inline: bool = field(init=False)  # `invoke_sync` may run the function in the calling thread.
 

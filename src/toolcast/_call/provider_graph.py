@@ -26,7 +26,7 @@ class Step:
     positional: tuple[str, ...]
     is_async: bool
     yields: bool
-    keeps: tuple[type, ...]  # A context manager of these classes is the value itself, and is not entered.
+    not_entered: tuple[type, ...]  # A context manager of these classes is itself the value.
     makes_new: bool  # Whether it is a class, so that what it gives cannot be a shared object.
 
     def with_arguments(self, given: dict[str, Any]) -> Step:
@@ -38,7 +38,7 @@ class Step:
             self.positional,
             self.is_async,
             self.yields,
-            self.keeps,
+            self.not_entered,
             self.makes_new,
         )
 
@@ -145,7 +145,7 @@ class _Graph:
                 return number
         number = len(self.steps)
         given = reading.defaults | {name: cls(list(scopes)) for name, cls in reading.scope_parameters.items()}
-        keeps = _kept_classes(wanted, provider, reading.returns)
+        not_entered = _classes_not_to_enter(wanted, provider, reading.returns)
         self.steps.append(
             Step(
                 number,
@@ -155,7 +155,7 @@ class _Graph:
                 reading.positional,
                 reading.is_async,
                 provider.yields,
-                keeps,
+                not_entered,
                 provider.makes_new,
             )
         )
@@ -195,7 +195,9 @@ class _Graph:
         return Provider.of(wanted.provider, above[-1].known if above else self._known)
 
 
-def _kept_classes(wanted: Dependency, provider: Provider, returns: tuple[type, ...]) -> tuple[type, ...]:
+def _classes_not_to_enter(
+    wanted: Dependency, provider: Provider, returns: tuple[type, ...]
+) -> tuple[type, ...]:
     """`def client(ctx) -> httpx.Client` hands over a shared client. To enter that would close it for everyone."""
     if wanted.library == "fastapi":
         return (object,)

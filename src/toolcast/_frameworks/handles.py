@@ -33,7 +33,7 @@ class Handle(NamedTuple):
 
 
 def _transports(client: Any) -> list[Any]:
-    """Another library's transport may close anything. Its class, which is always shared, stands for that."""
+    """For a transport that is not httpx's own, its class. That always looks shared, so the client stays open."""
     transports = filter(None, (client._transport, *client._mounts.values()))
     return [each if type(each).__module__.partition(".")[0] == "httpx" else type(each) for each in transports]
 

@@ -16,7 +16,7 @@ _STORES = ("STORE_FAST", "STORE_DEREF", "STORE_NAME", "STORE_GLOBAL")
 _GOES_ELSEWHERE = ("JUMP_FORWARD", "JUMP_BACKWARD", "RETURN_VALUE", "RETURN_CONST", "RAISE_", "RERAISE")
 
 
-def name_of(code: CodeType) -> CodeName:
+def code_name(code: CodeType) -> CodeName:
     """What identifies a function's code, also in another compilation of its file."""
     return code.co_qualname, code.co_firstlineno
 
@@ -33,7 +33,7 @@ def nesting(outer: CodeType) -> dict[CodeName, tuple[CodeType, ...]]:
     found: dict[CodeName, tuple[CodeType, ...]] = {}
     paths: list[tuple[CodeType, ...]] = [(outer,)]
     for path in paths:
-        found[name_of(path[-1])] = path
+        found[code_name(path[-1])] = path
         paths += [(*path, inner) for inner in path[-1].co_consts if type(inner) is CodeType]
     return found
 
@@ -62,7 +62,7 @@ class Assignments:
             if step.opcode in dis.hasjrel:
                 self._comes_after[step.argval].append(step.offset)
             elif type(step.argval) is CodeType:
-                self.statements.setdefault(name_of(step.argval), step.offset)
+                self.statements.setdefault(code_name(step.argval), step.offset)
         for handler in bytecode.exception_entries:  # type: ignore[attr-defined]
             self._comes_after[handler.target] += range(handler.start, handler.end, 2)
 

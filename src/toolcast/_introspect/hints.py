@@ -16,9 +16,9 @@ from toolcast._errors import definition_error
 from toolcast._introspect.hint_text import compiled, names_in, names_in_lambdas
 from toolcast._introspect.lost_names import (
     LostName,
-    is_in_doubt,
-    is_variable,
-    is_written,
+    comes_from_def,
+    is_local_or_replaced,
+    may_be_reassigned,
     running_frames,
     why_lost,
 )
@@ -51,7 +51,7 @@ class Scope:
     __slots__ = (
         "_frames",
         "_function",
-        "_is_in_doubt",
+        "_is_local_or_replaced",
         "_kept",
         "_lost",
         "_modules",
@@ -67,14 +67,16 @@ class Scope:
         self._owner = owner
         # Its name as it was written: a factory may rename what it makes.
         self._qualname = (
-            function.__code__.co_qualname if is_written(function) else getattr(function, "__qualname__", "")
+            function.__code__.co_qualname
+            if comes_from_def(function)
+            else getattr(function, "__qualname__", "")
         )
         self.globals: dict[str, Any] = getattr(function, "__globals__", None) or _namespace(function)
         self.locals: dict[str, Any] = {p.__name__: p for p in getattr(function, "__type_params__", ())}
         self.may_wait = True  # Whether a name that is defined further down is worth waiting for.
         self._modules: tuple[dict[str, Any], ...] = (self.globals,)
         self._frames: list[FrameType] | None = None
-        self._is_in_doubt: bool | None = None
+        self._is_local_or_replaced: bool | None = None
         self._lost: dict[str, type[LostName] | None] = {}
         self._kept: dict[str, Any] = {}  # Globals as they were at first, for a hint that is evaluated again.
 
@@ -305,13 +307,13 @@ class Scope:
 
     def _needs_care(self, source: str) -> bool:
         """Whether a name in this hint may mean something other than the global of that name does now."""
-        if self._is_in_doubt is None:
-            self._is_in_doubt = self._is_nested() or (
-                is_written(self._function) and is_in_doubt(self._function)
+        if self._is_local_or_replaced is None:
+            self._is_local_or_replaced = self._is_nested() or (
+                comes_from_def(self._function) and is_local_or_replaced(self._function)
             )
-        if self._is_in_doubt or "(" not in source or not is_written(self._function):
-            return self._is_in_doubt
-        return any(is_variable(name, self._function) for name in compiled(source).co_names)
+        if self._is_local_or_replaced or "(" not in source or not comes_from_def(self._function):
+            return self._is_local_or_replaced
+        return any(may_be_reassigned(name, self._function) for name in compiled(source).co_names)
 
     def _why_lost(self, name: str) -> type[LostName] | None:
         if name not in self._lost and name not in self._kept and type(self._function) is FunctionType:

@@ -14,7 +14,7 @@ import warnings
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, TypeGuard
 
-from toolcast._introspect.assignments import CodeName, assignments, name_of, nesting
+from toolcast._introspect.assignments import CodeName, assignments, code_name, nesting
 from toolcast._introspect.shapes import is_generic
 
 _SOURCES: dict[str, tuple[list[str], dict[CodeName, tuple[CodeType, ...]]]] = {}
@@ -48,12 +48,12 @@ def running_frames(qualname: str, module: dict[str, Any]) -> list[FrameType]:
     return frames
 
 
-def is_written(function: object) -> TypeGuard[FunctionType]:
+def comes_from_def(function: object) -> TypeGuard[FunctionType]:
     """Whether this comes from a `def` in the user's code, unlike the `__init__` of a dataclass."""
     return type(function) is FunctionType and not function.__code__.co_qualname.startswith("__create_fn__")
 
 
-def is_in_doubt(function: FunctionType) -> bool:
+def is_local_or_replaced(function: FunctionType) -> bool:
     """Whether a function is anything but the one that its module holds, or is about to hold, under its name."""
     path = function.__code__.co_qualname
     if function.__globals__.get(path.partition(".")[0], function) is function:
@@ -61,7 +61,7 @@ def is_in_doubt(function: FunctionType) -> bool:
     return _look_up(function.__globals__, path) is not function
 
 
-def is_variable(name: str, function: FunctionType) -> bool:
+def may_be_reassigned(name: str, function: FunctionType) -> bool:
     """Whether a global is worth checking. Modules, types and imported functions are not assigned twice."""
     value = function.__globals__.get(name, sys)
     kind = type(value)
@@ -80,10 +80,12 @@ def is_variable(name: str, function: FunctionType) -> bool:
 def why_lost(name: str, function: FunctionType, frames: list[FrameType]) -> type[LostName] | None:
     """The error for a name in a function's hints, or None if its value is still the right one."""
     code, module = function.__code__, function.__globals__
-    if not is_written(function):
+    if not comes_from_def(function):
         return LostName if name in module and _is_local_to_dataclass(name, function, frames) else None
     is_local = "<locals>" in code.co_qualname
-    needs_module = is_variable(name, function) or (not is_local and name in module and is_in_doubt(function))
+    needs_module = may_be_reassigned(name, function) or (
+        not is_local and name in module and is_local_or_replaced(function)
+    )
     if not (is_local or needs_module):
         return None
     bodies = _bodies_around(function, frames, needs_module)
@@ -93,7 +95,7 @@ def why_lost(name: str, function: FunctionType, frames: list[FrameType]) -> type
     is_kept = name in (*code.co_freevars, *getattr(annotate, "__code__", code).co_freevars)
     is_fresh = False  # Whether a factory that is still running made the function just now.
     for body, statement in reversed([*itertools.pairwise(bodies)]):
-        frame = next((frame for frame in frames if name_of(frame.f_code) == name_of(body)), None)
+        frame = next((frame for frame in frames if code_name(frame.f_code) == code_name(body)), None)
         is_function = bool(body.co_flags & inspect.CO_OPTIMIZED)
         if body.co_name == "<module>" or (is_function and name in (*body.co_varnames, *body.co_cellvars)):
             if frame and (is_fresh or _is_running(statement, frame)):
@@ -128,7 +130,7 @@ def _may_have_changed(
 ) -> bool:
     """Whether `body` may have assigned the name since it ran `statement`, the `def` or `class` around the function."""
     flow = assignments(body)
-    defined, stores = flow.statements.get(name_of(statement), -1), flow.stores.get(name, [])
+    defined, stores = flow.statements.get(code_name(statement), -1), flow.stores.get(name, [])
     later = [store for store in stores if flow.can_reach(defined, store)]
     path = _path_within(body, function)
     # A name that had no value yet is only defined further down. A factory may have been called at any time.
@@ -142,7 +144,7 @@ def _may_have_changed(
     now, latest = flow.instruction_at(frame.f_lasti), _look_up(frame.f_locals, path)
     if latest is function:  # So the statement has not run again.
         return any(flow.can_reach(store, now, avoiding=defined) for store in later)
-    # A loop that still runs may be in its round.
+    # A loop may still be in the iteration that defined the function, so assignments that lie ahead do not count.
     if latest is None or latest.__code__ is not function.__code__:
         later = [store for store in later if not flow.can_reach(now, store)]
     return any(flow.can_reach(store, now) for store in later)
@@ -156,7 +158,7 @@ def _is_running(statement: CodeType, frame: FrameType) -> bool:
 def _is_another_run(frame: FrameType, statement: CodeType, function: FunctionType) -> bool:
     """Whether the function comes from another call of the factory that is running in this frame."""
     flow = assignments(frame.f_code)
-    defined = flow.statements.get(name_of(statement), -1)
+    defined = flow.statements.get(code_name(statement), -1)
     if not flow.can_reach(defined, flow.instruction_at(frame.f_lasti)):
         return True
     latest = _look_up(frame.f_locals, _path_within(frame.f_code, function)) or function
@@ -201,10 +203,10 @@ def _bodies_around(
     found: tuple[CodeType, ...] = ()
     for outer in at_hand:
         if outer is not code and outer.co_qualname in ("<module>", outermost):
-            found = found or nesting(outer).get(name_of(code), ())
+            found = found or nesting(outer).get(code_name(code), ())
     if found and (found[0].co_name == "<module>" or not needs_module):
         return found
-    return _from_source(code.co_filename, function.__globals__).get(name_of(code), found)
+    return _from_source(code.co_filename, function.__globals__).get(code_name(code), found)
 
 
 def _from_source(filename: str, module: dict[str, Any]) -> dict[CodeName, tuple[CodeType, ...]]:

@@ -11,9 +11,9 @@ from toolcast._introspect.callables import VARIADIC, find_source, named_paramete
 from toolcast._introspect.hint_text import names_in
 from toolcast._introspect.lost_names import (
     ReassignedName,
-    is_in_doubt,
-    is_variable,
-    is_written,
+    comes_from_def,
+    is_local_or_replaced,
+    may_be_reassigned,
     running_frames,
     why_lost,
 )
@@ -47,11 +47,11 @@ if sys.version_info >= (3, 14):
         """The text of each lazy hint that would be evaluated wrongly. It is then read like a postponed one."""
         function = fn if type(fn) is FunctionType and not fn.__dict__ else find_source(fn).function
         annotate = getattr(function, "__annotate__", None)
-        if not is_written(function) or type(annotate) is not FunctionType:
+        if not comes_from_def(function) or type(annotate) is not FunctionType:
             return {}
         names = annotate.__code__.co_names
-        if not is_in_doubt(function):
-            names = tuple(name for name in names if is_variable(name, function))
+        if not is_local_or_replaced(function):
+            names = tuple(name for name in names if may_be_reassigned(name, function))
         if not (names := (*names, *annotate.__code__.co_freevars)):
             return {}
         frames = running_frames(function.__code__.co_qualname, function.__globals__)

@@ -25,12 +25,12 @@ class Errors(enum.Enum):
     """The kind of errors that a validator gives."""
 
     WITH_COPIES = enum.auto()
-    NONE = enum.auto()
+    WITHOUT_DETAILS = enum.auto()
     WITH_SHARED_INPUT = enum.auto()
 
 
 class Invalid(ValueError):
-    """All that a validator with `Errors.NONE` says about an object that it does not accept."""
+    """All that a validator with `Errors.WITHOUT_DETAILS` says about an object that it does not accept."""
 
 
 def _invalid() -> NoReturn:
@@ -40,8 +40,8 @@ def _invalid() -> NoReturn:
 
 def root_for(errors: Errors, root: Any) -> Any:
     """The schema of a tool's arguments, made to give this kind of errors."""
-    if errors is Errors.NONE:
-        # A union drops the errors of one member when the next raises, as this one does without a look at the input.
+    if errors is Errors.WITHOUT_DETAILS:
+        # If `root` fails, pydantic tries `impossible`, which raises `Invalid` at once. So `root`'s errors are dropped.
         impossible = cs.typed_dict_schema({"": cs.typed_dict_field(cs.literal_schema([object()]))})
         stop_at_missing_fields(root)
         stop_at_missing_fields(impossible)

@@ -307,7 +307,7 @@ class OutputType:
     def _callback(self, core: Any, write: Write) -> Any:
         child = self._child(core)
         if child.kind == "serializer" and not child.has_pydantics_serializer:
-            # It stays in the record, whose instance and field name it may take.
+            # A field serializer stays on its model, since it may need `self` or `info.field_name`.
             return child._one_level(write)
         return child._as_callback(write)
 

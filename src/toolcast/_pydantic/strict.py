@@ -86,7 +86,10 @@ class StrictCopy:
         for_trials: bool = False,
     ) -> None:
         self._core, self._all_errors, self._for_trials = core, all_errors, for_trials
-        self._gives_no_errors, self._shares_input = errors is Errors.NONE, errors is Errors.WITH_SHARED_INPUT
+        self._gives_no_errors, self._shares_input = (
+            errors is Errors.WITHOUT_DETAILS,
+            errors is Errors.WITH_SHARED_INPUT,
+        )
         self.has_input_validator = False
         self._refs_get_python = False
         self._trial_unions: dict[str, tuple[Any, Any]] = {}
