@@ -127,16 +127,17 @@ class OpenProviders:
                 box[0] = await box[0]
             else:
                 run_blocking(_await_in(box))
-        if not _is_manager(box[0]) and type(box[0]) not in _GENERATORS:
+        cls = type(box[0])
+        if not (hasattr(cls, "__aexit__") or hasattr(cls, "__exit__") or cls in _GENERATORS):
             if step.not_entered or not inspect.isawaitable(box[0]):
                 return box.pop()
             return await box.pop() if self._has_loop else run_blocking(box.pop())
         if not (step.yields or self._claim(box, step, is_from_loop or step.is_async)):
             return box.pop()
         made = box.pop()
-        if type(made) is AsyncGeneratorType:
+        if cls is AsyncGeneratorType:
             made = _async_generator_as_manager(made)
-        elif type(made) is GeneratorType:
+        elif cls is GeneratorType:
             made = _generator_as_manager(made)
         is_async = hasattr(made, "__aenter__") and (step.is_async or not hasattr(made, "__enter__"))
         if not is_async:
@@ -183,11 +184,11 @@ class OpenProviders:
         closing_error = None
         for manager, is_async in reversed(self._open):
             current = error if closing_error is None else closing_error
-            while isinstance(current, ProviderFailed):
-                current = current.error
-            details = (
-                (type(current), current, current.__traceback__) if current is not None else (None, None, None)
-            )
+            details: tuple[Any, Any, Any] = None, None, None
+            if current is not None:
+                while isinstance(current, ProviderFailed):
+                    current = current.error
+                details = type(current), current, current.__traceback__
             try:
                 if type(manager) is Leftover:
                     await self._close_leftover(manager, [body.__self__, result], closing_error or error)
@@ -232,10 +233,6 @@ def _call_in(box: list[Any]) -> None:
 
 async def _await_in(box: list[Any]) -> None:
     box[0] = await box[0]
-
-
-def _is_manager(value: Any) -> bool:
-    return hasattr(type(value), "__aexit__") or hasattr(type(value), "__exit__")
 
 
 def _itself(generator: Any) -> Any:

@@ -8,21 +8,24 @@ import types
 from collections.abc import Awaitable, Generator
 from typing import Any
 
-from toolcast._call.concurrency import anyio_object, is_asyncio, is_being_cancelled, running_loop
+from toolcast._call.concurrency import anyio_object, is_being_cancelled, running_loop
 
 MAX_DELAY_SECONDS = 10  # After this, a cancellation reaches the closing provider after all.
+_ENDED = object()
 
 
-def _may_be_in_cancel_scope(loop: Any) -> bool:
+def _may_be_in_cancel_scope() -> bool:
     """False for an asyncio task that no anyio scope is around. A scope of ours would be a third of its call."""
-    if not is_asyncio(loop):
-        return True
     try:  # No public name says this. If these go, we only lose time.
-        state = sys.modules["anyio._backends._asyncio"]._task_states.get(
-            sys.modules["asyncio"].current_task(loop)
-        )
+        backend = sys.modules["anyio._backends._asyncio"]
+        state = backend._task_states.get(backend.current_task())
         return state is not None and state.cancel_scope is not None
-    except (KeyError, AttributeError):
+    except (
+        KeyError,
+        AttributeError,
+        RuntimeError,
+        TypeError,
+    ):  # The last two are from trio, with no asyncio task.
         return True
 
 
@@ -36,8 +39,9 @@ class Shield:
     __slots__ = ("_cancellation", "_scope")
 
     def __init__(self) -> None:
-        loop = running_loop()
-        self._scope = anyio_object("CancelScope", loop).__enter__() if _may_be_in_cancel_scope(loop) else None
+        self._scope = (
+            anyio_object("CancelScope", running_loop()).__enter__() if _may_be_in_cancel_scope() else None
+        )
         self._cancellation: BaseException | None = None
 
     def leave(self) -> BaseException | None:
@@ -56,13 +60,10 @@ class Shield:
         if self._scope is not None:
             self._scope.shield = True
         steps = closing.__await__()
-        resume: Any = steps.send
-        value: Any = None
-        while True:
-            try:
-                request = resume(value)
-            except StopIteration:
-                break
+        request = next(steps, _ENDED)
+        resume: Any
+        value: Any
+        while request is not _ENDED:
             try:
                 if request is None or hasattr(request, "_asyncio_future_blocking"):
                     yield from self._wait_for(request).__await__()
@@ -72,6 +73,10 @@ class Shield:
                 resume = steps.send
             except BaseException as error:
                 resume, value = steps.throw, error
+            try:
+                request = resume(value)
+            except StopIteration:
+                break
 
     async def _wait_for(self, future: Any) -> None:
         import asyncio
