@@ -60,9 +60,8 @@ async def race(
 
     counts, round_seconds = {}, 0.0
     for side in sides:
-        if (each := await sample(side, 1)) < 0.05:  # The first call may have had more to do.
-            each = await sample(side, 1)
-        if each < _SAMPLE_SECONDS / 20:
+        await sample(side, 1)  # The first call may import and compile, which says nothing about the next.
+        if (each := await sample(side, 1)) < _SAMPLE_SECONDS / 20:
             each = await sample(side, 20)
         counts[side] = max(1, round(_SAMPLE_SECONDS / each))
         round_seconds += counts[side] * each
