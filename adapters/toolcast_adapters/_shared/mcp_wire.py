@@ -60,7 +60,7 @@ def read_labels(title: str | None, meta: Mapping[str, Any] | None) -> dict[str, 
 
 def write_block(block: str | Media) -> dict[str, Any]:
     if isinstance(block, str):
-        return {"type": "text", "text": block}
+        return {"text": block, "type": "text"}
     if isinstance(block, (Image, Audio)):
         return {"type": block.kind, "data": block.base64, "mimeType": block.media_type}
     uri = f"attachment:///{quote(block.name or 'file', safe='')}"
