@@ -64,7 +64,7 @@ def _by_parameter_name(values: Mapping[str, Any], reader: SignatureReader) -> di
 def _signature_without(names: Collection[str], reader: SignatureReader, fn: Callable[..., Any]) -> _Rest:
     declared = written_parameters(fn)[0].values()
     known = [p.name for p in declared if p.kind is not Parameter.VAR_KEYWORD]
-    known += [field.name for field in reader.fields]
+    known += [field.name for field in reader.fields if field.name not in known]
     # Untyped `**kwargs` are not in the schema, so a slip in the name leaves nothing open to the model.
     takes_others = EXTRA in known or any(p.kind is Parameter.VAR_KEYWORD for p in declared)
     fields = [field for field in reader.fields if field.name not in names]

@@ -50,6 +50,7 @@ class Definition:
         hidden: The parameters that the application fills.
         arrange: Splits values into positional and keyword arguments, if any are positional.
         route_search: Finds the function's FastAPI routes, if that is imported.
+        route_apps: The FastAPI apps that those routes are in, once they have been read.
         providers: Those behind each `Depends`, by the id of their functions.
         bound: The arguments that `Tool.bind` has pinned: values, or `Depends`.
         notes: What was left out of the signature.
@@ -58,6 +59,7 @@ class Definition:
     bound: Mapping[str, Any] = MappingProxyType({})
     notes: tuple[str, ...] = ()
     route_search: RouteSearch | None = None
+    route_apps: Sequence[Any] = ()
     _route_dependencies: Sequence[Dependency] = ()
 
     def __init__(
@@ -81,12 +83,13 @@ class Definition:
         return bool(self.route_dependencies(name) or self.hidden or self.bound)
 
     def _read_routes(self, name: str) -> None:
-        if (search := self.route_search) is not None and (routes := search.checked_routes(name)):
+        if (search := self.route_search) is not None and (served := search.served(name)).routes:
             from toolcast._introspect.routes import dependencies_of
             from toolcast._render.route_returns import route_returns
 
-            self._returns = route_returns(name, routes) or self._returns
-            self._route_dependencies = dependencies_of(routes)
+            self._returns = route_returns(name, served.routes) or self._returns
+            self._route_dependencies = dependencies_of(served.routes)
+            self.route_apps = served.apps
         self.route_search = None
 
     @cached_property

@@ -96,5 +96,6 @@ def _dependencies(tool: Tool[..., Any], definition: Definition, layers: Layers) 
         tool_arguments=ToolArguments(tool.fn, {field.wire: field.name for field in fields}, definition.bound),
         known=definition.providers,
         overrides=layers.overrides,
+        apps=definition.route_apps,
         tool_may_await=is_async(tool.fn) or is_async(find_source(tool.fn).function),
     )

@@ -325,6 +325,10 @@ def _flatten(items: Any, parts: list[Toolset]) -> Iterator[Tool[..., Any]]:
             f"{type(items).__name__} {getattr(items, 'name', '')!r} is a framework's own tool. "
             "Bring it in with adopt(), from that framework's module in toolcast_adapters."
         )
+    elif type(items) is not FunctionType and hasattr(type(items), "include_router"):
+        raise DefinitionError(
+            f"{type(items).__name__} is no tool. List the functions of the routes that you want."
+        )
     elif isinstance(items, Iterable) and not isinstance(items, (str, bytes, Mapping)) and not callable(items):
         for item in items:
             yield from _flatten(item, parts)

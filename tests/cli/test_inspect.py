@@ -117,3 +117,15 @@ def test_parameters_that_the_model_does_not_see(project):
     assert "Hidden db" in text
     assert "Notes callback" in text
     assert "Rewritten nothing" in text
+
+
+def test_it_shows_the_dependencies_of_a_route(project):
+    pytest.importorskip("fastapi")
+    project.write(
+        "t.py",
+        "import fastapi, toolcast\n"
+        "def admins_only(): ...\n"
+        "app = fastapi.FastAPI(dependencies=[fastapi.Depends(admins_only)])\n"
+        "@toolcast.tool\n@app.delete('/')\ndef wipe(): ...\n",
+    )
+    assert "Route runs admins_only" in " ".join(project.run("inspect", "t.py").out.split())

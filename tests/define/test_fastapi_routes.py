@@ -398,12 +398,13 @@ def create_app():
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """Writes a package with a router and, at the given path, a factory of an app around it. Gives the route."""
-    package = tmp_path.name
+    package = f"app_{tmp_path.name}"
     monkeypatch.syspath_prepend(tmp_path)
 
-    def write(path, guard="dependencies=[Depends(admins_only)]"):
+    def write(path, guard):
         (tmp_path / package / "routers").mkdir(parents=True)
         (tmp_path / package / "routers/admin.py").write_text(ROUTER)
+        (tmp_path / path.format(package)).parent.mkdir(exist_ok=True)
         (tmp_path / path.format(package)).write_text(FACTORY.format(package=package, guard=guard))
         return importlib.import_module(f"{package}.routers.admin").wipe
 
@@ -412,10 +413,13 @@ def project(tmp_path, monkeypatch):
         del sys.modules[name]
 
 
-@pytest.mark.parametrize("path", ["{}/main.py", "{}_main.py"])
-def test_a_router_waits_for_the_app_that_guards_it_wherever_that_is_held(project, tmp_path, path):
-    tools, path = Toolset([project(path)]), path.format(tmp_path.name)
-    with pytest.raises(DefinitionError, match=f"the dependencies that {path} adds would be skipped"):
+@pytest.mark.parametrize("path", ["{}/main.py", "{}_main.py", "{}_server/main.py"])
+@pytest.mark.parametrize(
+    "guard", ["dependencies=[Depends(admins_only)]", "**{'dependencies': [Depends(admins_only)]}"]
+)
+def test_a_router_waits_for_the_app_that_guards_it_wherever_that_is_held(project, tmp_path, path, guard):
+    tools, path = Toolset([project(path, guard)]), path.format(f"app_{tmp_path.name}")
+    with pytest.raises(DefinitionError, match=f"dependencies that {path} adds may be skipped"):
         tools.invoke_sync("wipe")
     main = importlib.import_module(path.removesuffix(".py").replace("/", "."))
     server = SimpleNamespace(parts=[main.create_app()])
@@ -425,3 +429,26 @@ def test_a_router_waits_for_the_app_that_guards_it_wherever_that_is_held(project
 
 def test_a_router_needs_no_app_if_that_adds_no_dependencies(project):
     assert tool(project("{}/main.py", guard="")).invoke_sync().text == "wiped"
+
+
+def test_a_provider_that_the_app_has_replaced_is_not_opened():
+    local, opened = fastapi.FastAPI(), []
+
+    def database():
+        opened.append("real")
+
+    @local.delete("/")
+    def wipe(_=fastapi.Depends(database)): ...
+
+    made = tool(wipe)
+    assert not made.invoke_sync().is_error
+    local.dependency_overrides[database] = lambda: opened.append("test")
+    assert "overrides=app.dependency_overrides" in str(made.invoke_sync().exception)
+    assert not Toolset([made], overrides=local.dependency_overrides).invoke_sync("wipe").is_error
+    assert opened == ["real", "test"]
+
+
+def test_a_router_or_an_app_is_no_tool():
+    for holder in (app, router):
+        with pytest.raises(DefinitionError, match="List the functions of the routes"):
+            Toolset([holder])

@@ -13,6 +13,7 @@ from toolcast._call.failures import ProviderFailed, result_for
 from toolcast._call.job import PLAIN_VALUES, Job, Run, finish, in_worker
 from toolcast._call.provider_graph import Dependencies, Step
 from toolcast._call.threads import CallThread
+from toolcast._errors import DefinitionError
 from toolcast._result import Result
 
 
@@ -54,6 +55,11 @@ async def _run_job(job: Job, caller: Caller) -> Result:
 
 def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, run: Run) -> Awaitable[Result]:
     plan, job = call._plan, Job(call, run)
+    if dependencies.apps:
+        try:
+            dependencies.check_overrides_of_apps(plan.name)
+        except DefinitionError as error:
+            raise ProviderFailed(error, "before") from None
     steps = _with_context(dependencies, call) if dependencies.context else dependencies.steps
     job.targets, job.provided = dependencies.targets, {}
     if plan.executor is not None:

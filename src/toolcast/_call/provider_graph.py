@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -55,6 +55,19 @@ class Dependencies:
     on_loop: frozenset[int]  # The steps that need the event loop, and those that must open before them.
     has_sync_steps: bool
     may_await: bool  # Whether a step or the tool may turn out to need the event loop.
+    apps: Sequence[Any]  # The FastAPI apps that serve the tool's function.
+    originals: list[Provider]  # FastAPI's providers that `overrides=` has not replaced.
+
+    def check_overrides_of_apps(self, name: str) -> None:
+        """A test that has replaced a provider only for HTTP would otherwise reach the real database."""
+        replaced = [fn for app in self.apps for fn in getattr(app, "dependency_overrides", ())]
+        for provider in self.originals:
+            if provider.fn in replaced:
+                fault = (
+                    f"its FastAPI app has replaced the provider {provider.name}, which holds only for HTTP. "
+                    "Replace it for the tool too: Toolset(..., overrides=app.dependency_overrides)."
+                )
+                raise definition_error(name, [fault])
 
 
 def plan_dependencies(
@@ -66,6 +79,7 @@ def plan_dependencies(
     tool_arguments: ToolArguments,
     known: dict[int, Provider],
     overrides: Iterable[tuple[Any, Provider]],
+    apps: Sequence[Any],
     tool_may_await: bool,
 ) -> Dependencies:
     """Raises DefinitionError for a provider that cannot be called."""
@@ -92,6 +106,8 @@ def plan_dependencies(
         frozenset(on_loop),
         has_sync_steps=not all(step.is_async for step in graph.steps),
         may_await=tool_may_await or graph.may_await,
+        apps=apps,
+        originals=graph.originals,
     )
 
 
@@ -110,6 +126,7 @@ class _Graph:
         self.context: dict[int, tuple[Hidden, ...]] = {}
         self.shared: dict[int, list[SharedArgument]] = {}
         self.faults: list[str] = []
+        self.originals: list[Provider] = []
         self.may_await = False
 
     def add(self, wanted: Dependency, above: tuple[Provider, ...] = (), scopes: tuple[str, ...] = ()) -> int:
@@ -188,11 +205,16 @@ class _Graph:
         return shared, faults
 
     def _provider(self, wanted: Dependency, above: tuple[Provider, ...]) -> Provider:
-        for original, replacement in self._overrides:
-            # A replacement may itself depend on the provider that it replaces.
-            if original == wanted.provider and replacement not in above:
+        replacements = [
+            replacement for original, replacement in self._overrides if original == wanted.provider
+        ]
+        for replacement in replacements:
+            if replacement not in above:  # A replacement may itself depend on the provider that it replaces.
                 return replacement
-        return Provider.of(wanted.provider, above[-1].known if above else self._known)
+        provider = Provider.of(wanted.provider, above[-1].known if above else self._known)
+        if wanted.library == "fastapi" and not replacements:
+            self.originals.append(provider)
+        return provider
 
 
 def _classes_not_to_enter(

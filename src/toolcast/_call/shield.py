@@ -20,12 +20,7 @@ def _may_be_in_cancel_scope() -> bool:
         backend = sys.modules["anyio._backends._asyncio"]
         state = backend._task_states.get(backend.current_task())
         return state is not None and state.cancel_scope is not None
-    except (
-        KeyError,
-        AttributeError,
-        RuntimeError,
-        TypeError,
-    ):  # The last two are from trio, with no asyncio task.
+    except Exception:  # Also under trio, where there is no asyncio task.
         return True
 
 

@@ -154,7 +154,7 @@ def _injected(name: str, hint: Any, default: Any, marker: Any) -> Hidden:
         return found
     raise DefinitionError(
         f"only its own server can fill {type(marker).__name__.lstrip('_')}(), and the model must not. "
-        f"Use Depends(provider), or Tool.bind(function, {name}=...) with a value or a Depends."
+        f"Use Depends(provider). On a tool's own parameter, Tool.bind(function, {name}=...) works too."
     )
 
 

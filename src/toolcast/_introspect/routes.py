@@ -18,9 +18,11 @@ _DEF = r"\s*(async +)?def "
 _ROUTE = r"@[\w.]+\.(get|post|put|patch|delete|head|options|api_route)\("
 
 
-class _Found(NamedTuple):
+class Served(NamedTuple):
+    """A function's routes, and the apps that they are in. With no app, one may still add dependencies to them."""
+
     routes: list[Any]
-    is_in_app: bool  # If not, an app may still add dependencies to their router.
+    apps: list[Any]
 
 
 class RouteSearch:
@@ -42,28 +44,29 @@ class RouteSearch:
         """The function's routes, as far as they exist by now."""
         return self._find().routes
 
-    def checked_routes(self, name: str) -> list[Any]:
-        """The same. Raises DefinitionError if the source shows a check or a filter that they would not have."""
-        routes, is_in_app = self._find()
+    def served(self, name: str) -> Served:
+        """Raises DefinitionError if the source shows a check or a filter that the routes do not have."""
+        routes, apps = self._find()
         if not routes and re.search(r"\b(response_model\w*|dependencies) *=", self._route_decorators()):
             fault = "its FastAPI route is gone, and with it what that checks or hides. Keep the app in a variable."
             raise definition_error(name, [fault])
-        if routes and not is_in_app and (file := file_that_guards(self._globals or _NO_GLOBALS)):
+        if routes and not apps and (file := file_that_guards(self._globals or _NO_GLOBALS)):
             fault = (
-                f"its router is in no FastAPI app yet, so the dependencies that {file} adds would be skipped. "
-                "Import or make the app before the tool is exported or called."
+                f"its router is in no FastAPI app yet, so dependencies that {file} adds may be skipped. Export or call "
+                "the tool only after the app's last include_router: import the app's module first or, with a factory, "
+                "keep `app = create_app()` in a variable. If that module imports your tools, start from it."
             )
             raise definition_error(name, [fault])
-        return routes
+        return Served(routes, apps)
 
-    def _find(self) -> _Found:
+    def _find(self) -> Served:
         """The app may be newer than the tool, so the running functions are read again."""
         routers = self._routers + local_routers(self._globals) + global_routers(self._globals or _NO_GLOBALS)
-        routes, is_in_app = _routes_among(routers, self._function) if routers else ([], False)
-        if not is_in_app and (routes or self._route_decorators()):  # Its app may be held in some other way.
-            more, is_in_app = _routes_anywhere(self._function)
+        routes, apps = _routes_among(routers, self._function) if routers else ([], [])
+        if not apps and (routes or self._route_decorators()):  # Its app may be held in some other way.
+            more, apps = _routes_anywhere(self._function)
             routes = routes + more
-        return _Found([route for route in routes if self._is_for_our_instance(route.endpoint)], is_in_app)
+        return Served([route for route in routes if self._is_for_our_instance(route.endpoint)], apps)
 
     def _route_decorators(self) -> str:
         """The source of the function's decorators, if one is like `@app.get(...)` in a file that uses FastAPI."""
@@ -98,7 +101,7 @@ class _Index:
     def __init__(self, routers: list[Any]) -> None:
         self.routers = routers
         self._by_function: dict[int, list[Any]] = {}
-        self._in_an_app: set[int] = set()
+        self._apps: dict[int, list[Any]] = {}
         self._lists: list[list[Any]] = []
         routing = sys.modules["fastapi.routing"]
         # An older FastAPI copies the routes of an included router. A newer one lists them through this.
@@ -115,12 +118,13 @@ class _Index:
                         key = id(find_source(endpoint).function)
                         self._by_function.setdefault(key, []).append(route)
                         if not isinstance(router, routing.APIRouter):
-                            self._in_an_app.add(key)
+                            app = getattr(router, "app", router)  # It may be a `Mount`.
+                            self._apps.setdefault(key, []).append(app)
         self._sizes = list(map(len, self._lists))
         self.router_count = router_count()
 
-    def routes_of(self, function: Any) -> _Found:
-        return _Found(self._by_function.get(id(function), []), id(function) in self._in_an_app)
+    def routes_of(self, function: Any) -> Served:
+        return Served(self._by_function.get(id(function), []), self._apps.get(id(function), []))
 
     def is_current(self, routers: list[Any]) -> bool:
         return [*map(id, routers)] == [*map(id, self.routers)] and [*map(len, self._lists)] == self._sizes
@@ -130,13 +134,13 @@ class _Index:
 _indexes: dict[str, _Index] = {}
 
 
-def _routes_among(routers: list[Any], function: Any) -> _Found:
+def _routes_among(routers: list[Any], function: Any) -> Served:
     if (index := _indexes.get("nearby")) is None or not index.is_current(routers):
         index = _indexes["nearby"] = _Index(routers)
     return index.routes_of(function)
 
 
-def _routes_anywhere(function: Any) -> _Found:
+def _routes_anywhere(function: Any) -> Served:
     index = _indexes.get("all")
     if index is None or index.router_count != router_count() or not index.is_current(index.routers):
         index = _indexes["all"] = _Index(all_routers())

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from toolcast import Tool, Toolset
 from toolcast._arguments.explain import nearest
+from toolcast._introspect.callables import find_source
 from toolcast.adapting import HINTS
 from toolcast.cli._errors import Mistake
 from toolcast.cli._loading import load_tools
@@ -165,6 +166,8 @@ def _facts(item: Tool, own_notes: list[str], to: str | None, *, is_remote: bool)
         yield "Returns", f"{shapes.type(schema)} with {fields}" if fields else shapes.type(schema)
     if item.context_parameters and not is_remote:  # A server does not say what it hides.
         yield "Hidden", f"{', '.join(item.context_parameters)} (filled by the application)"
+    if guards := item._definition.route_dependencies(item.name):
+        yield "Route runs", ", ".join(find_source(each.provider).name for each in guards)
     if hints := [_hint_in_words(hint, value) for hint in HINTS if (value := getattr(item, hint)) is not None]:
         yield "Hints", ", ".join(hints)
     if item.approval:
