@@ -73,8 +73,10 @@ def _function_tool(
         sent = getattr(ctx, "tool_call", None)
         if sent is not None and sent.status not in (None, "completed"):
             result = await host.refuse(name, cut_off(name), call_id=call_id, native=ctx, deps=deps)
+        elif not (gate and call_id):
+            result = await host.call(name, arguments, call_id=call_id, native=ctx, deps=deps)
         else:
-            answer = answer_for(ctx, name) if gate and call_id else Answer.NOT_ASKED
+            answer = answer_for(ctx, name)
             shown = fingerprints(ctx, name).get(ctx.tool_call_id) if answer is Answer.APPROVED else None
             result = await host.call(
                 name, arguments, call_id=call_id, native=ctx, deps=deps, answer=answer, fingerprint=shown
