@@ -13,7 +13,6 @@ from toolcast._call.failures import ProviderFailed, result_for
 from toolcast._call.job import PLAIN_VALUES, Job, Run, finish, in_worker
 from toolcast._call.provider_graph import Dependencies, Step
 from toolcast._call.threads import CallThread
-from toolcast._errors import DefinitionError
 from toolcast._result import Result
 
 
@@ -55,12 +54,12 @@ async def _run_job(job: Job, caller: Caller) -> Result:
 
 def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, run: Run) -> Awaitable[Result]:
     plan, job = call._plan, Job(call, run)
-    if dependencies.apps:
-        try:
+    try:
+        if dependencies.apps:
             dependencies.check_overrides_of_apps(plan.name)
-        except DefinitionError as error:
-            raise ProviderFailed(error, "before") from None
-    steps = _with_context(dependencies, call) if dependencies.context else dependencies.steps
+        steps = _with_context(dependencies, call) if dependencies.context else dependencies.steps
+    except Exception as error:
+        raise ProviderFailed(error, "before") from None
     job.targets, job.provided = dependencies.targets, {}
     if plan.executor is not None:
         job.steps = tuple(step for step in steps if step.number not in dependencies.on_loop)
@@ -78,14 +77,11 @@ def _with_dependencies(call: Call, dependencies: Dependencies, caller: Caller, r
 def _with_context(dependencies: Dependencies, call: Call) -> tuple[Step, ...]:
     """The steps, with their context parameters and shared arguments filled for this call."""
     steps, context = list(dependencies.steps), call.context
-    try:
-        for number, hidden in dependencies.context.items():
-            given = steps[number].given.copy()
-            for each in hidden:
-                given[each.name] = each.value(context)
-            for argument in dependencies.shared[number]:
-                argument.fill(given, call._values | call._plan.pinned)
-            steps[number] = steps[number].with_arguments(given)
-    except Exception as error:
-        raise ProviderFailed(error, "before") from None
+    for number, hidden in dependencies.context.items():
+        given = steps[number].given.copy()
+        for each in hidden:
+            given[each.name] = each.value(context)
+        for argument in dependencies.shared[number]:
+            argument.fill(given, call._values | call._plan.pinned)
+        steps[number] = steps[number].with_arguments(given)
     return tuple(steps)

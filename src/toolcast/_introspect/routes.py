@@ -100,8 +100,7 @@ class _Index:
 
     def __init__(self, routers: list[Any]) -> None:
         self.routers = routers
-        self._by_function: dict[int, list[Any]] = {}
-        self._apps: dict[int, list[Any]] = {}
+        self._by_function: dict[int, Served] = {}
         self._lists: list[list[Any]] = []
         routing = sys.modules["fastapi.routing"]
         # An older FastAPI copies the routes of an included router. A newer one lists them through this.
@@ -115,16 +114,17 @@ class _Index:
                 for route in with_included(routes):
                     if hasattr(route, "response_model"):
                         endpoint = getattr(route.endpoint, "fn", route.endpoint)  # It may be a tool.
-                        key = id(find_source(endpoint).function)
-                        self._by_function.setdefault(key, []).append(route)
+                        served = self._by_function.setdefault(
+                            id(find_source(endpoint).function), Served([], [])
+                        )
+                        served.routes.append(route)
                         if not isinstance(router, routing.APIRouter):
-                            app = getattr(router, "app", router)  # It may be a `Mount`.
-                            self._apps.setdefault(key, []).append(app)
+                            served.apps.append(getattr(router, "app", router))  # It may be a `Mount`.
         self._sizes = list(map(len, self._lists))
         self.router_count = router_count()
 
     def routes_of(self, function: Any) -> Served:
-        return Served(self._by_function.get(id(function), []), self._apps.get(id(function), []))
+        return self._by_function.get(id(function), Served([], []))
 
     def is_current(self, routers: list[Any]) -> bool:
         return [*map(id, routers)] == [*map(id, self.routers)] and [*map(len, self._lists)] == self._sizes
